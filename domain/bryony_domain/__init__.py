@@ -1,0 +1,1 @@
+"""The rules of the house. Nothing here reads a clock, a file, a socket or a random number."""

@@ -1,0 +1,1 @@
+"""PostgreSQL: the embedded server, the SQL, and the writer of each house's log."""
