@@ -1,0 +1,128 @@
+"""An installation's folder, and the one secret in it from which every house's keys are derived."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+
+SECRET_FILE = "secret.key"
+KEY_BYTES = 32
+
+
+class InstallationError(Exception):
+    """The data folder or its secret cannot be used. The message says what to do."""
+
+
+def default_folder() -> Path:
+    if os.geteuid() == 0:
+        return Path("/var/lib/bryony")
+    data_home = Path(os.environ.get("XDG_DATA_HOME", ""))
+    return (data_home if data_home.is_absolute() else Path.home() / ".local" / "share") / "bryony"
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file, all or nothing and durably, with one that only its owner can read."""
+    with _draft(path, text) as draft:
+        draft.replace(path)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make the names in a folder survive a power cut, which syncing the files themselves does not."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def _draft(path: Path, text: str) -> Iterator[Path]:
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    draft = Path(name)
+    try:
+        with open(descriptor, "w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(descriptor)
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class HouseKeys:
+    """One key for each purpose, so that nothing made for one can pass for another."""
+
+    seed: bytes
+    seal: bytes
+    signing: bytes
+    request: bytes
+    token: bytes
+
+    def __repr__(self) -> str:
+        return "HouseKeys(...)"
+
+
+@dataclass(frozen=True, slots=True)
+class Installation:
+    folder: Path
+    _secret: bytes = field(repr=False)
+
+    @classmethod
+    def open(cls, folder: Path, *, create: bool) -> Self:
+        """Read the folder's secret. With `create`, make the folder and the secret if they are missing."""
+        path = folder / SECRET_FILE
+        try:
+            if create and not path.exists():
+                _create_secret(path)
+            stored = path.read_bytes()
+        except OSError as error:
+            if isinstance(error, FileNotFoundError) and not create:
+                raise InstallationError(
+                    f"{path} is missing. Point --data at the installation's folder, or copy {SECRET_FILE} there "
+                    "from a backup or another node. A new installation begins with `bryony serve`."
+                ) from None
+            raise InstallationError(
+                f"Cannot use {path}: {error.strerror}. Run as the folder's owner, or choose another with --data."
+            ) from None
+        return cls(folder, _parse_secret(path, stored))
+
+    @property
+    def fingerprint(self) -> bytes:
+        """Tells whether two nodes hold the same secret, and nothing else about it."""
+        return self._derive(b"bryony/1/fingerprint", salt=b"")
+
+    def keys(self, house: str, salt: bytes) -> HouseKeys:
+        # These labels are part of the stored format: a change would orphan every seal, signature and token.
+        def key(purpose: str) -> bytes:
+            return self._derive(f"bryony/1/{purpose}/{house}".encode(), salt)
+
+        return HouseKeys(key("seed"), key("seal"), key("signing"), key("request"), key("token"))
+
+    def _derive(self, label: bytes, salt: bytes) -> bytes:
+        return HKDF(SHA256(), KEY_BYTES, salt, label).derive(self._secret)
+
+
+def _create_secret(path: Path) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # Unlike a rename, a link never replaces: of two processes that start together, both read the winner's secret.
+    with _draft(path, os.urandom(KEY_BYTES).hex() + "\n") as draft, contextlib.suppress(FileExistsError):
+        os.link(draft, path)
+
+
+def _parse_secret(path: Path, stored: bytes) -> bytes:
+    with contextlib.suppress(ValueError):
+        secret = bytes.fromhex(stored.decode("ascii"))
+        if len(secret) == KEY_BYTES:
+            return secret
+    raise InstallationError(
+        f"{path} is damaged: it should hold {2 * KEY_BYTES} hexadecimal digits. Restore it from a backup or "
+        "another node. A new secret could not continue the books."
+    )
