@@ -1,0 +1,1 @@
+"""The Merkle tree over a log, and the replay that checks one."""

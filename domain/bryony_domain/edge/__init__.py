@@ -1,0 +1,1 @@
+"""How much of a win was edge, and how much was luck."""

@@ -1,0 +1,1 @@
+"""The contract that a game keeps, the catalogue, and one module for each game."""

@@ -1,0 +1,272 @@
+"""What a game tells its table, and what the table tells it.
+
+A game is a pure function of moves and the outcomes of draws. It knows seats, never players; outcomes, never random
+numbers; and nothing of accounts or clocks. Its state is immutable, and so is all that the state holds.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar, Generic, TypeVar
+
+from msgspec import Struct
+
+from bryony_domain.events import Fact
+from bryony_domain.games.options import Options, StakeOptions
+from bryony_domain.refusals import Invalid
+
+Seat = int
+
+
+# Moves
+
+
+class Move(Struct, frozen=True, tag_field="type", omit_defaults=True, forbid_unknown_fields=True):
+    """What a player sends. Every field must be bounded, since a move is stored for ever."""
+
+    event: ClassVar[str]
+    """Its event is called `GAME.EVENT`."""
+
+
+class Enter(Move, frozen=True, tag="enter"):
+    """Put in the table's stake."""
+
+    event = "entered"
+
+
+class Withdraw(Move, frozen=True, tag="withdraw"):
+    """Take back all that you staked in this round."""
+
+    event = "withdrawn"
+
+
+class ThrowNow(Move, frozen=True, tag="throw"):
+    """Throw the dice that are yours to throw."""
+
+    event = "throw_made"
+
+
+class Back(Move, frozen=True, tag="back"):
+    """Come back from being away, and have your time to move again."""
+
+    event = "came_back"
+
+
+class Secret(Fact, frozen=True, kw_only=True):
+    """A fact that is withheld until the round ends. The table fills in the blind.
+
+    Whether a fact is told, and how many are, must never depend on a secret: anyone can count withheld events.
+    """
+
+    blind: str | None = None
+
+
+Tell = Callable[[Fact], object]
+"""Records a consequence (a deal, a trick, a score) as an event, for whoever reads the trail."""
+
+
+# Stakes
+
+
+class Wager(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Coin held for one seat on one spot."""
+
+    seat: Seat
+    kind: str
+    amount: int
+    numbers: tuple[int, ...] = ()
+    prisoner: bool = False
+    """Carried over from an earlier round."""
+
+
+class Start(Struct, frozen=True):
+    """Who plays, once betting has closed."""
+
+    seats: tuple[Seat, ...]
+    """Clockwise from the dealer's left, so the dealer is last."""
+    wagers: tuple[Wager, ...]
+    house: frozenset[Seat] = frozenset()
+    """The seats of house players."""
+
+    @property
+    def dealer(self) -> Seat:
+        return self.seats[-1]
+
+
+# What a game can wait for
+
+
+class Turn(Struct, frozen=True):
+    """Moves from these seats: one seat, unless they choose `together`, which leaves the table's `step` alone."""
+
+    seats: tuple[Seat, ...]
+    together: bool = False
+
+
+class Die(Struct, frozen=True):
+    name: str
+    faces: tuple[int, ...]
+
+
+DIE = Die("die", (1, 2, 3, 4, 5, 6))
+
+
+class Throw(Struct, frozen=True):
+    """A spin or a throw. A seat's open throw waits for its move; the house's, and any secret one, happen at once."""
+
+    die: Die
+    count: int = 1
+    seat: Seat | None = None
+    secret: bool = False
+
+
+class Shuffle(Struct, frozen=True):
+    """These cards, shuffled from this order."""
+
+    cards: tuple[str, ...]
+
+
+class Item(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """One line of a player's result."""
+
+    bet: str
+    stake: int
+    """What was risked: the turnover, unless this is a prisoner."""
+    net: int
+    numbers: tuple[int, ...] = ()
+    odds: int | None = None
+    """What a winning bet was paid, to one."""
+    rake: int = 0
+    """The part of a loss that was raked."""
+    fee: int = 0
+    """The part of `net` that the game itself gave to the house, such as the pieces of room 4."""
+    throws: int = 0
+    """The throws that each risked a fee."""
+    prisoner: bool = False
+    """The stake came from an earlier round."""
+    imprisoned: bool = False
+    """The stake stays on the table for the next round."""
+    ruling: str | None = None
+    """The rule that decided it, in a few words."""
+
+
+class Ended(Struct, frozen=True):
+    """The end, with each entrant's items. What the nets and fees do not balance is won or lost by the table's bank."""
+
+    items: Mapping[Seat, Sequence[Item]]
+
+
+class Pot(Struct, frozen=True):
+    """The end of a game played for a pot. The table rakes what the losers pay, and shares the rest."""
+
+    put_in: Mapping[Seat, int]
+    """By every entrant; never more than was held."""
+    winners: tuple[Seat, ...]
+    """None for a drawn game, which returns the stakes."""
+    dealer: Seat
+    """Odd coins go from this seat's left."""
+    ruling: str | None = None
+    pays: Mapping[Seat, int] | None = None
+    """What each loser pays, if that is not all they put in."""
+
+
+Awaited = Turn | Throw | Shuffle | Ended | Pot
+
+OptionsT = TypeVar("OptionsT", bound=Options)
+StateT = TypeVar("StateT")
+
+
+class Game(ABC, Generic[OptionsT, StateT]):
+    id: ClassVar[str]
+    name: ClassVar[str]
+    rules: ClassVar[str]
+    """The rules in a short paragraph, for a lobby."""
+    version: ClassVar[int] = 1
+    players: ClassVar[Sequence[int]]
+    """Every number of entrants that some table of this game can play with."""
+    options: type[OptionsT]
+    view_type: ClassVar[type[Struct]]
+    betting_moves: ClassVar[tuple[type[Move], ...]] = (Enter,)
+    playing_moves: ClassVar[tuple[type[Move], ...]] = ()
+    """Include `ThrowNow` if players throw openly."""
+    most_steps: ClassVar[int | None]
+    """No round has more turns and throws than this; None if there is no bound."""
+    has_secrets: ClassVar[bool] = False
+    recordable: ClassVar[bool] = False
+    """Whether a dealer can record a real wheel or real dice."""
+    top_odds: ClassVar[int] = 0
+    """The most that a bet wins from the table's bank, to one. It is 0 where the house is not the banker."""
+    scale: ClassVar[int] = 1
+    """The denominator of `expectation`."""
+    unseats_the_broke: ClassVar[bool] = False
+
+    # Before play
+
+    def entrants(self, options: OptionsT) -> Sequence[int]:
+        """The numbers of entrants that this table can play with. It has seats for the greatest."""
+        return self.players
+
+    def hold(self, options: OptionsT) -> int:
+        """The most that a player can lose, where the table sets the stake."""
+        return options.stake if isinstance(options, StakeOptions) else 0
+
+    def offers(self, options: OptionsT) -> Sequence[Move]:
+        """Every way to stake, at the table's minimum."""
+        return (Enter(),)
+
+    def wager(self, options: OptionsT, seat: Seat, move: Any) -> Wager:
+        """The coin that one of `betting_moves` puts in play."""
+        return Wager(seat, "stake", self.hold(options))
+
+    def exposure(self, wagers: Iterable[Wager]) -> int:
+        """The most that the bank could have to pay, whoever withdraws before betting closes."""
+        return self.top_odds * sum(wager.amount for wager in wagers)
+
+    def tidy(self, move: Move) -> Move:
+        """The one spelling of a move that has several. Refuses what could never be a move."""
+        return move
+
+    # Play
+
+    @abstractmethod
+    def start(self, options: OptionsT, start: Start) -> StateT: ...
+
+    @abstractmethod
+    def awaits(self, state: StateT) -> Awaited: ...
+
+    def moves(self, state: StateT, seat: Seat) -> Iterable[Move]:
+        """The legal moves of a seat whose `Turn` it is, default first. A long list should be lazy."""
+        return ()
+
+    def check(self, state: StateT, seat: Seat, move: Move) -> None:
+        """Refuse a move that is not legal. A game with many moves, or with reasons to give, says so itself."""
+        if move not in self.moves(state, seat):
+            raise Invalid("illegal_move", "That is not a legal move now. The table's `moves` lists those that are.")
+
+    def hides(self, state: StateT, move: Move) -> bool:
+        """Whether the move itself is a secret, as a face-down discard is."""
+        return False
+
+    def play(self, state: StateT, seat: Seat, move: Move, tell: Tell) -> StateT:
+        """The state after a legal move."""
+        raise NotImplementedError
+
+    def thrown(self, state: StateT, faces: tuple[int, ...], tell: Tell) -> StateT:
+        """The state after the awaited `Throw`."""
+        raise NotImplementedError
+
+    def shuffled(self, state: StateT, cards: tuple[str, ...], tell: Tell) -> StateT:
+        """The state after the awaited `Shuffle`. The first card is the top one."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def view(self, state: StateT, seat: Seat | None) -> Struct:
+        """What a seat, or a spectator, may see. It is built up from that, never cut down from the state."""
+
+    # The house's edge
+
+    def expectation(self, options: OptionsT, items: Sequence[Item]) -> tuple[int, int]:
+        """The house's expected win on some of one round's items together, and its variance, leaving rake aside.
+
+        They are numerators, over `scale` and its square.
+        """
+        return 0, 0

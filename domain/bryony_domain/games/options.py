@@ -1,0 +1,54 @@
+"""The options that games share. A game's own extend one of these."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from bryony_domain.ledger.accounts import MAX_AMOUNT, Amount, AmountOrZero
+
+Seconds = Annotated[float, Meta(ge=0.01, le=86_400)]
+Rake = Annotated[int, Meta(ge=0, le=10_000, description="In hundredths of a percent of what the losers pay.")]
+
+
+class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    auto_deal: Annotated[bool, Meta(description="Start once everyone seated has entered.")] = False
+    idle_rounds: Annotated[int, Meta(ge=1, le=10_000, description="Free a seat after so many rounds out.")] | None = (
+        None
+    )
+    betting_seconds: Seconds | None = 60
+    move_seconds: Seconds | None = 60
+
+    def rake_on(self, losses: int) -> int:
+        return 0
+
+
+class BetOptions(Options, frozen=True, kw_only=True):
+    """For games in which players choose their bet."""
+
+    min_bet: Amount = 1
+    max_bet: Amount = MAX_AMOUNT
+
+    def __post_init__(self) -> None:
+        if self.min_bet > self.max_bet:
+            raise ValueError("`min_bet` must not be above `max_bet`")
+
+
+class StakeOptions(Options, frozen=True, kw_only=True):
+    """For games in which the table sets the stake."""
+
+    stake: AmountOrZero = 1
+
+
+class PotOptions(StakeOptions, frozen=True, kw_only=True):
+    """For games played for a pot, which the house may rake."""
+
+    rake: Rake = 0
+    rake_cap: AmountOrZero | None = None
+
+    def rake_on(self, losses: int) -> int:
+        return raked(losses, self.rake, self.rake_cap)
+
+
+def raked(losses: int, rake: int, cap: int | None) -> int:
+    taken = losses * rake // 10_000
+    return taken if cap is None else min(taken, cap)

@@ -1,0 +1,1 @@
+"""The house itself: its tokens, its players and its cage."""

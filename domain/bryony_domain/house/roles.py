@@ -1,0 +1,41 @@
+"""Who may do what."""
+
+from collections.abc import Set
+from typing import Literal
+
+from bryony_domain.books import Record
+from bryony_domain.refusals import Forbidden
+
+Role = Literal["owner", "manager", "cashier", "dealer", "auditor", "client", "player"]
+
+# The two actors that hold no token: a deadline that has passed, and whoever runs the installation.
+TIMER = "timer"
+OPERATOR = "operator"
+
+OWNERS = frozenset({"owner", OPERATOR})
+MANAGERS = OWNERS | {"manager"}
+CASHIERS = MANAGERS | {"cashier"}
+DEALERS = MANAGERS | {"dealer"}
+AUDITORS = MANAGERS | {"auditor"}
+STAFF = CASHIERS | DEALERS | AUDITORS
+CLIENTS = frozenset({"client"})
+PLAYERS = CLIENTS | {"player"}
+"""Those who move and see for a player."""
+EVERYONE = STAFF | PLAYERS
+
+
+class Actor(Record, frozen=True):
+    role: str
+    player: str | None = None
+
+
+def require(actor: Actor, roles: Set[str], to: str = "do this") -> None:
+    if actor.role not in roles:
+        allowed = ", ".join(sorted(roles - {TIMER, OPERATOR})) or "none"
+        raise Forbidden("forbidden", f"The role {actor.role} may not {to}. Roles that may: {allowed}.")
+
+
+def require_own(actor: Actor, player: str) -> None:
+    """A player's token stands for that player alone."""
+    if actor.player is not None and actor.player != player:
+        raise Forbidden("forbidden", f"This token stands for {actor.player} alone.")

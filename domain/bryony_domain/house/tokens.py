@@ -1,0 +1,65 @@
+"""Tokens and their roles. Their secrets, and even the hashes of those, stay out of the log."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from bryony_domain.books import Books, record
+from bryony_domain.decision import Decision, command
+from bryony_domain.events import Event, Fact, fact
+from bryony_domain.house.players import find_player
+from bryony_domain.house.roles import OPERATOR, OWNERS, TIMER, Actor, Role
+from bryony_domain.refusals import Invalid, NotFound, Refusal, Unauthorized
+
+
+@record("token")
+class Token(Actor, frozen=True):
+    revoked: bool = False
+
+
+_TOKENLESS = {name: Actor(name, name) for name in (TIMER, OPERATOR)}
+
+
+def actor(books: Books, id: str) -> Actor:
+    if id in _TOKENLESS:
+        return _TOKENLESS[id]
+    token = books.get(Token, id)
+    if token is None or token.revoked:
+        raise Unauthorized("unauthorized", "This token is unknown here, or has been revoked.")
+    return token
+
+
+@fact("token.issued")
+class TokenIssued(Fact, frozen=True):
+    role: Role
+    player: str | None = None
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        books.put(Token(event.stream, self.role, self.player))
+
+
+@fact("token.revoked")
+class TokenRevoked(Fact, frozen=True):
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        books.update(Token, event.stream, lambda token: replace(token, revoked=True))
+
+
+@command(TokenIssued, by=OWNERS)
+def issue(decision: Decision, issued: TokenIssued) -> None:
+    if (issued.role == "player") != (issued.player is not None):
+        raise Invalid("player_and_role", "Give `player` with the role `player`, and with no other.")
+    if issued.player is not None:
+        find_player(decision.books, issued.player)
+    if not decision.stream.startswith("tok_") or decision.books.get(Token, decision.stream):
+        raise Invalid("bad_id", "A token needs a new id that starts with tok_.")
+    decision.emit(issued)
+
+
+@command(TokenRevoked, by=OWNERS)
+def revoke(decision: Decision, revoked: TokenRevoked) -> None:
+    token = decision.books.get(Token, decision.stream)
+    if token is None:
+        raise NotFound("token_not_found", f"There is no token {decision.stream}.")
+    if token.revoked:
+        raise Refusal("already_revoked", f"{token.id} has been revoked already.")
+    decision.emit(revoked)

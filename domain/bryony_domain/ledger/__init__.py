@@ -1,0 +1,1 @@
+"""Accounts, the transfers between them, and the sharing of a pot."""

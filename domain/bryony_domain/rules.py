@@ -1,0 +1,34 @@
+"""The whole rules of a house, behind `decide`. Importing this module makes every event and command known."""
+
+from bryony_domain.books import Books
+from bryony_domain.decision import RULES, Decision, Expected
+from bryony_domain.events import Event, Fact, decode, encode
+from bryony_domain.house import cage, founding, players, tokens
+from bryony_domain.house.roles import require
+from bryony_domain.refusals import Invalid
+from bryony_domain.tables import banks, betting, moves, play, seating, settlement, timers
+from bryony_domain.tables.draws import Chance
+
+__all__ = ["CHAPTERS", "decide", "decode", "encode"]
+
+CHAPTERS = (founding, tokens, players, cage, seating, banks, betting, moves, play, settlement, timers)
+
+ANY_TIME = Expected()
+
+
+def decide(
+    books: Books, actor: str, at: str, stream: str, command: Fact, chance: Chance, expected: Expected = ANY_TIME
+) -> list[Event[Fact]]:
+    """The events that a command leads to, with the books evolved past them. If it raises, the books are as they were."""
+    rule = RULES.get(type(command))
+    if rule is None:
+        raise Invalid("not_a_command", f"{type(command).__name__} is a consequence; nobody can ask for it.")
+    decision = Decision(books, tokens.actor(books, actor), at, stream, chance, expected)
+    require(decision.actor, rule.roles)
+    mark = books.mark()
+    try:
+        rule.decide(decision, command)
+    except BaseException:
+        books.undo(mark)
+        raise
+    return decision.events

@@ -1,0 +1,48 @@
+"""Coin going from the vault to a table, and back."""
+
+from typing import Literal
+
+from bryony_domain.books import Books
+from bryony_domain.decision import Decision, command
+from bryony_domain.events import Fact, fact
+from bryony_domain.house.roles import MANAGERS
+from bryony_domain.ledger.accounts import VAULT, Amount, Transfer, bank, rake
+from bryony_domain.refusals import Refusal
+from bryony_domain.tables.table import find_table
+
+
+@fact("bank.filled")
+class Filled(Fact, frozen=True):
+    amount: Amount
+
+
+@fact("bank.credited")
+class Credited(Fact, frozen=True):
+    amount: Amount
+    account: Literal["bank", "rake"]
+
+
+def exposure(books: Books, table: str) -> int:
+    """What the table's bank must keep for the bets that it has taken."""
+    round = books.rounds.get(table)
+    return round.game.exposure(round.wagers.values()) if round else 0
+
+
+@command(Filled, by=MANAGERS)
+def fill(decision: Decision, filled: Filled) -> None:
+    table = find_table(decision.books, decision.stream)
+    decision.emit(filled, [Transfer(VAULT, bank(table.id), filled.amount)])
+
+
+@command(Credited, by=MANAGERS)
+def credit(decision: Decision, credited: Credited) -> None:
+    books = decision.books
+    table = find_table(books, decision.stream).id
+    source = bank(table) if credited.account == "bank" else rake(table)
+    decision.emit(credited, [Transfer(source, VAULT, credited.amount)])
+    left, owed = books.balance(bank(table)), exposure(books, table)
+    if left < owed:
+        spare = left + credited.amount - owed
+        raise Refusal(
+            "bank_cannot_cover", f"The bank must keep {owed} for the bets on the table; it can spare {spare}."
+        )

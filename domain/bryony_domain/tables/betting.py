@@ -1,0 +1,88 @@
+"""Stakes: what a table takes while betting is open."""
+
+from typing import Any
+
+from bryony_domain.books import Books
+from bryony_domain.decision import Decision
+from bryony_domain.games.contract import Move, Seat, Wager, Withdraw
+from bryony_domain.games.options import BetOptions
+from bryony_domain.ledger import accounts
+from bryony_domain.ledger.accounts import Transfer
+from bryony_domain.refusals import Invalid, Refusal
+from bryony_domain.tables.round import Round, spot
+from bryony_domain.tables.round_events import Moved
+
+MOVES_PER_PLAYER = 500
+# Players can come and go while betting is open, so a round needs a bound of its own.
+MOVES_PER_ROUND = 24 * MOVES_PER_PLAYER
+
+
+def stake(decision: Decision, round: Round, moved: Moved[Any]) -> None:
+    wager = round.game.wager(round.options, moved.seat, moved.move)
+    check_stake(decision.books, round, moved.player, wager)
+    _record(decision, round, moved, Transfer(accounts.purse(moved.player), accounts.stakes(round.table), wager.amount))
+
+
+def withdraw(decision: Decision, round: Round, moved: Moved[Any]) -> None:
+    wagers = round.stakes_of(moved.seat)
+    if not wagers:
+        raise Refusal("nothing_staked", "You have staked nothing in this round. A prisoner cannot be taken back.")
+    amount = sum(wager.amount for wager in wagers)
+    _record(decision, round, moved, Transfer(accounts.stakes(round.table), accounts.purse(moved.player), amount))
+
+
+def _record(decision: Decision, round: Round, moved: Moved[Any], transfer: Transfer) -> None:
+    decision.emit(moved, (transfer,), round=round.id, type=f"{round.game.id}.{moved.move.event}")
+
+
+def check_stake(books: Books, round: Round, player: str, wager: Wager) -> None:
+    moves = round.betting_moves
+    if moves.get(player, 0) >= MOVES_PER_PLAYER or sum(moves.values()) >= MOVES_PER_ROUND:
+        raise Refusal(
+            "too_many_moves",
+            f"Betting allows {MOVES_PER_PLAYER} moves a player and {MOVES_PER_ROUND} in all; now you can only withdraw.",
+        )
+    _check_limits(round, wager)
+    balance = books.balance(accounts.purse(player))
+    if wager.amount > balance:
+        raise Refusal("insufficient_funds", f"This needs {wager.amount}, and the player's balance is {balance}.")
+    if round.game.top_odds:
+        _check_bank(books, round, wager)
+
+
+def _check_limits(round: Round, wager: Wager) -> None:
+    options, before = round.options, round.wagers.get(spot(wager))
+    if not isinstance(options, BetOptions):
+        if before is not None:
+            raise Refusal("already_entered", "You are in this round already.")
+        return
+    total = wager.amount + (before.amount if before else 0)
+    if total < options.min_bet:
+        raise Invalid("below_min_bet", f"`amount` must be at least {options.min_bet} at this table.")
+    if total > options.max_bet:
+        room = options.max_bet - total + wager.amount
+        raise Invalid("above_max_bet", f"A bet is at most {options.max_bet} here, so `amount` can be at most {room}.")
+
+
+def _check_bank(books: Books, round: Round, wager: Wager) -> None:
+    bank = books.balance(accounts.bank(round.table))
+    if round.game.top_odds * (round.staked + wager.amount) <= bank:
+        return  # Even if every coin won at the longest odds.
+    worst = round.game.exposure((*round.wagers.values(), wager))
+    if worst > bank:
+        raise Refusal(
+            "bank_cannot_cover",
+            f"With this bet the table could have to pay {worst}, and its bank holds {bank}. Bet less, or have it filled.",
+        )
+
+
+def betting_moves(books: Books, round: Round, seat: Seat, player: str) -> list[Move]:
+    """The stakes that would be accepted now, at the table's minimum, and then the withdrawal."""
+    moves: list[Move] = []
+    for offer in round.game.offers(round.options):
+        try:
+            check_stake(books, round, player, round.game.wager(round.options, seat, offer))
+        except Refusal:
+            continue
+        moves.append(offer)
+    return [*moves, Withdraw()] if round.stakes_of(seat) else moves

@@ -1,0 +1,83 @@
+"""A player's move: who may make it, whether it is legal now, and which moves would be."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from bryony_domain.books import Books
+from bryony_domain.decision import Decision, command
+from bryony_domain.games.contract import Back, Move, Seat, Throw, ThrowNow, Withdraw
+from bryony_domain.house.roles import DEALERS, PLAYERS, TIMER, require, require_own
+from bryony_domain.refusals import Invalid, Malformed, Refusal
+from bryony_domain.tables import betting
+from bryony_domain.tables.draws import MAX_SEED_BYTES
+from bryony_domain.tables.play import carry_on, current_round, deal_if_all_are_in, make_move
+from bryony_domain.tables.round import Round
+from bryony_domain.tables.round_events import Moved
+from bryony_domain.tables.table import find_table, require_seat
+from bryony_domain.tables.timers import default_move, require_due
+
+
+@command(Moved, by=PLAYERS | DEALERS | {TIMER})
+def move(decision: Decision, moved: Moved[Any]) -> None:
+    table = find_table(decision.books, decision.stream)
+    if decision.actor.id == TIMER:
+        _time_out(decision, current_round(decision))
+        return
+    if table.chance == "seeded":
+        require(decision.actor, PLAYERS, "move for a player at a seeded table")
+    require_own(decision.actor, moved.player)
+    if moved.seed is not None and (len(moved.seed.encode()) > MAX_SEED_BYTES or "\0" in moved.seed):
+        raise Malformed("invalid_request", f"`seed` is text of at most {MAX_SEED_BYTES} bytes, without NUL.")
+    round = current_round(decision)
+    moved = Moved(moved.player, round.game.tidy(moved.move), require_seat(table, moved.player), moved.seed)
+    if round.phase == "betting":
+        _in_betting(decision, round, moved)
+    else:
+        _in_play(decision, round, moved)
+
+
+def _in_betting(decision: Decision, round: Round, moved: Moved[Any]) -> None:
+    if isinstance(moved.move, round.game.betting_moves):
+        betting.stake(decision, round, moved)
+        deal_if_all_are_in(decision)
+    elif isinstance(moved.move, Withdraw):
+        betting.withdraw(decision, round, moved)
+    else:
+        raise Refusal("betting_open", "Play has not started. For now you can stake or withdraw.")
+
+
+def _in_play(decision: Decision, round: Round, moved: Moved[Any]) -> None:
+    seat, move = moved.seat, moved.move
+    if isinstance(move, (Withdraw, *round.game.betting_moves)):
+        raise Refusal("betting_closed", "Betting is closed until this round ends.")
+    if moved.seed is not None:
+        raise Refusal("betting_closed", "A `seed` can be added only while betting is open; send the move without it.")
+    if isinstance(move, Back):
+        if not round.away(seat):
+            raise Refusal("not_away", "Only a player who is away can come back.")
+    elif seat not in round.to_move:
+        waiting = ", ".join(round.players[seat] for seat in round.to_move) or "the dealer"
+        raise Refusal("not_your_turn", f"The round waits for {waiting}.")
+    elif isinstance(round.awaited, Throw) != isinstance(move, ThrowNow):
+        raise Invalid("illegal_move", "That is not a legal move now. The table's `moves` lists those that are.")
+    elif not isinstance(move, ThrowNow):
+        round.game.check(round.state, seat, move)
+    make_move(decision, round, seat, move)
+    carry_on(decision)
+
+
+def _time_out(decision: Decision, round: Round) -> None:
+    require_due(decision, round)
+    if not round.to_move:
+        raise Refusal("not_due", "The round waits for no player.")
+    seat = round.to_move[0]
+    make_move(decision, round, seat, default_move(round, seat), automatic=True)
+    carry_on(decision, timed_out=round.step)
+
+
+def legal_moves(books: Books, round: Round, seat: Seat, player: str) -> Iterable[Move]:
+    if round.phase == "betting":
+        return betting.betting_moves(books, round, seat, player)
+    if seat in round.to_move:
+        return [ThrowNow()] if isinstance(round.awaited, Throw) else round.game.moves(round.state, seat)
+    return [Back()] if round.live and round.away(seat) else []

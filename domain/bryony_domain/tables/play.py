@@ -1,0 +1,135 @@
+"""A round in play: closing the betting, draws, and carrying on until somebody has to be waited for."""
+
+from msgspec.structs import replace
+
+from bryony_domain.decision import Decision, command
+from bryony_domain.events import Fact
+from bryony_domain.games.contract import Back, Ended, Move, Pot, Seat, Secret, Shuffle, Throw, ThrowNow
+from bryony_domain.house.players import find_player
+from bryony_domain.house.roles import CLIENTS, DEALERS, TIMER, require
+from bryony_domain.ledger.pot import clockwise
+from bryony_domain.refusals import Invalid, Refusal
+from bryony_domain.tables.round import Round
+from bryony_domain.tables.round_events import Drawn, Moved, RoundStarted, Shuffled, Thrown
+from bryony_domain.tables.settlement import settle
+from bryony_domain.tables.table import find_table
+from bryony_domain.tables.timers import default_move, require_due
+
+
+def current_round(decision: Decision) -> Round:
+    """The table's live round, if it is the one that the command was meant for."""
+    round = decision.books.rounds[decision.stream]
+    expected = decision.expected
+    if expected.round is not None and expected.round != round.id:
+        raise Refusal("wrong_round", f"The table's `round` is now {round.id}.")
+    if expected.step is not None and expected.step != round.step:
+        raise Refusal("wrong_step", f"The round's `step` is now {round.step}.")
+    return round
+
+
+@command(RoundStarted, by=DEALERS | CLIENTS | {TIMER})
+def deal(decision: Decision, _: RoundStarted) -> None:
+    if find_table(decision.books, decision.stream).chance == "recorded":
+        require(decision.actor, DEALERS | {TIMER}, "close betting at a recorded table")
+    round = current_round(decision)
+    if round.phase != "betting":
+        raise Refusal("betting_closed", "Play has started already.")
+    require_due(decision, round)
+    allowed = round.game.entrants(round.options)
+    if len(round.players) not in allowed:
+        wanted = f"{allowed[0]} or more" if isinstance(allowed, range) else " or ".join(map(str, allowed))
+        raise Refusal("not_enough_players", f"This table plays with {wanted}; {len(round.players)} entered.")
+    _start(decision, round)
+
+
+def deal_if_all_are_in(decision: Decision) -> None:
+    round = decision.books.rounds[decision.stream]
+    if round.options.auto_deal and round.phase == "betting":
+        entered = len(round.players)
+        if entered == len(find_table(decision.books, round.table).seats) and entered in round.game.entrants(
+            round.options
+        ):
+            _start(decision, round)
+
+
+def _start(decision: Decision, round: Round) -> None:
+    dealer = max(round.players) if round.dealer is None else clockwise(round.players, round.dealer)[0]
+    house = (seat for seat, player in sorted(round.players.items()) if find_player(decision.books, player).house)
+    decision.emit(RoundStarted(dealer, tuple(house)), round=round.id)
+    carry_on(decision)
+
+
+@command(Thrown, by=DEALERS)
+def record_throw(decision: Decision, thrown: Thrown) -> None:
+    if find_table(decision.books, decision.stream).chance != "recorded":
+        raise Refusal("seeded_table", "This table draws from its seed. Only a recorded table takes throws.")
+    round = current_round(decision)
+    if round.phase == "betting":
+        raise Refusal("betting_open", "Deal first: that closes the betting.")
+    throw = round.awaited
+    if not isinstance(throw, Throw):
+        raise Refusal("no_throw_due", "The round waits for the players in `to_move`, not for a throw.")
+    require_faces(throw, thrown.faces)
+    _draw(decision, round, Thrown(thrown.faces, throw.die.name, round.draws, throw.seat))
+    carry_on(decision)
+
+
+def require_faces(throw: Throw, faces: tuple[int, ...]) -> None:
+    if len(faces) != throw.count or not set(faces) <= set(throw.die.faces):
+        possible = ", ".join(map(str, throw.die.faces))
+        raise Invalid("impossible_throw", f"`faces` must hold exactly {throw.count}, each one of: {possible}.")
+
+
+def carry_on(decision: Decision, timed_out: int | None = None) -> None:
+    """Do all that needs nobody: draws, the defaults of whoever is away or `timed_out` at this step, and settlement."""
+    while True:
+        round = decision.books.rounds[decision.stream]
+        awaited = round.awaited
+        if isinstance(awaited, Ended | Pot):
+            settle(decision, round, awaited)
+            return
+        if isinstance(awaited, Shuffle):
+            cards = decision.chance.shuffle(round, awaited.cards)
+            _draw(decision, round, Shuffled(cards, round.draws, _blind(decision, round)))
+        elif waiting := round.to_move:
+            absent = [seat for seat in waiting if round.step == timed_out or round.away(seat)]
+            if not absent:
+                return
+            make_move(decision, round, absent[0], default_move(round, absent[0]), automatic=True)
+        elif isinstance(awaited, Throw) and round.chance == "seeded":
+            _throw(decision, round, awaited)
+        else:
+            return
+
+
+def make_move(decision: Decision, round: Round, seat: Seat, move: Move, automatic: bool = False) -> None:
+    """Record a legal move in play, and what follows from it."""
+    game = round.game
+    the_games_own = not isinstance(move, ThrowNow | Back)
+    blind = _blind(decision, round) if the_games_own and game.hides(round.state, move) else None
+    moved = Moved(round.players[seat], move, seat, automatic=automatic, blind=blind)
+    decision.emit(moved, round=round.id, type=f"{game.id}.{move.event}")
+    if the_games_own:
+        game.play(round.state, seat, move, lambda fact: _tell(decision, round, fact))
+    elif isinstance(move, ThrowNow):
+        assert isinstance(round.awaited, Throw)
+        _throw(decision, round, round.awaited)
+
+
+def _throw(decision: Decision, round: Round, throw: Throw) -> None:
+    faces = decision.chance.throw(round, throw)
+    blind = _blind(decision, round) if throw.secret else None
+    _draw(decision, round, Thrown(faces, throw.die.name, round.draws, throw.seat, blind))
+
+
+def _draw(decision: Decision, round: Round, drawn: Drawn) -> None:
+    decision.emit(drawn, round=round.id)
+    drawn.outcome(round, lambda fact: _tell(decision, round, fact))
+
+
+def _tell(decision: Decision, round: Round, fact: Fact) -> None:
+    decision.emit(replace(fact, blind=_blind(decision, round)) if isinstance(fact, Secret) else fact, round=round.id)
+
+
+def _blind(decision: Decision, round: Round) -> str:
+    return decision.chance.blind(round, decision.books.position + 1)

@@ -1,0 +1,249 @@
+"""The events of a round, and what each does to it."""
+
+from typing import Any, Generic, Literal, TypeVar
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bryony_domain.books import Books
+from bryony_domain.events import Event, Fact, fact, register
+from bryony_domain.games.catalogue import EDITIONS, AnyGame, find_game
+from bryony_domain.games.contract import Back, Item, Move, Seat, Start, Tell, ThrowNow, Turn, Wager, Withdraw
+from bryony_domain.ledger.pot import clockwise
+from bryony_domain.tables.round import LiveRound, Phase, Round, spot
+from bryony_domain.tables.table import ChanceKind, Sitter, Table
+
+
+def _untold(fact: Fact) -> None:
+    """In a replay, the consequences that a game tells are in the log already."""
+
+
+class RoundFact(Fact, frozen=True):
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        books.set_round(event.stream, self.after(books.rounds[event.stream], event))
+
+    def after(self, round: Round, event: Event[Any]) -> Round:
+        raise NotImplementedError
+
+
+@fact("round.opened")
+class RoundOpened(Fact, frozen=True):
+    """Restates all that the round inherits, so that it can be replayed from its own events alone."""
+
+    game: str
+    version: int
+    draws: int
+    chance: ChanceKind
+    options: dict[str, Any]
+    salt: str
+    commitment: str
+    seats: tuple[Sitter, ...] = ()
+    last_round: str | None = None
+    last_dealer: Seat | None = None
+    prisoners: tuple[Wager, ...] = ()
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        assert event.round is not None
+        game = find_game(self.game, self.version)
+        held = {prisoner.seat for prisoner in self.prisoners}
+        round = Round(
+            id=event.round,
+            table=event.stream,
+            game=game,
+            options=msgspec.convert(self.options, game.options),
+            chance=self.chance,
+            salt=self.salt,
+            commitment=self.commitment,
+            position=event.position,
+            last_round=self.last_round,
+            dealer=self.last_dealer,
+            players={sitter.seat: sitter.player for sitter in self.seats if sitter.seat in held},
+            wagers={spot(prisoner): prisoner for prisoner in self.prisoners},
+            staked=sum(prisoner.amount for prisoner in self.prisoners),
+            since=event.at if self.prisoners else None,
+        )
+        books.set_round(event.stream, round)
+        books.put(LiveRound(event.stream, event.round, event.position))
+
+
+M = TypeVar("M", bound=Move, covariant=True)
+
+
+class Moved(RoundFact, Generic[M], frozen=True):
+    """A player's move. The event's type names the game and the move, as in `roulette.bet_placed`."""
+
+    player: str
+    move: M
+    seat: Seat = 0
+    seed: str | None = None
+    automatic: bool = False
+    blind: str | None = None
+
+    def after(self, round: Round, event: Event[Any]) -> Round:
+        if round.phase == "betting":
+            return self._in_betting(round, event)
+        missed = round.missed
+        if self.automatic or self.seat in missed:
+            missed = missed | {self.seat: missed.get(self.seat, 0) + 1 if self.automatic else 0}
+        if isinstance(self.move, ThrowNow | Back):
+            return replace(round, missed=missed, position=event.position)
+        state = round.game.play(round.state, self.seat, self.move, _untold)
+        together = isinstance(round.awaited, Turn) and round.awaited.together
+        return replace(
+            round,
+            state=state,
+            awaited=round.game.awaits(state),
+            step=round.step + (not together),
+            since=round.since if together else event.at,
+            missed=missed,
+            position=event.position,
+        )
+
+    def _in_betting(self, round: Round, event: Event[Any]) -> Round:
+        if isinstance(self.move, Withdraw):
+            wagers = {at: wager for at, wager in round.wagers.items() if wager.seat != self.seat or wager.prisoner}
+            players = {wager.seat: round.players[wager.seat] for wager in wagers.values()}
+            staked = sum(wager.amount for wager in wagers.values())
+        else:
+            wager = round.game.wager(round.options, self.seat, self.move)
+            staked = round.staked + wager.amount
+            at = spot(wager)
+            if at in round.wagers:
+                wager = replace(wager, amount=wager.amount + round.wagers[at].amount)
+            wagers = round.wagers | {at: wager}
+            players = round.players if self.seat in round.players else round.players | {self.seat: self.player}
+        return replace(
+            round,
+            wagers=wagers,
+            players=players,
+            staked=staked,
+            betting_moves=round.betting_moves | {self.player: round.betting_moves.get(self.player, 0) + 1},
+            seeds=round.seeds if self.seed is None else (*round.seeds, self.seed),
+            since=round.since or event.at,
+            position=event.position,
+        )
+
+
+def move_types(game: AnyGame) -> tuple[type[Move], ...]:
+    """Every move that a table of this game reads."""
+    return *game.betting_moves, Withdraw, *game.playing_moves, Back
+
+
+for _game in EDITIONS:
+    for _move in move_types(_game):
+        register(f"{_game.id}.{_move.event}", Moved[_move])  # type: ignore[valid-type]
+
+
+@fact("round.started")
+class RoundStarted(RoundFact, frozen=True):
+    """Betting has closed."""
+
+    dealer: Seat = 0
+    house: tuple[Seat, ...] = ()
+
+    def after(self, round: Round, event: Event[Any]) -> Round:
+        house = frozenset(self.house)
+        seats = tuple(clockwise(round.players, self.dealer))
+        state = round.game.start(round.options, Start(seats, tuple(round.wagers.values()), house))
+        return replace(
+            round,
+            phase="playing",
+            dealer=self.dealer,
+            house=house,
+            state=state,
+            awaited=round.game.awaits(state),
+            since=event.at,
+            position=event.position,
+        )
+
+
+class Drawn(RoundFact, frozen=True):
+    def outcome(self, round: Round, tell: Tell) -> Any:
+        """The game's state after this draw."""
+        raise NotImplementedError
+
+    def after(self, round: Round, event: Event[Any]) -> Round:
+        state = self.outcome(round, _untold)
+        return replace(
+            round,
+            state=state,
+            awaited=round.game.awaits(state),
+            draws=round.draws + 1,
+            step=round.step + isinstance(self, Thrown),
+            since=event.at,
+            recorded_by=event.actor if round.chance == "recorded" else None,
+            position=event.position,
+        )
+
+
+@fact("draw.thrown")
+class Thrown(Drawn, frozen=True):
+    """A spin or a throw, by a seat or by the house."""
+
+    faces: tuple[int, ...]
+    of: str = ""
+    draw: int | None = None
+    seat: Seat | None = None
+    blind: str | None = None
+
+    def outcome(self, round: Round, tell: Tell) -> Any:
+        return round.game.thrown(round.state, self.faces, tell)
+
+
+@fact("draw.shuffled")
+class Shuffled(Drawn, frozen=True):
+    cards: tuple[str, ...]
+    draw: int
+    blind: str
+
+    def outcome(self, round: Round, tell: Tell) -> Any:
+        return round.game.shuffled(round.state, self.cards, tell)
+
+
+class Result(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    player: str
+    seat: Seat
+    net: int
+    items: tuple[Item, ...]
+    house: bool = False
+
+
+def _end(books: Books, event: Event[Any], phase: Phase) -> None:
+    round = books.rounds[event.stream]
+    books.set_round(event.stream, replace(round, phase=phase, awaited=None, since=None, position=event.position))
+
+    def count_idle(table: Table) -> Table:
+        seats = (replace(sitter, idle=0 if sitter.seat in round.players else sitter.idle + 1) for sitter in table.seats)
+        return replace(table, seats=tuple(seats))
+
+    if round.options.idle_rounds is not None:
+        books.update(Table, event.stream, count_idle)
+
+
+@fact("round.settled")
+class RoundSettled(Fact, frozen=True):
+    """Restates what the edge accounts need, so that they can be kept from these events alone."""
+
+    game: str
+    version: int
+    options: dict[str, Any]
+    day: str
+    seed: str
+    results: tuple[Result, ...]
+    recorded_by: str | None = None
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        _end(books, event, "settled")
+
+
+@fact("round.voided")
+class RoundVoided(Fact, frozen=True):
+    cause: Literal["staff", "not_enough_players", "rewind"]
+    seed: str = ""
+    draws: int = 0
+    """How many draws had been made: a void after one deserves a second look."""
+    results: tuple[Result, ...] = ()
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        _end(books, event, "void")

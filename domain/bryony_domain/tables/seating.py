@@ -1,0 +1,79 @@
+"""Opening a table, sitting down and retiring."""
+
+from typing import Any
+
+import msgspec
+
+from bryony_domain.decision import Decision, command
+from bryony_domain.games.catalogue import AnyGame, find_game
+from bryony_domain.house.players import find_player
+from bryony_domain.house.roles import DEALERS, MANAGERS, PLAYERS, require_own
+from bryony_domain.ledger.accounts import MAX_AMOUNT, VAULT, Transfer, bank
+from bryony_domain.refusals import Invalid, Malformed, Refusal
+from bryony_domain.tables.play import deal_if_all_are_in
+from bryony_domain.tables.settlement import open_round
+from bryony_domain.tables.table import SeatFreed, SeatTaken, Table, TableOpened, find_table, require_seat
+
+MAX_OPEN_TABLES = 10_000
+
+# A real wheel keeps its dealer's time, not ours.
+_UNTIMED = {"betting_seconds": None, "move_seconds": None}
+
+
+def read_options(game: AnyGame, given: dict[str, Any]) -> dict[str, Any]:
+    """All of a table's options, with the defaults written out, so that a later release cannot change them."""
+    try:
+        options = msgspec.convert(given, game.options)
+    except msgspec.ValidationError as error:
+        known = ", ".join(game.options.__struct_fields__)
+        cause = str(error).replace("`$", "`$.options")
+        raise Malformed("invalid_request", f"{cause}. The `options` of {game.id} are: {known}.") from None
+    if game.hold(options) > MAX_AMOUNT:
+        raise Invalid(
+            "stake_too_high", f"Entering would hold {game.hold(options)}; lower `stake` to hold {MAX_AMOUNT}."
+        )
+    written: dict[str, Any] = msgspec.to_builtins(options)
+    return written
+
+
+@command(TableOpened, by=MANAGERS)
+def open_table(decision: Decision, opened: TableOpened) -> None:
+    game, table = find_game(opened.game), decision.stream
+    options = read_options(game, _UNTIMED | opened.options if opened.chance == "recorded" else opened.options)
+    if opened.chance == "recorded" and not game.recordable:
+        raise Invalid("not_recordable", f"{game.name} has nothing that a dealer could record; `chance` must be seeded.")
+    if len(decision.books.rounds) >= MAX_OPEN_TABLES:
+        raise Refusal("too_many_tables", f"A house has at most {MAX_OPEN_TABLES} open tables; close one first.")
+    if not table.startswith("tbl_") or decision.books.get(Table, table):
+        raise Invalid("bad_id", "A table needs a new id that starts with tbl_.")
+    opened = TableOpened(game.id, opened.name or game.name, opened.chance, options, opened.bank)
+    decision.emit(opened, [Transfer(VAULT, bank(table), opened.bank)])
+    open_round(decision)
+
+
+@command(SeatTaken, by=DEALERS | PLAYERS)
+def sit(decision: Decision, taken: SeatTaken) -> None:
+    require_own(decision.actor, taken.player)
+    table = find_table(decision.books, decision.stream)
+    find_player(decision.books, taken.player)
+    if (seat := table.seat_of(taken.player)) is not None:
+        raise Refusal("already_seated", f"{taken.player} has seat {seat} at this table.")
+    round = decision.books.rounds[table.id]
+    seats = max(round.game.entrants(round.options))
+    if len(table.seats) >= seats:
+        raise Refusal("table_full", f"All {seats} seats are taken.")
+    free = set(range(1, seats + 1)) - {sitter.seat for sitter in table.seats}
+    decision.emit(SeatTaken(taken.player, min(free)))
+
+
+@command(SeatFreed, by=DEALERS | PLAYERS)
+def retire(decision: Decision, freed: SeatFreed) -> None:
+    require_own(decision.actor, freed.player)
+    table = find_table(decision.books, decision.stream)
+    seat = require_seat(table, freed.player)
+    if seat in decision.books.rounds[table.id].players:
+        raise Refusal(
+            "stake_in_play", "Nobody leaves a live round. Withdraw while betting is open, or wait for its end."
+        )
+    decision.emit(SeatFreed(freed.player, seat))
+    deal_if_all_are_in(decision)

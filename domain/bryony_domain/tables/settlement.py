@@ -1,0 +1,152 @@
+"""The ends of a round, by settlement or by a void, and the opening of the next."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import msgspec
+
+from bryony_domain.books import Books
+from bryony_domain.decision import Decision, command
+from bryony_domain.games.catalogue import find_game
+from bryony_domain.games.contract import Ended, Item, Pot, Seat, Wager
+from bryony_domain.games.options import Options
+from bryony_domain.house.players import at_stake, find_player
+from bryony_domain.house.roles import MANAGERS, OPERATOR, TIMER, require
+from bryony_domain.ledger import accounts
+from bryony_domain.ledger.accounts import Transfer
+from bryony_domain.ledger.pot import apportion, share
+from bryony_domain.refusals import Refusal
+from bryony_domain.tables.draws import DRAWS_VERSION
+from bryony_domain.tables.round import Round
+from bryony_domain.tables.round_events import Result, RoundOpened, RoundSettled, RoundVoided
+from bryony_domain.tables.table import SeatFreed, find_table
+from bryony_domain.tables.timers import require_due
+
+
+def open_round(decision: Decision, last: Round | None = None, prisoners: Iterable[Wager] = ()) -> None:
+    table = find_table(decision.books, decision.stream)
+    id, salt, commitment = decision.chance.new_round()
+    opened = RoundOpened(
+        game=table.game,
+        version=find_game(table.game).version,
+        draws=DRAWS_VERSION,
+        chance=table.chance,
+        options=table.options,
+        salt=salt,
+        commitment=commitment,
+        seats=table.seats,
+        last_round=last.id if last else None,
+        last_dealer=last.dealer if last else None,
+        prisoners=tuple(prisoners),
+    )
+    decision.emit(opened, round=id)
+
+
+def divide(pot: Pot, options: Options) -> Mapping[Seat, Sequence[Item]]:
+    """Rake what the losers pay, and share the rest."""
+    if not pot.winners:
+        return {seat: [Item("stake", stake, 0, ruling=pot.ruling)] for seat, stake in pot.put_in.items()}
+    owed = pot.put_in if pot.pays is None else pot.pays
+    pays = {seat: owed[seat] for seat in pot.put_in if seat not in pot.winners}
+    rake = options.rake_on(sum(pays.values()))
+    raked = apportion(rake, pays, pot.dealer)
+    nets = share(sum(pays.values()) - rake, pot.winners, pot.dealer) | {seat: -paid for seat, paid in pays.items()}
+    return {
+        seat: [Item("stake", stake, nets[seat], rake=raked.get(seat, 0), ruling=pot.ruling)]
+        for seat, stake in pot.put_in.items()
+    }
+
+
+def results_of(round: Round, end: Ended | Pot) -> tuple[Result, ...]:
+    items = divide(end, round.options) if isinstance(end, Pot) else end.items
+    return tuple(
+        Result(player, seat, sum([item.net for item in items[seat]]), tuple(items[seat]), seat in round.house)
+        for seat, player in sorted(round.players.items())
+    )
+
+
+def settle(decision: Decision, round: Round, end: Ended | Pot) -> None:
+    results = results_of(round, end)
+    prisoners = [
+        Wager(result.seat, item.bet, item.stake, item.numbers, prisoner=True)
+        for result in results
+        for item in result.items
+        if item.imprisoned
+    ]
+    settled = RoundSettled(
+        game=round.game.id,
+        version=round.game.version,
+        options=msgspec.to_builtins(round.options),
+        day=decision.books.house.day,
+        seed=decision.chance.reveal(round),
+        results=results,
+        recorded_by=round.recorded_by,
+    )
+    decision.emit(settled, _payments(round, results, prisoners), round=round.id)
+    _clear_the_table(decision, round, prisoners, unseat_the_broke=round.game.unseats_the_broke)
+
+
+def _payments(round: Round, results: Sequence[Result], prisoners: Iterable[Wager]) -> list[Transfer]:
+    """Empty the stakes account but for the prisoners. The bank pays first, so that no step overdraws."""
+    stakes, bank = accounts.stakes(round.table), accounts.bank(round.table)
+    due = {result.seat: result.net for result in results}
+    for wager in round.wagers.values():
+        due[wager.seat] += wager.amount
+    for prisoner in prisoners:
+        due[prisoner.seat] -= prisoner.amount
+    raked = sum([item.rake + item.fee for result in results for item in result.items])
+    won = -sum([result.net for result in results]) - raked
+    assert min(due.values(), default=0) >= 0, "nobody loses more than was held for them"
+    assert round.game.top_odds or not won, "only a banker wins or loses"
+    return [
+        Transfer(bank, stakes, max(-won, 0)),
+        *(Transfer(stakes, accounts.purse(result.player), due[result.seat]) for result in results),
+        Transfer(stakes, accounts.rake(round.table), raked),
+        Transfer(stakes, bank, max(won, 0)),
+    ]
+
+
+@command(RoundVoided, by=MANAGERS | {TIMER})
+def void(decision: Decision, voided: RoundVoided) -> None:
+    find_table(decision.books, decision.stream)
+    round = decision.books.rounds.get(decision.stream)
+    if round is None or decision.expected.round not in (None, round.id):
+        raise Refusal("round_ended", "That round has ended. Only a live round can be voided.")
+    require(decision.actor, {"staff": MANAGERS, "not_enough_players": {TIMER}, "rewind": {OPERATOR}}[voided.cause])
+    if voided.cause == "not_enough_players":
+        require_due(decision, round)
+        if round.phase != "betting" or len(round.players) in round.game.entrants(round.options):
+            raise Refusal("enough_players", "This round can be played.")
+    refund(decision, round, voided)
+
+
+def refund(decision: Decision, round: Round, voided: RoundVoided) -> None:
+    """Void a live round. Its prisoners pass on to the next."""
+
+    def returned(wager: Wager) -> Item:
+        kept = wager.prisoner
+        return Item(wager.kind, wager.amount, 0, wager.numbers, prisoner=kept, imprisoned=kept, ruling="void")
+
+    results = tuple(
+        Result(player, seat, 0, tuple(returned(wager) for wager in round.wagers.values() if wager.seat == seat))
+        for seat, player in sorted(round.players.items())
+    )
+    voided = RoundVoided(voided.cause, decision.chance.reveal(round), round.draws, results)
+    decision.emit(voided, _payments(round, results, round.prisoners), round=round.id)
+    _clear_the_table(decision, round, round.prisoners, unseat_the_broke=False)
+
+
+def _clear_the_table(decision: Decision, round: Round, prisoners: Sequence[Wager], unseat_the_broke: bool) -> None:
+    held = {prisoner.seat for prisoner in prisoners}
+    idle_rounds = round.options.idle_rounds
+    for sitter in find_table(decision.books, round.table).seats:
+        if sitter.seat in held:
+            continue
+        if idle_rounds is not None and sitter.idle >= idle_rounds:
+            decision.emit(SeatFreed(sitter.player, sitter.seat, "idle"))
+        elif unseat_the_broke and _broke(decision.books, sitter.player):
+            decision.emit(SeatFreed(sitter.player, sitter.seat, "no_coin"))
+    open_round(decision, round, prisoners)
+
+
+def _broke(books: Books, player: str) -> bool:
+    return not books.balance(accounts.purse(player)) and not at_stake(books, find_player(books, player))

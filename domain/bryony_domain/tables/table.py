@@ -1,0 +1,99 @@
+"""A table: its game, its options and who sits where. What happens in play belongs to its rounds."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from bryony_domain.books import Books, Record, record
+from bryony_domain.events import Event, Fact, fact
+from bryony_domain.house.players import Player
+from bryony_domain.ledger.accounts import AmountOrZero
+from bryony_domain.refusals import NotFound, Refusal
+
+ChanceKind = Literal["seeded", "recorded"]
+
+
+class Sitter(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    seat: int
+    player: str
+    idle: int = 0
+    """The rounds in a row that have ended without them."""
+
+
+@record("table")
+class Table(Record, frozen=True):
+    game: str
+    name: str
+    chance: ChanceKind
+    options: dict[str, Any]
+    """Those of its next round."""
+    position: int
+    """Its last event outside any round."""
+    seats: tuple[Sitter, ...] = ()
+
+    def seat_of(self, player: str) -> int | None:
+        for sitter in self.seats:
+            if sitter.player == player:
+                return sitter.seat
+        return None
+
+
+def find_table(books: Books, id: str) -> Table:
+    table = books.get(Table, id)
+    if table is None:
+        raise NotFound("table_not_found", f"There is no table {id}.")
+    return table
+
+
+def require_seat(table: Table, player: str) -> int:
+    seat = table.seat_of(player)
+    if seat is None:
+        raise Refusal("not_seated", f"{player} has no seat at this table; take one first.")
+    return seat
+
+
+@fact("table.opened")
+class TableOpened(Fact, frozen=True):
+    game: str
+    name: Annotated[str, Meta(max_length=200)]
+    chance: ChanceKind
+    options: dict[str, Any]
+    bank: AmountOrZero
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        books.put(Table(event.stream, self.game, self.name, self.chance, self.options, event.position))
+
+
+@fact("table.seat_taken")
+class SeatTaken(Fact, frozen=True):
+    player: str
+    seat: int | None = None
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        def seated(table: Table) -> Table:
+            assert self.seat is not None
+            seats = sorted((*table.seats, Sitter(self.seat, self.player)), key=lambda sitter: sitter.seat)
+            return replace(table, seats=tuple(seats), position=event.position)
+
+        books.update(Table, event.stream, seated)
+        books.update(Player, self.player, lambda player: replace(player, tables=(*player.tables, event.stream)))
+
+
+@fact("table.seat_freed")
+class SeatFreed(Fact, frozen=True):
+    player: str
+    seat: int | None = None
+    cause: Literal["idle", "no_coin"] | None = None
+    """None when the player retired."""
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        def freed(table: Table) -> Table:
+            seats = tuple(sitter for sitter in table.seats if sitter.player != self.player)
+            return replace(table, seats=seats, position=event.position)
+
+        def left(player: Player) -> Player:
+            return replace(player, tables=tuple(table for table in player.tables if table != event.stream))
+
+        books.update(Table, event.stream, freed)
+        books.update(Player, self.player, left)

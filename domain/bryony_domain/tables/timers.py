@@ -1,0 +1,42 @@
+"""Deadlines. A timer is only a time in the state: any node may act on it, and the log lets only one."""
+
+from bryony_domain.decision import Decision
+from bryony_domain.events import Fact
+from bryony_domain.games.contract import Move, Seat, Throw, ThrowNow
+from bryony_domain.house.roles import TIMER
+from bryony_domain.refusals import Refusal
+from bryony_domain.tables.round import Round
+from bryony_domain.tables.round_events import Moved, RoundStarted, RoundVoided
+from bryony_domain.times import later
+
+
+def deadline(round: Round, not_before: str = "") -> str | None:
+    """When the round stops waiting. A clock counts from `not_before` at the earliest, so an outage costs no time."""
+    if round.since is None:
+        return None
+    if round.phase == "betting":
+        seconds = round.options.betting_seconds
+    else:
+        seconds = round.options.move_seconds if round.to_move else None
+    return None if seconds is None else later(max(round.since, not_before), seconds)
+
+
+def require_due(decision: Decision, round: Round) -> None:
+    if decision.actor.id == TIMER and ((due := deadline(round)) is None or decision.at < due):
+        raise Refusal("not_due", "The time has not run out.")
+
+
+def default_move(round: Round, seat: Seat) -> Move:
+    if isinstance(round.awaited, Throw):
+        return ThrowNow()
+    return next(iter(round.game.moves(round.state, seat)))
+
+
+def on_timeout(round: Round) -> Fact:
+    """The command that the timer gives when the deadline has passed."""
+    if round.phase == "playing":
+        seat = round.to_move[0]
+        return Moved(round.players[seat], default_move(round, seat), seat, automatic=True)
+    if len(round.players) in round.game.entrants(round.options):
+        return RoundStarted()
+    return RoundVoided("not_enough_players")

@@ -1,0 +1,103 @@
+"""A table as one viewer may see it. Every route, page and stream gets its picture of a table from here."""
+
+from itertools import islice
+from typing import Any
+
+from msgspec import Struct, field
+
+from bryony_domain.books import Books
+from bryony_domain.games.contract import Move, Throw, Wager
+from bryony_domain.games.options import Options
+from bryony_domain.house.roles import AUDITORS, DEALERS, PLAYERS, Actor, require, require_own
+from bryony_domain.tables.moves import legal_moves
+from bryony_domain.tables.round import Phase, Round
+from bryony_domain.tables.table import ChanceKind, Table
+from bryony_domain.tables.timers import deadline
+
+MOVES_LISTED = 200
+
+
+class SeatView(Struct, frozen=True):
+    seat: int
+    player: str
+
+
+class Awaiting(Struct, frozen=True):
+    """The throw that a recorded table waits for its dealer to enter."""
+
+    player: str | None
+    """Whose throw it is; null for the house's."""
+    of: str
+    count: int
+    faces: tuple[int, ...]
+
+
+class TableView(Struct, frozen=True, kw_only=True):
+    id: str
+    game: str
+    name: str
+    chance: ChanceKind
+    options: Options
+    round: str
+    step: int
+    phase: Phase
+    commitment: str
+    deadline: str | None
+    seats: list[SeatView]
+    stakes: list[Wager]
+    to_move: list[str]
+    away: list[str]
+    awaiting: Awaiting | None
+    viewer: str | None = field(name="as")
+    state: Any
+    moves: list[Move]
+    more_moves: bool
+    last_round: str | None
+    position: int
+    reset: bool = False
+
+
+def viewer_for(actor: Actor, table: Table, asked: str | None) -> str | None:
+    """The player through whose eyes this actor looks, or None for a spectator."""
+    if asked is None:
+        return actor.player
+    # Games that can be recorded have no secrets, and the dealer needs the players' moves.
+    require(actor, PLAYERS if table.chance == "seeded" else PLAYERS | DEALERS | AUDITORS, "see as a player here")
+    require_own(actor, asked)
+    return asked
+
+
+def view(books: Books, table: Table, round: Round, viewer: str | None, not_before: str = "") -> TableView:
+    """`table` and `round` may be from the past. The books say only which stakes the viewer could afford now."""
+    seat = table.seat_of(viewer) if viewer else None
+    moves = list(islice(legal_moves(books, round, seat, viewer), MOVES_LISTED + 1)) if seat and viewer else []
+    return TableView(
+        id=table.id,
+        game=table.game,
+        name=table.name,
+        chance=round.chance,
+        options=round.options,
+        round=round.id,
+        step=round.step,
+        phase=round.phase,
+        commitment=round.commitment,
+        deadline=deadline(round, not_before),
+        seats=[SeatView(sitter.seat, sitter.player) for sitter in table.seats],
+        stakes=list(round.wagers.values()),
+        to_move=[round.players[seat] for seat in round.to_move],
+        away=[player for seat, player in sorted(round.players.items()) if round.away(seat)],
+        awaiting=_awaiting(round),
+        viewer=viewer,
+        state={} if round.state is None else round.game.view(round.state, seat if seat in round.players else None),
+        moves=moves[:MOVES_LISTED],
+        more_moves=len(moves) > MOVES_LISTED,
+        last_round=round.last_round,
+        position=max(table.position, round.position),
+    )
+
+
+def _awaiting(round: Round) -> Awaiting | None:
+    throw = round.awaited
+    if round.chance != "recorded" or not isinstance(throw, Throw):
+        return None
+    return Awaiting(round.players[throw.seat] if throw.seat else None, throw.die.name, throw.count, throw.die.faces)
