@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from msgspec import Struct
 
 from bryony_domain.events import Fact
+from bryony_domain.games.cards.decks import Deck
 from bryony_domain.games.options import Options, StakeOptions
 from bryony_domain.refusals import Invalid
 
@@ -190,6 +191,8 @@ class Game(ABC, Generic[OptionsT, StateT]):
     """Include `ThrowNow` if players throw openly."""
     most_steps: ClassVar[int | None]
     """No round has more turns and throws than this; None if there is no bound."""
+    deck: ClassVar[Deck | None] = None
+    """The deck that a card game's ids belong to."""
     has_secrets: ClassVar[bool] = False
     recordable: ClassVar[bool] = False
     """Whether a dealer can record a real wheel or real dice."""
