@@ -12,7 +12,8 @@ from msgspec import Struct
 
 from bryony_domain.events import Fact
 from bryony_domain.games.cards.decks import Deck
-from bryony_domain.games.options import Options, StakeOptions
+from bryony_domain.games.options import BetOptions, Options, StakeOptions
+from bryony_domain.ledger.accounts import Amount
 from bryony_domain.refusals import Invalid
 
 Seat = int
@@ -32,6 +33,13 @@ class Enter(Move, frozen=True, tag="enter"):
     """Put in the table's stake."""
 
     event = "entered"
+
+
+class Bet(Move, frozen=True, tag="bet"):
+    """Put in an amount of your own choice, within the table's limits. A second bet adds to the first."""
+
+    event = "bet_placed"
+    amount: Amount
 
 
 class Withdraw(Move, frozen=True, tag="withdraw"):
@@ -54,6 +62,9 @@ class Back(Move, frozen=True, tag="back"):
 
 class Secret(Fact, frozen=True, kw_only=True):
     """A fact that is withheld until the round ends. The table fills in the blind.
+
+    If it has a `seat`, that seat alone knows it; otherwise nobody does. All that a player learns is told as a fact, so a
+    view may depend on nothing but the public events and the viewer's own secrets.
 
     Whether a fact is told, and how many are, must never depend on a secret: anyone can count withheld events.
     """
@@ -187,6 +198,7 @@ class Game(ABC, Generic[OptionsT, StateT]):
     options: type[OptionsT]
     view_type: ClassVar[type[Struct]]
     betting_moves: ClassVar[tuple[type[Move], ...]] = (Enter,)
+    """`Enter` goes with `StakeOptions`, and `Bet` with `BetOptions`."""
     playing_moves: ClassVar[tuple[type[Move], ...]] = ()
     """Include `ThrowNow` if players throw openly."""
     most_steps: ClassVar[int | None]
@@ -214,11 +226,11 @@ class Game(ABC, Generic[OptionsT, StateT]):
 
     def offers(self, options: OptionsT) -> Sequence[Move]:
         """Every way to stake, at the table's minimum."""
-        return (Enter(),)
+        return (Bet(options.min_bet),) if isinstance(options, BetOptions) else (Enter(),)
 
     def wager(self, options: OptionsT, seat: Seat, move: Any) -> Wager:
         """The coin that one of `betting_moves` puts in play."""
-        return Wager(seat, "stake", self.hold(options))
+        return Wager(seat, "stake", move.amount if isinstance(move, Bet) else self.hold(options))
 
     def exposure(self, wagers: Iterable[Wager]) -> int:
         """The most that the bank could have to pay, whoever withdraws before betting closes."""
