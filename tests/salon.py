@@ -13,6 +13,8 @@ from bryony_domain import rules
 from bryony_domain.books import Books
 from bryony_domain.decision import Expected
 from bryony_domain.house.cage import BoughtIn, Deposited
+from bryony_domain.house.calendar import utc_day
+from bryony_domain.house.day import DayClosed, close_is_due
 from bryony_domain.house.founding import RULES_VERSION, HouseOpened
 from bryony_domain.house.players import PlayerRegistered
 from bryony_domain.house.tokens import TokenIssued
@@ -76,10 +78,16 @@ class Salon:
             self.do(OWNER, "house", Deposited(vault))
 
     def do(self, actor, stream, command, **expected):
+        if close_is_due(self.books, self.at) and not isinstance(command, DayClosed):
+            self.close_day("timer")
         events = rules.decide(self.books, actor, self.at, stream, command, self.chance, Expected(**expected))
         self.books.rule_off()
         self.events += events
         return events
+
+    def close_day(self, by=MANAGER):
+        (event,) = self.do(by, "house", DayClosed(*utc_day(self.at, self.books.house.cut_off_hour)))
+        return event.data
 
     def wait(self, seconds):
         self.at = later(self.at, seconds)

@@ -3,15 +3,15 @@
 from bryony_domain.books import Books
 from bryony_domain.decision import RULES, Decision, Expected
 from bryony_domain.events import Event, Fact, decode, encode
-from bryony_domain.house import cage, founding, players, tokens
+from bryony_domain.house import cage, day, founding, guests, players, tokens
 from bryony_domain.house.roles import require
-from bryony_domain.refusals import Invalid
+from bryony_domain.refusals import Invalid, Refusal
 from bryony_domain.tables import banks, betting, moves, play, seating, settlement, timers
 from bryony_domain.tables.draws import Chance
 
 __all__ = ["CHAPTERS", "decide", "decode", "encode"]
 
-CHAPTERS = (founding, tokens, players, cage, seating, banks, betting, moves, play, settlement, timers)
+CHAPTERS = (founding, tokens, players, cage, day, guests, seating, banks, betting, moves, play, settlement, timers)
 
 ANY_TIME = Expected()
 
@@ -25,6 +25,8 @@ def decide(
         raise Invalid("not_a_command", f"{type(command).__name__} is a consequence; nobody can ask for it.")
     decision = Decision(books, tokens.actor(books, actor), at, stream, chance, expected)
     require(decision.actor, rule.roles)
+    if day.close_is_due(books, at) and not isinstance(command, day.DayClosed):
+        raise Refusal("day_not_closed", f"The day ended at {books.house.cut_off}; its close comes before all else.")
     mark = books.mark()
     try:
         rule.decide(decision, command)

@@ -2,29 +2,30 @@
 
 from bryony_domain.books import HOUSE
 from bryony_domain.decision import Decision, command
-from bryony_domain.events import Fact, fact
+from bryony_domain.events import fact
 from bryony_domain.house.players import find_player
 from bryony_domain.house.roles import CASHIERS, MANAGERS, OWNERS
+from bryony_domain.house.totals import CountedFact
 from bryony_domain.ledger.accounts import CAGE, VAULT, Amount, Transfer, purse
 
 
 @fact("vault.deposited")
-class Deposited(Fact, frozen=True):
+class Deposited(CountedFact, frozen=True):
     amount: Amount
 
 
 @fact("cage.bought_in")
-class BoughtIn(Fact, frozen=True):
+class BoughtIn(CountedFact, frozen=True):
     amount: Amount
 
 
 @fact("cage.cashed_out")
-class CashedOut(Fact, frozen=True):
+class CashedOut(CountedFact, frozen=True):
     amount: Amount
 
 
 @fact("cage.gift_given")
-class GiftGiven(Fact, frozen=True):
+class GiftGiven(CountedFact, frozen=True):
     amount: Amount
 
 

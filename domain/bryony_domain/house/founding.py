@@ -1,11 +1,14 @@
-"""A house's first event."""
+"""A house's first event, and the settings that say when its gaming days end."""
 
 from typing import Any
+
+from msgspec.structs import replace
 
 from bryony_domain.books import HOUSE, Books, Record, record
 from bryony_domain.decision import Decision, command
 from bryony_domain.events import Event, Fact, fact
-from bryony_domain.house.roles import OPERATOR
+from bryony_domain.house.calendar import CUT_OFF_HOUR, Hour, ZoneName, require_cut_off, require_date, utc_day
+from bryony_domain.house.roles import MANAGERS, OPERATOR
 from bryony_domain.refusals import Invalid, Refusal
 
 RULES_VERSION = 1
@@ -16,16 +19,53 @@ RULES_VERSION = 1
 class House(Record, frozen=True):
     name: str
     rules: int
+    time_zone: str
+    cut_off_hour: int
     day: str
+    """The label of the open gaming day."""
+    cut_off: str
+    """When that day ends, unless a manager closes it sooner."""
+    day_opened_at: str
+    day_first_position: int
 
 
 @fact("house.opened")
-class HouseOpened(Fact, frozen=True):
+class HouseOpened(Fact, frozen=True, omit_defaults=False):
     name: str
     rules: int
+    time_zone: ZoneName = "UTC"
+    cut_off_hour: Hour = CUT_OFF_HOUR
+    day: str = ""
+    cut_off: str = ""
+    """A house that keeps UTC may leave this and `day` to the rules, which know no other zone."""
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
-        books.put(House(HOUSE, self.name, self.rules, day=event.at[:10]))
+        books.put(
+            House(
+                HOUSE,
+                self.name,
+                self.rules,
+                self.time_zone,
+                self.cut_off_hour,
+                self.day,
+                self.cut_off,
+                day_opened_at=event.at,
+                day_first_position=event.position,
+            )
+        )
+
+
+@fact("house.cut_off_changed")
+class CutOffChanged(Fact, frozen=True):
+    """The open day keeps its label, and now ends at `cut_off`."""
+
+    time_zone: ZoneName
+    cut_off_hour: Hour
+    cut_off: str
+    was: dict[str, str | int] | None = None
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        books.put(replace(books.house, time_zone=self.time_zone, cut_off_hour=self.cut_off_hour, cut_off=self.cut_off))
 
 
 @command(HouseOpened, by={OPERATOR})
@@ -34,4 +74,21 @@ def open_house(decision: Decision, opened: HouseOpened) -> None:
         raise Refusal("house_exists", "This house is open already.")
     if opened.rules != RULES_VERSION:
         raise Invalid("unknown_version", f"This release knows version {RULES_VERSION} of the house's rules.")
+    if opened.time_zone == "UTC" and not opened.cut_off:
+        day, cut_off = utc_day(decision.at, opened.cut_off_hour)
+        opened = replace(opened, day=day, cut_off=cut_off)
+    require_date(opened.day, decision.at)
+    require_cut_off(opened.cut_off, decision.at)
     decision.emit(opened, stream=HOUSE)
+
+
+@command(CutOffChanged, by=MANAGERS)
+def change_cut_off(decision: Decision, changed: CutOffChanged) -> None:
+    house = decision.books.house
+    require_cut_off(changed.cut_off, decision.at)
+    was: dict[str, str | int] = {
+        "time_zone": house.time_zone,
+        "cut_off_hour": house.cut_off_hour,
+        "cut_off": house.cut_off,
+    }
+    decision.emit(replace(changed, was=was), stream=HOUSE)

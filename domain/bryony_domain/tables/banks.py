@@ -4,20 +4,21 @@ from typing import Literal
 
 from bryony_domain.books import Books
 from bryony_domain.decision import Decision, command
-from bryony_domain.events import Fact, fact
+from bryony_domain.events import fact
 from bryony_domain.house.roles import MANAGERS
+from bryony_domain.house.totals import CountedFact
 from bryony_domain.ledger.accounts import VAULT, Amount, Transfer, bank, rake
 from bryony_domain.refusals import Refusal
 from bryony_domain.tables.table import find_table
 
 
 @fact("bank.filled")
-class Filled(Fact, frozen=True):
+class Filled(CountedFact, frozen=True):
     amount: Amount
 
 
 @fact("bank.credited")
-class Credited(Fact, frozen=True):
+class Credited(CountedFact, frozen=True):
     amount: Amount
     account: Literal["bank", "rake"]
 

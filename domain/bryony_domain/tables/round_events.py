@@ -10,6 +10,7 @@ from bryony_domain.books import Books
 from bryony_domain.events import Event, Fact, fact, register
 from bryony_domain.games.catalogue import EDITIONS, AnyGame, find_game
 from bryony_domain.games.contract import Back, Item, Move, Seat, Start, Tell, ThrowNow, Turn, Wager, Withdraw
+from bryony_domain.house.totals import count_settlement, count_void
 from bryony_domain.ledger.pot import clockwise
 from bryony_domain.tables.round import LiveRound, Phase, Round, spot
 from bryony_domain.tables.table import ChanceKind, Sitter, Table
@@ -235,6 +236,7 @@ class RoundSettled(Fact, frozen=True):
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         _end(books, event, "settled")
+        count_settlement(books, event)
 
 
 @fact("round.voided")
@@ -247,3 +249,4 @@ class RoundVoided(Fact, frozen=True):
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         _end(books, event, "void")
+        count_void(books, event)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from bryony_domain.books import Books, Record, record
 from bryony_domain.events import Event, Fact, fact
 from bryony_domain.house.players import Player
+from bryony_domain.house.totals import count_transfers
 from bryony_domain.ledger.accounts import AmountOrZero
 from bryony_domain.refusals import NotFound, Refusal
 
@@ -63,6 +64,7 @@ class TableOpened(Fact, frozen=True):
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         books.put(Table(event.stream, self.game, self.name, self.chance, self.options, event.position))
+        count_transfers(books, event)
 
 
 @fact("table.seat_taken")

@@ -1,0 +1,182 @@
+"""The close of a gaming day, its figures, and the count of the cash that may follow."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from bryony_domain.books import BALANCE, HOUSE, Books, Record, record
+from bryony_domain.decision import Decision, command
+from bryony_domain.events import Event, Fact, fact
+from bryony_domain.house.calendar import MAX_PARTS, label_after, part_of, require_cut_off, require_date
+from bryony_domain.house.roles import CASHIERS, MANAGERS, TIMER
+from bryony_domain.house.totals import OPEN, DayTotals
+from bryony_domain.ledger.accounts import CAGE, MAX_BALANCE, VAULT, bank, rake, stakes
+from bryony_domain.refusals import NotFound, Refusal
+from bryony_domain.tables.table import Table
+
+MAX_COUNTS = 20
+
+Cash = Annotated[int, Meta(ge=0, le=MAX_BALANCE)]
+
+
+class Figures(Struct, frozen=True, forbid_unknown_fields=True):
+    """A day's figures. Closing ones are read from the ledger and the rest are added up, so each checks the other."""
+
+    # What the house owes its players.
+    opening_liability: int = 0
+    buy_ins: int = 0
+    cash_outs: int = 0
+    gifts: int = 0
+    taken_back: int = 0
+    win: int = 0
+    covered: int = 0
+    reversals: int = 0
+    closing_liability: int = 0
+    in_play: int = 0
+    # What the cash box must hold.
+    opening_cash: int = 0
+    deposits: int = 0
+    cash_reversals: int = 0
+    closing_cash: int = 0
+    # What the tables hold, in banks and rake.
+    opening_banks: int = 0
+    fills: int = 0
+    credits: int = 0
+    closing_banks: int = 0
+    # The play.
+    rounds: int = 0
+    rake: int = 0
+    voids: int = 0
+    refunded: int = 0
+    corrections: int = 0
+    corrected_win: int = 0
+
+
+class CashCount(Struct, frozen=True):
+    amount: int
+    difference: int
+    """Over if positive, short if negative."""
+    at: str
+    actor: str
+    position: int
+
+
+@record("day")
+class ClosedDay(Record, frozen=True):
+    opened_at: str
+    closed_at: str
+    closed_by: str
+    cut_off: str
+    first_position: int
+    last_position: int
+    figures: Figures
+    counts: tuple[CashCount, ...] = ()
+
+
+@fact("day.closed")
+class DayClosed(Fact, frozen=True):
+    next_day: str
+    next_cut_off: str
+    day: str | None = None
+    """In a command, the day that is meant, so that a late close cannot end the next one."""
+    figures: Figures = Figures()
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        house, figures = books.house, self.figures
+        books.put(
+            ClosedDay(
+                house.day,
+                opened_at=house.day_opened_at,
+                closed_at=event.at,
+                closed_by=event.actor,
+                cut_off=house.cut_off,
+                first_position=house.day_first_position,
+                last_position=event.position,
+                figures=figures,
+            )
+        )
+        brought_forward = {
+            "opening_liability": figures.closing_liability,
+            "opening_cash": figures.closing_cash,
+            "opening_banks": figures.closing_banks,
+        }
+        books.put(DayTotals(OPEN, brought_forward))
+        books.put(
+            replace(
+                house,
+                day=self.next_day,
+                cut_off=self.next_cut_off,
+                day_opened_at=event.at,
+                day_first_position=event.position + 1,
+            )
+        )
+
+
+@fact("day.cash_counted")
+class CashCounted(Fact, frozen=True, omit_defaults=False):
+    """What was found in the cash box. It moves no coin, and leaves the day's figures as they are."""
+
+    day: str
+    amount: Cash
+    difference: int = 0
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        count = CashCount(self.amount, self.difference, event.at, event.actor, event.position)
+        books.update(ClosedDay, self.day, lambda day: replace(day, counts=(*day.counts, count)))
+
+
+def close_is_due(books: Books, at: str) -> bool:
+    return books.position > 0 and at >= books.house.cut_off
+
+
+def figures_so_far(books: Books) -> Figures:
+    totals = books.get(DayTotals, OPEN) or DayTotals(OPEN, {})
+    tables = [table.id for table in books.every(Table)]
+    books.need(BALANCE, [CAGE, VAULT, *(account(table) for table in tables for account in (bank, rake, stakes))])
+    cash = -books.balance(CAGE)
+    banks = sum(books.balance(bank(table)) + books.balance(rake(table)) for table in tables)
+    return replace(
+        Figures(**totals.sums),
+        # The accounts sum to zero, so what is not the house's is the players': no need to read every one of theirs.
+        closing_liability=cash - books.balance(VAULT) - banks,
+        in_play=sum(books.balance(stakes(table)) for table in tables),
+        closing_cash=cash,
+        closing_banks=banks,
+    )
+
+
+@command(DayClosed, by=MANAGERS | {TIMER})
+def close(decision: Decision, closed: DayClosed) -> None:
+    books = decision.books
+    house = books.house
+    if closed.day not in (None, house.day):
+        raise Refusal("wrong_day", f"The open `day` is {house.day}.")
+    if not close_is_due(books, decision.at):
+        if decision.actor.id == TIMER:
+            raise Refusal("not_due", f"The day runs until {house.cut_off}.")
+        if part_of(house.day) >= MAX_PARTS:
+            raise Refusal("too_many_closes", f"A date has at most {MAX_PARTS} parts; this one ends at {house.cut_off}.")
+    today = closed.next_day[:10]
+    require_date(today, decision.at)
+    require_cut_off(closed.next_cut_off, decision.at)
+    decision.emit(
+        DayClosed(label_after(house.day, today), closed.next_cut_off, house.day, figures_so_far(books)), stream=HOUSE
+    )
+
+
+@command(CashCounted, by=CASHIERS)
+def count_cash(decision: Decision, counted: CashCounted) -> None:
+    if counted.day == decision.books.house.day:
+        raise Refusal("day_open", f"Close {counted.day} first: the count is held against its closing cash.")
+    day = find_closed_day(decision.books, counted.day)
+    if len(day.counts) >= MAX_COUNTS:
+        raise Refusal("too_many_counts", f"The cash of one day is counted at most {MAX_COUNTS} times.")
+    decision.emit(replace(counted, difference=counted.amount - day.figures.closing_cash), stream=HOUSE)
+
+
+def find_closed_day(books: Books, label: str) -> ClosedDay:
+    day = books.get(ClosedDay, label)
+    if day is None:
+        raise NotFound("day_not_found", f"There is no gaming day {label}. The open one is {books.house.day}.")
+    return day

@@ -1,0 +1,85 @@
+"""What is done for every guest at once, and forgetting one of them."""
+
+from typing import Any
+
+from bryony_domain.books import BALANCE, HOUSE, Books, Record, record
+from bryony_domain.decision import Decision, command
+from bryony_domain.events import Event, Fact, fact
+from bryony_domain.house.players import Player, at_stake, find_player
+from bryony_domain.house.roles import MANAGERS
+from bryony_domain.house.totals import CountedFact
+from bryony_domain.ledger.accounts import VAULT, Amount, AmountOrZero, Transfer, purse
+from bryony_domain.refusals import Refusal
+
+
+@record("erased")
+class Erased(Record, frozen=True):
+    """A player whose name, reference and notes are gone."""
+
+
+@fact("player.erased")
+class PlayerErased(Fact, frozen=True):
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        books.put(Erased(event.stream))
+
+
+@command(PlayerErased, by=MANAGERS)
+def erase(decision: Decision, erased: PlayerErased) -> None:
+    """It may be asked again, since staff may have written another note since."""
+    find_player(decision.books, decision.stream)
+    decision.emit(erased)
+
+
+@fact("guests.topped_up")
+class GuestsToppedUp(Fact, frozen=True, omit_defaults=False):
+    """Every guest is brought up to `amount`, or with `reset` down to it too. One event follows for each who is changed."""
+
+    amount: AmountOrZero
+    reset: bool = False
+    guests: int = 0
+    given: int = 0
+    taken_back: int = 0
+
+
+@fact("cage.topped_up")
+class ToppedUp(CountedFact, frozen=True):
+    amount: Amount
+
+
+@fact("cage.taken_back")
+class TakenBack(CountedFact, frozen=True):
+    amount: int
+
+
+@command(GuestsToppedUp, by=MANAGERS)
+def top_up(decision: Decision, asked: GuestsToppedUp) -> None:
+    books = decision.books
+    gives, takes = top_up_differences(books, asked)
+    given, taken_back = sum(gives.values()), sum(takes.values())
+    if given - taken_back > (vault := books.balance(VAULT)):
+        raise Refusal(
+            "insufficient_funds", f"This needs {given - taken_back} from the vault, which holds {vault}. Fund it first."
+        )
+    decision.emit(GuestsToppedUp(asked.amount, asked.reset, len(gives) + len(takes), given, taken_back), stream=HOUSE)
+    # Taking comes first, so that the winners' coin can go to the losers.
+    for guest, amount in takes.items():
+        decision.emit(TakenBack(amount), [Transfer(purse(guest), VAULT, amount)], stream=guest)
+    for guest, amount in gives.items():
+        decision.emit(ToppedUp(amount), [Transfer(VAULT, purse(guest), amount)], stream=guest)
+
+
+def top_up_differences(books: Books, asked: GuestsToppedUp) -> tuple[dict[str, int], dict[str, int]]:
+    """What each guest is to be given, and what each is to give back."""
+    gone = {erased.id for erased in books.every(Erased)}
+    guests = [player for player in books.every(Player) if not player.house and player.id not in gone]
+    books.need(BALANCE, [VAULT, *(purse(guest.id) for guest in guests)])
+    gives, takes = {}, {}
+    for guest in guests:
+        balance = books.balance(purse(guest.id))
+        # Coin in play counts, or a guest could stake everything, be topped up, and withdraw the stake.
+        lacks = asked.amount - balance - at_stake(books, guest)
+        if lacks > 0:
+            gives[guest.id] = lacks
+        elif lacks < 0 and asked.reset and balance:
+            takes[guest.id] = min(-lacks, balance)
+    return gives, takes
