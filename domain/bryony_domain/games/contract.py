@@ -72,6 +72,13 @@ class Secret(Fact, frozen=True, kw_only=True):
     blind: str | None = None
 
 
+class Personal(Fact, frozen=True, kw_only=True):
+    """A fact about a seat that outlasts the round, such as a debt. The table fills in who sat there."""
+
+    seat: Seat
+    player: str = ""
+
+
 Tell = Callable[[Fact], object]
 """Records a consequence (a deal, a trick, a score) as an event, for whoever reads the trail."""
 

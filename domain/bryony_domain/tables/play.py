@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from bryony_domain.decision import Decision, command
 from bryony_domain.events import Fact
-from bryony_domain.games.contract import Back, Ended, Move, Pot, Seat, Secret, Shuffle, Throw, ThrowNow
+from bryony_domain.games.contract import Back, Ended, Move, Personal, Pot, Seat, Secret, Shuffle, Throw, ThrowNow
 from bryony_domain.house.players import find_player
 from bryony_domain.house.roles import CLIENTS, DEALERS, TIMER, require
 from bryony_domain.ledger.pot import clockwise
@@ -128,7 +128,11 @@ def _draw(decision: Decision, round: Round, drawn: Drawn) -> None:
 
 
 def _tell(decision: Decision, round: Round, fact: Fact) -> None:
-    decision.emit(replace(fact, blind=_blind(decision, round)) if isinstance(fact, Secret) else fact, round=round.id)
+    if isinstance(fact, Secret):
+        fact = replace(fact, blind=_blind(decision, round))
+    elif isinstance(fact, Personal):
+        fact = replace(fact, player=round.players[fact.seat])
+    decision.emit(fact, round=round.id)
 
 
 def _blind(decision: Decision, round: Round) -> str:
