@@ -125,6 +125,13 @@ class Die(Struct, frozen=True):
     name: str
     faces: tuple[int, ...]
 
+    def __post_init__(self) -> None:
+        if DICE.setdefault(self.name, self) != self:
+            raise TypeError(f"two kinds of die are called {self.name}")
+
+
+DICE: dict[str, Die] = {}
+"""Every die and wheel, by the name that its throws carry in the log."""
 
 DIE = Die("die", (1, 2, 3, 4, 5, 6))
 

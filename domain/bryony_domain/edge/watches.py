@@ -1,0 +1,104 @@
+"""What the accounts remember from one event to the next: of the house, and of each day, table, player and pair."""
+
+from typing import ClassVar
+
+from msgspec import Struct, field
+
+from bryony_domain.edge.bias import Bias
+from bryony_domain.edge.drift import Flow, Luck
+
+LOW_BANK = 4
+"""A bank is low once it is down to one part in so many of what it was last left with."""
+
+_STRETCHES = 64
+
+
+class Watch(Struct, omit_defaults=True):
+    kind: ClassVar[str]
+
+    @property
+    def raised(self) -> bool:
+        """Whether there is an alert to tell of."""
+        return False
+
+
+class HouseWatch(Watch):
+    kind = "house"
+    day: str = ""
+
+
+class Takings(Struct, omit_defaults=True):
+    """Each is net of its reversals."""
+
+    drop: int = 0
+    cash_outs: int = 0
+    gifts: int = 0
+
+
+class DayWatch(Watch):
+    kind = "day"
+    guests: Takings = field(default_factory=Takings)
+    house: Takings = field(default_factory=Takings)
+    rounds: int = 0
+    stretch: str = ""
+    """When the stretch of rounds began that makes the latest point of the day's chart."""
+
+    def next_round(self, at: str) -> str:
+        """Count a round, and say which stretch it falls in.
+
+        Stretches lengthen as the day goes on, so that a chart has a few hundred points for a party and for a million rounds.
+        """
+        if self.rounds % (1 << max((self.rounds // _STRETCHES).bit_length() - 1, 0)) == 0:
+            self.stretch = at
+        self.rounds += 1
+        return self.stretch
+
+
+class TableWatch(Watch):
+    kind = "table"
+    game: str = ""
+    dice: dict[str, Bias] = {}
+    cups: dict[str, list[int]] = {}
+    """The secret throws of the live round. Counting them before it ends would show them."""
+    luck: Luck = field(default_factory=Luck)
+    bank: int = 0
+    left_with: int = 0
+    """The bank after its last fill or credit."""
+    needs: int = 0
+    """What the least bet at the longest odds would take. It is 0 where the house is not the banker."""
+
+    @property
+    def bank_is_low(self) -> bool:
+        return self.needs > 0 and (self.bank < self.needs or self.bank * LOW_BANK <= self.left_with)
+
+    @property
+    def raised(self) -> bool:
+        return self.bank_is_low or self.luck.since is not None or any(bias.since for bias in self.dice.values())
+
+
+class PlayerWatch(Watch):
+    kind = "player"
+    house: bool = False
+    luck: Luck = field(default_factory=Luck)
+
+    @property
+    def raised(self) -> bool:
+        return self.luck.since is not None
+
+
+class PairWatch(Watch):
+    """Its id is the two players' ids, in order, with a space between."""
+
+    kind = "pair"
+    table: str = ""
+    """Where coin last passed between them."""
+    flow: Flow = field(default_factory=Flow)
+
+    @property
+    def raised(self) -> bool:
+        return self.flow.since is not None
+
+
+WATCHES: dict[str, type[Watch]] = {
+    watch.kind: watch for watch in (HouseWatch, DayWatch, TableWatch, PlayerWatch, PairWatch)
+}

@@ -1,0 +1,1 @@
+"""Reports and alerts, kept behind the log."""
