@@ -1,0 +1,1 @@
+"""Guest lists, read as people save them."""
