@@ -15,8 +15,8 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     idle_rounds: Annotated[int, Meta(ge=1, le=10_000, description="Free a seat after so many rounds out.")] | None = (
         None
     )
-    betting_seconds: Seconds | None = 60
-    move_seconds: Seconds | None = 60
+    betting_seconds: Seconds | None = 60.0
+    move_seconds: Seconds | None = 60.0
 
     def rake_on(self, losses: int) -> int:
         return 0

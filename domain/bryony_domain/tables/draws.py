@@ -7,6 +7,7 @@ import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
+from bryony_domain.games.catalogue import AnyGame, find_game
 from bryony_domain.games.contract import Throw
 from bryony_domain.tables.round import Round
 
@@ -61,6 +62,9 @@ class Draw:
 class Chance(Protocol):
     """All that a decision takes from outside the log. The house works it out from its key; an auditor reads it back."""
 
+    def edition(self, game: str) -> AnyGame:
+        """The rules of a game that are in force now. The next event must record their `version`."""
+
     def new_round(self) -> tuple[str, str, str]:
         """The id, salt and commitment of a round that opens now."""
 
@@ -80,6 +84,9 @@ class KeyedChance:
     def __init__(self, key: bytes, fresh: Callable[[], tuple[str, str]]) -> None:
         self._key = key
         self._fresh = fresh
+
+    def edition(self, game: str) -> AnyGame:
+        return find_game(game)
 
     def new_round(self) -> tuple[str, str, str]:
         id, salt = self._fresh()

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from bryony_domain.decision import Decision, command
-from bryony_domain.games.catalogue import AnyGame, find_game
+from bryony_domain.games.catalogue import AnyGame
 from bryony_domain.house.players import find_player
 from bryony_domain.house.roles import DEALERS, MANAGERS, PLAYERS, require_own
 from bryony_domain.ledger.accounts import MAX_AMOUNT, VAULT, Transfer, bank
@@ -38,7 +38,7 @@ def read_options(game: AnyGame, given: dict[str, Any]) -> dict[str, Any]:
 
 @command(TableOpened, by=MANAGERS)
 def open_table(decision: Decision, opened: TableOpened) -> None:
-    game, table = find_game(opened.game), decision.stream
+    game, table = decision.chance.edition(opened.game), decision.stream
     options = read_options(game, _UNTIMED | opened.options if opened.chance == "recorded" else opened.options)
     if opened.chance == "recorded" and not game.recordable:
         raise Invalid("not_recordable", f"{game.name} has nothing that a dealer could record; `chance` must be seeded.")
@@ -46,7 +46,7 @@ def open_table(decision: Decision, opened: TableOpened) -> None:
         raise Refusal("too_many_tables", f"A house has at most {MAX_OPEN_TABLES} open tables; close one first.")
     if not table.startswith("tbl_") or decision.books.get(Table, table):
         raise Invalid("bad_id", "A table needs a new id that starts with tbl_.")
-    opened = TableOpened(game.id, opened.name or game.name, opened.chance, options, opened.bank)
+    opened = TableOpened(game.id, opened.name or game.name, opened.chance, options, opened.bank, game.version)
     decision.emit(opened, [Transfer(VAULT, bank(table), opened.bank)])
     open_round(decision)
 

@@ -6,7 +6,6 @@ import msgspec
 
 from bryony_domain.books import Books
 from bryony_domain.decision import Decision, command
-from bryony_domain.games.catalogue import find_game
 from bryony_domain.games.contract import Ended, Item, Pot, Seat, Wager
 from bryony_domain.games.options import Options
 from bryony_domain.house.players import at_stake, find_player
@@ -27,7 +26,7 @@ def open_round(decision: Decision, last: Round | None = None, prisoners: Iterabl
     id, salt, commitment = decision.chance.new_round()
     opened = RoundOpened(
         game=table.game,
-        version=find_game(table.game).version,
+        version=decision.chance.edition(table.game).version,
         draws=DRAWS_VERSION,
         chance=table.chance,
         options=table.options,

@@ -61,6 +61,8 @@ class TableOpened(Fact, frozen=True):
     chance: ChanceKind
     options: dict[str, Any]
     bank: AmountOrZero
+    version: int = 0
+    """Of the game's rules that read the options."""
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         books.put(Table(event.stream, self.game, self.name, self.chance, self.options, event.position))
