@@ -1,0 +1,168 @@
+"""A whole log played again: every command is decided anew, from nothing but the events before it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from bryony_domain import rules
+from bryony_domain.audit.findings import Finding, OpenRound, Unsound, earliest
+from bryony_domain.audit.lines import UNREADABLE, Withheld, read_event, read_withheld, require_position, require_same
+from bryony_domain.audit.referee import Referee
+from bryony_domain.audit.tape import Tape
+from bryony_domain.books import Books
+from bryony_domain.events import Event, Fact
+from bryony_domain.house import tokens
+from bryony_domain.house.founding import HouseOpened
+from bryony_domain.house.roles import PLAYERS, require, require_own
+from bryony_domain.refusals import Rejection
+from bryony_domain.tables.round import Round
+from bryony_domain.tables.round_events import Moved, RoundSettled, RoundVoided
+
+
+class _Veil(Struct):
+    """A round whose state is unknown from its first withheld event on."""
+
+    round: Round
+    first: int
+    withheld: int = 0
+
+
+class Replay:
+    def __init__(self, tape: Tape) -> None:
+        self.books = Books()
+        self.referee = Referee(self.books, tape.line)
+        self.finding: Finding | None = None
+        """The first bad position, once `events` has been read to its end."""
+        self.as_signed = False
+        """Whether the lines are exactly those that the checkpoint signs, so that any fault in them is the house's."""
+        self._tape = tape
+        self._veils: dict[str | None, _Veil] = {}
+
+    def events(self) -> Iterator[Event[Fact]]:
+        """Check the log, giving each event that has been decided again."""
+        broken = None
+        try:
+            while (line := self._tape.line(self.books.position + 1)) is not None:
+                yield from self._check(line, self.books.position + 1)
+                self.books.rule_off()
+                self._tape.forget()
+        except Unsound as unsound:
+            broken = unsound.finding
+        # A false draw comes to light only with its seed, so what follows a fault may yet show an earlier one.
+        for position, line in self._tape.rest():
+            broken = earliest(self.referee.chance.disproved_by(position, line), broken, self._unveiled_by(line))
+        altered = self._tape.against_checkpoint()
+        self.as_signed = altered is None
+        self.finding = earliest(altered, broken, self._tape.against_earlier_checkpoint())
+
+    def open_rounds(self) -> list[OpenRound]:
+        from_table = self.books.shelves["live_round"]
+        return [
+            OpenRound(
+                round=round.id,
+                table=round.table,
+                game=round.game.id,
+                opened=from_table[round.table].first,
+                at_stake=round.staked,
+                draws=round.draws if round.chance == "seeded" else 0,
+                withheld=veil.withheld if (veil := self._veils.get(round.id)) else 0,
+            )
+            for round in self.books.rounds.values()
+            if round.live
+        ]
+
+    def _check(self, line: bytes, position: int) -> list[Event[Fact]]:
+        if withheld := read_withheld(line):
+            self._pass_withheld(withheld, position)
+            return []
+        first = read_event(line, position)
+        if position == 1 and not isinstance(first.data, HouseOpened):
+            raise Unsound(1, "wrong_event", f"A log begins with {HouseOpened.event_type}, not {first.type}.")
+        veil = self._veils.get(first.round)
+        if veil is not None and first.type.partition(".")[0] in ("draw", veil.round.game.id):
+            self._pass_veiled(first, line, veil.round)
+            return []
+        return self._decide_again(first)
+
+    def _decide(self, first: Event[Fact]) -> list[Event[Fact]]:
+        return rules.decide(self.books, first.actor, first.at, first.stream, first.data, self.referee.chance)
+
+    def _decide_again(self, first: Event[Fact]) -> list[Event[Fact]]:
+        before = self.books.mark()
+        due = self.referee.decide(first, self._decide)
+        for count, event in enumerate(due):
+            if event.secret and read_withheld(self._tape.line(event.position) or b""):
+                return self._stop_at_veil(due[:count], event, before)
+            if self._veils and (finding := self._ends_veiled_round(event)):
+                raise Unsound(finding.position, finding.code, finding.detail)
+            self._confirm(event)
+        return due
+
+    def _confirm(self, event: Event[Fact]) -> None:
+        try:
+            self.referee.confirm(event)
+        except Unsound:
+            if read_withheld(self._tape.line(event.position) or b""):
+                detail = f"The rules call for {event.type} here, which holds no secret and may not be withheld."
+                raise Unsound(event.position, "wrongly_withheld", detail) from None
+            raise
+
+    # Rounds with secrets that are still in play
+
+    def _stop_at_veil(self, seen: list[Event[Fact]], secret: Event[Fact], before: Any) -> list[Event[Fact]]:
+        """The rest of the decision rested on made-up cards or dice, so take it back."""
+        self.books.undo(before)
+        for event in seen:
+            self.books.evolve(event)
+        withheld = read_withheld(self._tape.line(secret.position) or b"")
+        assert withheld is not None
+        if withheld.round != secret.round:
+            raise Unsound(secret.position, "wrongly_withheld", f"The secret that is due here is of {secret.round}.")
+        return seen
+
+    def _pass_withheld(self, withheld: Withheld, position: int) -> None:
+        require_position(withheld.position, position)
+        veil = self._veils.get(withheld.round)
+        if veil is None:
+            round = next((round for round in self.books.rounds.values() if round.id == withheld.round), None)
+            if round is None or round.phase != "playing":
+                raise Unsound(position, "wrongly_withheld", "This event is withheld, but its round is not in play.")
+            if not round.game.has_secrets:
+                raise Unsound(position, "wrongly_withheld", f"This is withheld, but {round.game.name} has no secrets.")
+            veil = self._veils[round.id] = _Veil(round, position)
+        veil.withheld += 1
+        self.books.position = position
+
+    def _pass_veiled(self, event: Event[Fact], line: bytes, round: Round) -> None:
+        """Whether a move was legal depends on the secrets. Who made it, and that no coin moved, do not."""
+        self.referee.require_time(event)
+        require_same(line, event)
+        if event.transfers or event.stream != round.table:
+            detail = f"Until it ends, {round.id} moves no coin and stays at {round.table}."
+            raise Unsound(event.position, "wrong_event", detail)
+        try:
+            actor = tokens.actor(self.books, event.actor)
+            if isinstance(moved := event.data, Moved):
+                if round.players.get(moved.seat) != moved.player:
+                    raise Rejection("not_seated", "That player does not play this round from that seat.")
+                if not moved.automatic:
+                    require(actor, PLAYERS, "move for a player at a seeded table")
+                    require_own(actor, moved.player)
+        except Rejection as refusal:
+            detail = f"The rules refuse this {event.type} by {event.actor[:80]} ({refusal.code}): {refusal.detail}"
+            raise Unsound(event.position, "refused", detail) from None
+        self.books.position, self.books.at = event.position, event.at
+
+    def _ends_veiled_round(self, event: Event[Fact]) -> Finding | None:
+        veil = self._veils.get(event.round)
+        if veil is None or not isinstance(event.data, RoundSettled | RoundVoided):
+            return None
+        detail = f"This event is withheld, but its round ends at {event.position} and so has no secrets left."
+        return Finding(veil.first, "wrongly_withheld", detail)
+
+    def _unveiled_by(self, line: bytes) -> Finding | None:
+        try:
+            return self._ends_veiled_round(rules.decode(line)) if self._veils else None
+        except UNREADABLE:
+            return None
