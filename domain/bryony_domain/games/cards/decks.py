@@ -5,6 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from bryony_domain.refusals import Invalid
+
 TRUMPS = "trumps"
 
 CardId = Annotated[str, Meta(max_length=32, description="A card's `id`, as `GET /v1/decks` lists it.")]
@@ -34,6 +36,12 @@ class Deck:
 
     def lowest_first(self, cards: Iterable[str]) -> Cards:
         return tuple(sorted(cards, key=self.height.__getitem__))
+
+    def tidy(self, sent: Cards) -> Cards:
+        """The one spelling of several cards that a player named."""
+        if not all(card in self.height for card in sent):
+            raise Invalid("unknown_card", f"Name each card by its `id` in the {self.id} deck of `GET /v1/decks`.")
+        return self.lowest_first(sent)
 
 
 def _card(name: str, suit: str, rank: int) -> Card:
