@@ -55,6 +55,13 @@ class TrickRules:
         suit, rank = self.deck.suit, self.deck.rank
         return rank[card] > rank[best] if suit[card] == suit[best] else suit[card] == TRUMPS
 
+    def best(self, trick: Trick) -> PlayedCard:
+        best = trick[0]
+        for played in trick[1:]:
+            if self.beats(played.card, best.card):
+                best = played
+        return best
+
     def of_suit(self, hand: Cards, suit: str) -> Cards:
         suits = self.deck.suit
         return tuple([card for card in hand if suits[card] == suit])
@@ -100,11 +107,7 @@ class Tricks(Struct, frozen=True):
         return pack, self._take(trick, tell)
 
     def _take(self, trick: Trick, tell: Tell) -> "Tricks":
-        best = trick[0]
-        for played in trick[1:]:
-            if self.rules.beats(played.card, best.card):
-                best = played
-        winner, worth = best.seat, self.rules.points
+        winner, worth = self.rules.best(trick).seat, self.rules.points
         last = TrickTaken(winner, trick, sum([worth[played.card] for played in trick]) if worth else None)
         tell(last)
         return replace(
