@@ -33,9 +33,9 @@ def sides(table, field):
     return [side[field] for side in seen(table)["sides"]]
 
 
-def last_card(card="tutor_of_swords", lying=(), piles=((), ()), scores=(0, 0), players=2, stake=10, **changes):
+def last_card(card="tutor_of_swords", lying=(), piles=((), ()), scores=(0, 0), players=2, rake=0, **changes):
     """The dealer is about to play the hand's last card."""
-    table = holding(apprentice(players=players, stake=stake), *[[]] * (players - 1), [card], stock=())
+    table = holding(apprentice(players=players, stake=10, rake=rake), *[[]] * (players - 1), [card], stock=())
     both = zip(table.round.state.sides, piles, scores, strict=True)
     rigged = tuple(replace(side, pile=tuple(pile), score=score) for side, pile, score in both)
     return rig(table, sides=rigged, table=DORLISH.lowest_first(lying), turn=players, **changes)
@@ -266,6 +266,11 @@ def test_a_sweep_that_makes_eleven_does_not_end_the_hand():
 
 def test_the_winning_side_shares_the_pot():
     assert drop_lowest(last_card(scores=(3, 11), players=6), 1).nets == [-10, 10] * 3
+
+
+@pytest.mark.parametrize(("seats", "nets"), [((1, 2, 3, 4), [10, -10, 9, -10]), ((3, 4, 1, 2), [9, -10, 10, -10])])
+def test_the_coin_that_rake_leaves_odd_goes_from_the_left_of_the_last_hands_dealer(seats, nets):
+    assert drop_lowest(last_card(scores=(11, 3), players=4, rake=500, seats=seats), 1).nets == nets
 
 
 def test_after_fifty_hands_the_higher_score_wins():

@@ -54,7 +54,7 @@ def swap(table, gives, takes):
     return table.move(turn(table), {"type": "swap", "gives": gives, "takes": takes})
 
 
-def finish(call, points, scores=None, **options):
+def finish(call, points, scores=None, seats=None, **options):
     """End the hand with these trick points. The caller takes the last trick, which holds a point for each player."""
     players = len(points)
     table = holding(
@@ -66,7 +66,7 @@ def finish(call, points, scores=None, **options):
         tricks=replace(table.round.state.tricks, points=before),
         scores=dict(enumerate(scores or [0] * players, 1)),
     )
-    return defaults(table, players)
+    return defaults(rig(table, seats=seats) if seats else table, players)
 
 
 def test_the_deck_holds_240_points():
@@ -261,3 +261,7 @@ def test_of_several_on_500_the_highest_wins():
 
 def test_equal_highest_scores_share():
     assert finish(GAME, [10, 10, 10], [499, 400, 400], stake=5).nets == [-5, 3, 2]
+
+
+def test_an_odd_coin_goes_from_the_left_of_the_last_hands_dealer():
+    assert finish(GAME, [10, 10, 10], [499, 400, 400], seats=(3, 1, 2), stake=5).nets == [-5, 2, 3]
