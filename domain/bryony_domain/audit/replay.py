@@ -11,13 +11,14 @@ from bryony_domain.audit.lines import UNREADABLE, Withheld, read_event, read_wit
 from bryony_domain.audit.referee import Referee
 from bryony_domain.audit.tape import Tape
 from bryony_domain.books import Books
+from bryony_domain.decision import RULES
 from bryony_domain.events import Event, Fact
 from bryony_domain.house import tokens
 from bryony_domain.house.founding import HouseOpened
 from bryony_domain.house.roles import PLAYERS, require, require_own
 from bryony_domain.refusals import Rejection
 from bryony_domain.tables.round import Round
-from bryony_domain.tables.round_events import Moved, RoundSettled, RoundVoided
+from bryony_domain.tables.round_events import Drawn, Moved, RoundSettled, RoundVoided
 
 
 class _Veil(Struct):
@@ -26,6 +27,11 @@ class _Veil(Struct):
     round: Round
     first: int
     withheld: int = 0
+
+
+def _is_play(fact: Fact) -> bool:
+    """A move, a draw, or something that a game tells, which nobody can ask for and which leaves the books alone."""
+    return isinstance(fact, Moved | Drawn) or (type(fact) not in RULES and type(fact).evolve is Fact.evolve)
 
 
 class Replay:
@@ -46,7 +52,7 @@ class Replay:
             while (line := self._tape.line(self.books.position + 1)) is not None:
                 yield from self._check(line, self.books.position + 1)
                 self.books.rule_off()
-                self._tape.forget()
+                self._tape.forget(self.books.position)
         except Unsound as unsound:
             broken = unsound.finding
         # A false draw comes to light only with its seed, so what follows a fault may yet show an earlier one.
@@ -55,6 +61,7 @@ class Replay:
         altered = self._tape.against_checkpoint()
         self.as_signed = altered is None
         self.finding = earliest(altered, broken, self._tape.against_earlier_checkpoint())
+        assert self.finding or self.books.position == self._tape.head.size, "a sound log has been read to its end"
 
     def open_rounds(self) -> list[OpenRound]:
         from_table = self.books.shelves["live_round"]
@@ -80,7 +87,7 @@ class Replay:
         if position == 1 and not isinstance(first.data, HouseOpened):
             raise Unsound(1, "wrong_event", f"A log begins with {HouseOpened.event_type}, not {first.type}.")
         veil = self._veils.get(first.round)
-        if veil is not None and first.type.partition(".")[0] in ("draw", veil.round.game.id):
+        if veil is not None and _is_play(first.data):
             self._pass_veiled(first, line, veil.round)
             return []
         return self._decide_again(first)

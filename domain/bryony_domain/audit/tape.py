@@ -39,9 +39,10 @@ class Tape:
                 self._root_since = tree.root()
         return self._held.get(position)
 
-    def forget(self) -> None:
-        """Let go of the lines so far, once they have all been checked."""
-        self._held.clear()
+    def forget(self, checked: int) -> None:
+        """Let go of the lines up to this position."""
+        while self._held.pop(checked, None) is not None:
+            checked -= 1
 
     def rest(self) -> Iterator[tuple[int, bytes]]:
         """Every line that has not been forgotten, to the end."""

@@ -1,0 +1,131 @@
+"""One ended round, checked without the rest of the log."""
+
+from collections.abc import Iterable, Iterator
+from typing import Annotated
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from bryony_domain.audit.findings import Finding, Unsound, earliest
+from bryony_domain.audit.lines import read_event
+from bryony_domain.audit.merkle import HASH_BYTES, leaf_hash
+from bryony_domain.audit.proofs import is_included
+from bryony_domain.audit.referee import Referee
+from bryony_domain.audit.tape import TreeHead
+from bryony_domain.books import HOUSE, Books
+from bryony_domain.decision import RULES, Decision, Expected
+from bryony_domain.events import Event, Fact
+from bryony_domain.house.founding import RULES_VERSION, HouseOpened
+from bryony_domain.house.players import Player
+from bryony_domain.house.roles import TIMER, Actor
+from bryony_domain.ledger import accounts
+from bryony_domain.refusals import Invalid
+from bryony_domain.tables.draws import DRAWS_VERSION
+from bryony_domain.tables.round_events import Moved, RoundOpened, RoundSettled, RoundStarted, RoundVoided
+from bryony_domain.tables.settlement import refund
+from bryony_domain.tables.table import Sitter, Table
+
+# Somebody who never enters, so that a table which deals by itself waits for the event that says it dealt.
+_BYSTANDER = Sitter(0, "")
+
+
+class Proven(Struct, frozen=True, forbid_unknown_fields=True):
+    """One line of a receipt."""
+
+    position: int
+    event: str
+    """The event's line, to the byte."""
+    proof: list[Annotated[bytes, Meta(min_length=HASH_BYTES, max_length=HASH_BYTES)]]
+
+
+class RoundReplay:
+    """Decides a round's commands again. The house around it is a stage set: every purse is full, every role allowed."""
+
+    def __init__(self, round: str, head: TreeHead) -> None:
+        self.round = round
+        self.books = Books()
+        self._head = head
+        self._lines: dict[int, bytes] = {}
+        self.referee = Referee(self.books, self._lines.get)
+        self.as_signed = False
+        self.end: RoundSettled | RoundVoided | None = None
+
+    def check(self, receipt: Iterable[Proven]) -> Finding | None:
+        try:
+            self._admit(receipt)
+            self._play([read_event(line, position) for position, line in self._lines.items()])
+        except Unsound as unsound:
+            disproved = (self.referee.chance.disproved_by(*numbered) for numbered in self._lines.items())
+            return earliest(*disproved, unsound.finding)
+        return None
+
+    def _admit(self, receipt: Iterable[Proven]) -> None:
+        last = 0
+        for proven in receipt:
+            position, line = proven.position, proven.event.encode()
+            if not is_included(leaf_hash(line), position, self._head.size, proven.proof, self._head.root):
+                raise Unsound(position, "not_included", "This event's proof does not lead to the checkpoint's root.")
+            if position <= last:
+                raise Unsound(position, "out_of_sequence", f"The receipt has this event after number {last}.")
+            self._lines[last := position] = line
+        self.as_signed = True
+
+    def _play(self, events: list[Event[Fact]]) -> None:
+        for event in events:
+            if event.round != self.round:
+                raise Unsound(event.position, "wrong_event", f"This event is not of {self.round[:80]}.")
+        if not events or not isinstance(events[0].data, RoundOpened):
+            raise Unsound(None, "cut_short", "The receipt lacks the event that opened its round.")
+        if not isinstance(end := events[-1].data, RoundSettled | RoundVoided):
+            raise Unsound(None, "cut_short", "The receipt lacks the event that ended its round.")
+        self._day = end.day if isinstance(end, RoundSettled) else ""
+        checked = self.referee.checked
+        while checked.events < len(events):
+            first = events[checked.events]
+            for due in self.referee.decide(first, self._decide):
+                self.referee.confirm(due)
+                if isinstance(due.data, RoundSettled | RoundVoided) and due.position != events[-1].position:
+                    raise Unsound(events[checked.events].position, "wrong_event", "The round has ended by now.")
+        self.end = end
+
+    def _decide(self, first: Event[Fact]) -> list[Event[Fact]]:
+        books, command = self.books, first.data
+        books.position = first.position - 1
+        role = TIMER if first.actor == TIMER else "client" if isinstance(command, Moved) else "manager"
+        decision = Decision(books, Actor(first.actor, role), first.at, first.stream, self.referee.chance, Expected())
+        if isinstance(command, RoundOpened):
+            self._open(decision, first, command)
+        elif isinstance(command, RoundVoided):
+            self._seat(first.stream)
+            refund(decision, books.rounds[first.stream], RoundVoided(command.cause))
+        elif type(command) in RULES:
+            self._seat(first.stream, command)
+            RULES[type(command)].decide(decision, command)
+        else:
+            raise Invalid("not_a_command", "Nothing before it leads to it.")
+        return list(self._own(decision.events))
+
+    def _own(self, events: list[Event[Fact]]) -> Iterator[Event[Fact]]:
+        return (event for event in events if event.round == self.round)
+
+    def _open(self, decision: Decision, first: Event[Fact], opened: RoundOpened) -> None:
+        if self.books.rounds:
+            raise Invalid("not_a_command", "The round is open already.")
+        if opened.draws != DRAWS_VERSION:
+            raise Invalid("unknown_version", f"This release knows version {DRAWS_VERSION} of the draws.")
+        founding = HouseOpened("", RULES_VERSION, day=self._day)
+        founding.evolve(self.books, replace(first, stream=HOUSE, data=founding))
+        self.books.put(Table(first.stream, opened.game, "", opened.chance, opened.options, first.position))
+        self.books.balances[accounts.bank(first.stream)] = accounts.MAX_BALANCE
+        self.books.balances[accounts.stakes(first.stream)] = sum(prisoner.amount for prisoner in opened.prisoners)
+        decision.emit(opened, round=self.round)
+
+    def _seat(self, table: str, command: Fact | None = None) -> None:
+        """Sitting down belongs to no round, so take the word of the round's events for who sat where."""
+        books = self.books
+        seated = ({command.seat: command.player} if isinstance(command, Moved) else {}) | books.rounds[table].players
+        sitters = (_BYSTANDER, *(Sitter(seat, player) for seat, player in sorted(seated.items())))
+        books.update(Table, table, lambda record: replace(record, seats=sitters))
+        for sitter in sitters:
+            books.put(Player(sitter.player, isinstance(command, RoundStarted) and sitter.seat in command.house))
+            books.balances[accounts.purse(sitter.player)] = accounts.MAX_BALANCE

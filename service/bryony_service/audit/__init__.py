@@ -1,0 +1,1 @@
+"""Signed checkpoints, and checking an export or a receipt with no server and no database."""

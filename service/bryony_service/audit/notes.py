@@ -1,0 +1,112 @@
+"""Checkpoints: a C2SP `tlog-checkpoint`, signed with Ed25519 as a C2SP `signed-note`."""
+
+import re
+from base64 import b64decode, b64encode
+from hashlib import sha256
+from typing import NamedTuple
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+from bryony_domain.audit.merkle import HASH_BYTES
+from bryony_domain.audit.tape import TreeHead
+
+MAX_NOTE_BYTES = 1 << 20
+"""Room for a hundred witnesses' signatures, even post-quantum ones."""
+
+_ED25519 = b"\x01"
+_KEY = re.compile(r"([^\s+]+)\+([0-9a-f]{8})\+([A-Za-z0-9+/]{44})")
+_SIGNATURE = re.compile(r"— ([^\s+]+) ([A-Za-z0-9+/=]{8,})")
+_SIZE = re.compile(r"0|[1-9][0-9]{0,18}")
+_FORBIDDEN = re.compile(r"[\x00-\x09\x0b-\x1f\ud800-\udfff]")
+
+
+class MalformedNote(Exception):
+    """The text is not a key, or not a checkpoint. The message says why."""
+
+
+class NotSigned(Exception):
+    """The note is well formed, but the key does not vouch for it."""
+
+
+class Checkpoint(NamedTuple):
+    origin: str
+    head: TreeHead
+
+
+def _key_id(name: str, typed_key: bytes) -> bytes:
+    return sha256(name.encode() + b"\n" + typed_key).digest()[:4]
+
+
+def _base64(text: str, what: str) -> bytes:
+    try:
+        return b64decode(text, validate=True)
+    except ValueError:
+        raise MalformedNote(f"{what} is not base64") from None
+
+
+class Signer:
+    def __init__(self, name: str, secret: bytes) -> None:
+        self._name = name
+        self._private = Ed25519PrivateKey.from_private_bytes(secret)
+        typed_key = _ED25519 + self._private.public_key().public_bytes_raw()
+        self._id = _key_id(name, typed_key)
+        self.key = f"{name}+{self._id.hex()}+{b64encode(typed_key).decode()}"
+
+    @classmethod
+    def of_house(cls, house: str, secret: bytes) -> "Signer":
+        # Most houses are called `main`, and an origin must be unique. An address would not do: those change.
+        public = Ed25519PrivateKey.from_private_bytes(secret).public_key().public_bytes_raw()
+        return cls(f"bryony/{house}/{sha256(public).hexdigest()[:16]}", secret)
+
+    def sign(self, text: str) -> str:
+        return f"{text}\n— {self._name} {b64encode(self._id + self._private.sign(text.encode())).decode()}\n"
+
+    def checkpoint(self, head: TreeHead) -> str:
+        return self.sign(f"{self._name}\n{head.size}\n{b64encode(head.root).decode()}\n")
+
+
+class VerifierKey:
+    def __init__(self, text: str) -> None:
+        parts = _KEY.fullmatch(text.strip())
+        if parts is None or _FORBIDDEN.search(parts[1]):
+            raise MalformedNote("a key is one line, NAME+ID+BASE64, as the house's /key gives it")
+        self.name, self._id, typed_key = parts[1], bytes.fromhex(parts[2]), b64decode(parts[3])
+        if not typed_key.startswith(_ED25519):
+            raise MalformedNote("it is not an Ed25519 key")
+        if _key_id(self.name, typed_key) != self._id:
+            raise MalformedNote("its id does not match the rest of it, so it was copied wrongly")
+        self._public = Ed25519PublicKey.from_public_bytes(typed_key[1:])
+
+    def open(self, note: str) -> str:
+        """The text of a note that this key has signed. Other keys' signatures are passed over."""
+        if _FORBIDDEN.search(note) or len(note.encode()) > MAX_NOTE_BYTES:
+            raise MalformedNote(f"a note is at most {MAX_NOTE_BYTES} bytes of text, with no control characters")
+        text, blank, signatures = note.rpartition("\n\n")
+        if not blank or not signatures.endswith("\n"):
+            raise MalformedNote("it does not end with an empty line and then whole lines of signatures")
+        text += "\n"
+        signed = False
+        for line in signatures[:-1].split("\n"):
+            parts = _SIGNATURE.fullmatch(line)
+            if parts is None:
+                raise MalformedNote("a signature line is not an em dash, a key's name and base64")
+            signature = _base64(parts[2], "a signature")
+            if (parts[1], signature[:4]) == (self.name, self._id):
+                try:
+                    self._public.verify(signature[4:], text.encode())
+                except InvalidSignature:
+                    raise NotSigned("its signature is false") from None
+                signed = True
+        if not signed:
+            raise NotSigned(f"it is not signed by this key, {self.name}")
+        return text
+
+    def checkpoint(self, note: str) -> Checkpoint:
+        lines = self.open(note)[:-1].split("\n")
+        if len(lines) < 3 or not all(lines) or not _SIZE.fullmatch(lines[1]):
+            raise MalformedNote("its text is not an origin, a size and a root")
+        root = _base64(lines[2], "its root")
+        if len(root) != HASH_BYTES:
+            raise MalformedNote("its root is not a SHA-256 hash")
+        return Checkpoint(lines[0], TreeHead(int(lines[1]), root))

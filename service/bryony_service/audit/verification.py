@@ -1,0 +1,153 @@
+"""The verdict on an export or a receipt, trusting nothing but the house's key."""
+
+import contextlib
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, Literal
+
+import msgspec
+from msgspec import Struct, field
+
+from bryony_domain.audit.findings import Checked, Finding, OpenRound, Unsound, earliest
+from bryony_domain.audit.lines import UNREADABLE
+from bryony_domain.audit.receipts import Proven, RoundReplay
+from bryony_domain.audit.replay import Replay
+from bryony_domain.audit.tape import Damaged, Tape, TreeHead
+from bryony_domain.events import Event, Fact
+from bryony_domain.house.day import DayClosed
+from bryony_domain.tables.round_events import Result, RoundOpened
+from bryony_service.audit import files
+from bryony_service.audit.files import AuditFile, CannotRun
+from bryony_service.audit.notes import Checkpoint, MalformedNote, NotSigned, VerifierKey
+from bryony_service.audit.openings import Openings
+
+Progress = Callable[[int, int], object]
+"""Told how many events have been checked, and of how many."""
+
+_PROGRESS_EVERY = 4096
+
+
+class Unchecked(Struct):
+    live_rounds: list[OpenRound] = []
+    recorded_throws: int = 0
+
+
+class Verdict(Struct, kw_only=True):
+    sound: bool = False
+    kind: Literal["export", "receipt"]
+    problem: Finding | None = None
+    as_signed: bool = False
+    """The events are those that the house signed. If so, a problem is the house's, not damage on the way."""
+    origin: str | None = None
+    size: int | None = None
+    root: str | None = None
+    extends: int | None = None
+    """The size of the earlier checkpoint that the log was held against."""
+    first_at: str | None = None
+    last_at: str | None = None
+    checked: Checked = field(default_factory=Checked)
+    days_closed: int = 0
+    unchecked: Unchecked = field(default_factory=Unchecked)
+    round: str | None = None
+    results: tuple[Result, ...] | None = None
+    """Of a receipt's round."""
+
+
+def verify(source: IO[bytes], key: str, since: str | None = None, progress: Progress | None = None) -> Verdict:
+    """Raises `CannotRun` if there is no verdict to give."""
+    try:
+        trusted = VerifierKey(key)
+    except MalformedNote as error:
+        raise CannotRun(f"The key cannot be used: {error}.") from None
+    with files.read(source) as file:
+        verdict = Verdict(kind="export" if file.heading.receipt is None else "receipt", round=file.heading.receipt)
+        try:
+            _verify(verdict, file, trusted, since, progress)
+        except Unsound as unsound:
+            verdict.problem = unsound.finding
+    problem = verdict.problem
+    if problem is not None and problem.code == "unknown_version" and verdict.as_signed:
+        raise CannotRun(f"Position {problem.position} needs a newer Bryony. {problem.detail}")
+    verdict.sound = problem is None
+    return verdict
+
+
+def _verify(verdict: Verdict, file: AuditFile, key: VerifierKey, since: str | None, progress: Progress | None) -> None:
+    try:
+        origin, head = key.checkpoint(file.heading.checkpoint)
+    except (MalformedNote, NotSigned) as error:
+        raise Unsound(None, "bad_signature", f"The file's checkpoint is worthless: {error}.") from None
+    verdict.origin, verdict.size, verdict.root = origin, head.size, b64encode(head.root).decode()
+    if file.heading.receipt is not None:
+        if since is not None:
+            raise CannotRun("A receipt cannot show that the log extends an earlier checkpoint. Leave out --since.")
+        _check_receipt(verdict, file.heading.receipt, head, file)
+        return
+    earlier = None if since is None else _earlier(key, since)
+    if earlier is not None and earlier.origin != origin:
+        raise Unsound(None, "fork", f"The earlier checkpoint is of another log, {earlier.origin}.")
+    verdict.extends = earlier.head.size if earlier else None
+    for event in Audit(verdict, file.lines, head, earlier.head if earlier else None).events():
+        if progress and not event.position % _PROGRESS_EVERY:
+            progress(event.position, head.size)
+
+
+def _earlier(key: VerifierKey, since: str) -> Checkpoint:
+    try:
+        return key.checkpoint(since)
+    except MalformedNote as error:
+        raise CannotRun(f"The earlier checkpoint cannot be read: {error}.") from None
+    except NotSigned as error:
+        raise Unsound(None, "bad_signature", f"The earlier checkpoint is worthless: {error}.") from None
+
+
+class Audit:
+    """The replay of a log, with the checks that need more than its bounded memory. It fills in the verdict."""
+
+    def __init__(
+        self, verdict: Verdict, lines: Callable[[], Iterable[bytes]], head: TreeHead, since: TreeHead | None = None
+    ) -> None:
+        self._verdict = verdict
+        self._lines = lines
+        self._replay = Replay(Tape(lines(), head, since))
+        self.books = self._replay.books
+
+    def events(self) -> Iterator[Event[Fact]]:
+        verdict, replay = self._verdict, self._replay
+        with contextlib.closing(Openings()) as openings:
+            for event in replay.events():
+                if isinstance(data := event.data, RoundOpened):
+                    openings.add(event.position, event.round, data.salt, data.commitment)
+                elif isinstance(data, DayClosed):
+                    verdict.days_closed += 1
+                elif event.position == 1:
+                    verdict.first_at = event.at
+                yield event
+            verdict.problem = earliest(openings.first_repeat(), replay.finding)
+        verdict.as_signed, verdict.checked = replay.as_signed, replay.referee.checked
+        if verdict.problem is None:
+            verdict.last_at = replay.books.at or None
+            verdict.unchecked = Unchecked(replay.open_rounds(), replay.referee.recorded_throws)
+
+
+def _check_receipt(verdict: Verdict, round: str, head: TreeHead, file: AuditFile) -> None:
+    replay = RoundReplay(round, head)
+    verdict.problem = replay.check(_proven(file))
+    verdict.as_signed, verdict.checked = replay.as_signed, replay.referee.checked
+    verdict.unchecked.recorded_throws = replay.referee.recorded_throws
+    if replay.end is not None:
+        verdict.results, verdict.last_at = replay.end.results, replay.books.at
+
+
+def _proven(file: AuditFile) -> Iterator[Proven]:
+    decoder = msgspec.json.Decoder(Proven)
+    try:
+        for number, line in enumerate(file.lines(), 2):
+            try:
+                if line.strip():
+                    yield decoder.decode(line)
+            except UNREADABLE as error:
+                detail = f"Line {number} of the receipt is not an event with its proof: {str(error)[:300]}."
+                raise Unsound(None, "unreadable", detail) from None
+    except Damaged as damage:
+        raise Unsound(None, "damaged", str(damage)) from None

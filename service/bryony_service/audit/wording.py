@@ -1,0 +1,87 @@
+"""A verdict in plain words."""
+
+from collections.abc import Iterator
+
+from bryony_domain.audit.findings import OpenRound
+from bryony_service.audit.verification import Verdict
+
+_ROUNDS_NAMED = 10
+
+
+def printable(text: str) -> str:
+    """A forger's text must not reach a terminal as escape codes, or as a line that seems to be ours."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+def describe(verdict: Verdict) -> str:
+    lines = _unsound(verdict) if verdict.problem else _receipt(verdict) if verdict.round else _export(verdict)
+    return "\n".join(map(printable, lines))
+
+
+def _unsound(verdict: Verdict) -> Iterator[str]:
+    problem = verdict.problem
+    assert problem is not None
+    yield f"NOT SOUND{'' if problem.position is None else f' at position {problem.position}'}: {problem.detail}"
+    if verdict.as_signed and verdict.kind == "export":
+        yield f"The events are exactly those that {verdict.origin} signed. Keep this file: it is the evidence."
+    elif verdict.origin and not verdict.as_signed:
+        yield "The file is not as the house signed it. Fetch it again, to rule out damage on the way."
+
+
+def _export(verdict: Verdict) -> Iterator[str]:
+    checked, unchecked = verdict.checked, verdict.unchecked
+    yield f"Sound: {count(verdict.size or 0, 'event')} of {verdict.origin}, from {verdict.first_at} to {verdict.last_at}."
+    yield (
+        f"Decided again: {count(checked.commands, 'command')}, {count(checked.rounds, 'ended round')}, "
+        f"{count(checked.draws, 'draw')} and {count(verdict.days_closed, 'closed day')}."
+    )
+    if verdict.extends is not None:
+        yield f"The log extends the earlier checkpoint, of {count(verdict.extends, 'event')}."
+    if checked.respelled:
+        yield f"Right, but not spelled as this release writes them: {count(checked.respelled, 'event')}."
+    yield "Not checked:"
+    yield from _recorded(verdict)
+    if unchecked.live_rounds:
+        yield f"  - {count(len(unchecked.live_rounds), 'live round')}: a seed is shown only when its round ends."
+        yield from _drawn([round for round in unchecked.live_rounds if round.draws or round.withheld])
+    if verdict.extends is None:
+        yield "  - That the log was never cut back or rewritten: give --since a checkpoint that you kept."
+    yield "  - That nobody who knew a seed steered its round."
+
+
+def _drawn(rounds: list[OpenRound]) -> Iterator[str]:
+    for round in rounds[:_ROUNDS_NAMED]:
+        unseen = count(round.withheld, "withheld event") if round.withheld else count(round.draws, "draw")
+        yield f"      {round.round} ({round.game}, opened at {round.opened}): {unseen}, {round.at_stake:,} at stake"
+    if len(rounds) > _ROUNDS_NAMED:
+        yield f"      and {len(rounds) - _ROUNDS_NAMED:,} more, which --json lists"
+
+
+def _recorded(verdict: Verdict) -> Iterator[str]:
+    if throws := verdict.unchecked.recorded_throws:
+        yield f"  - {count(throws, 'recorded throw')}: the dealer's word for a real wheel or real dice."
+
+
+def _receipt(verdict: Verdict) -> Iterator[str]:
+    checked = verdict.checked
+    yield f"Sound: {verdict.round} of {verdict.origin}, ended at {verdict.last_at}."
+    yield f"Proved to be in the log, and decided again: {count(checked.events, 'event')}, {count(checked.draws, 'draw')}."
+    for result in verdict.results or ():
+        yield f"  {result.player}, seat {result.seat}: {result.net:+,}"
+        for item in result.items:
+            terms = (
+                " ".join([item.bet, *map(str, item.numbers)]),
+                f"stake {item.stake:,}",
+                item.odds and f"paid {item.odds} to 1",
+                item.rake and f"rake {item.rake:,}",
+                item.fee and f"fee {item.fee:,}",
+                item.ruling,
+            )
+            yield f"      {item.net:+,}: {', '.join(term for term in terms if term)}"
+    yield "Not checked:"
+    yield from _recorded(verdict)
+    yield "  - What lies outside the round: balances, roles, seats, and any later correction."
