@@ -1,6 +1,7 @@
 import pytest
 
-from tests.domain.games.kruth import DRAW, arrange, cards, counts, public_log, seen, stacked, to_move
+from tests.domain.games.cards.rigging import rig, seen, turn
+from tests.domain.games.kruth import DRAW, cards, counts, public_log, stacked
 from tests.salon import Salon, refused
 
 CALL = {"type": "call"}
@@ -57,7 +58,7 @@ def test_a_player_sees_their_own_total_and_nobody_elses():
 
 def test_a_turn_is_one_draw_or_one_discard():
     table = fourteen("life/wind truth/sun", "fate/sun death/water").move(1, DRAW).move(2, discard("fate/sun"))
-    assert (counts(table), to_move(table)) == ([3, 1], 1)
+    assert (counts(table), turn(table)) == ([3, 1], 1)
 
 
 def test_nobody_calls_on_their_first_turn_not_even_the_dealer():
@@ -143,10 +144,10 @@ def test_the_default_is_the_lowest_card_on_a_first_turn_and_then_a_call():
 
 def test_after_twenty_turns_each_all_show_with_no_caller():
     table = fourteen("life/wind death/sun", "life/sun death/water", "fate/sun death/wind", bets=[1, 2, 10])
-    for turn in range(20):
+    for lap in range(20):
         for seat in (1, 2, 3):
-            assert seen(table)["turn"] == turn + 1
-            drawn = table.told("cards.drawn")[seat - 4].cards[0] if turn % 2 else None
+            assert seen(table)["turn"] == lap + 1
+            drawn = table.told("cards.drawn")[seat - 4].cards[0] if lap % 2 else None
             table.move(seat, {"type": "discard", "card": drawn} if drawn else DRAW)
     # Seats 1 and 2 tie on 7. With no caller they share, and are not held to the smaller bet.
     assert table.nets == [5, 5, -10]
@@ -180,7 +181,7 @@ def test_a_last_turn_that_needs_a_reshuffle_gets_its_card_before_all_show():
     table = eleven_and_no_stock()
     for seat in range(3, 11):
         table.move(seat, table.view(seat)["moves"][0])
-    arrange(table, turns=20 * 11 - 1).move(11, DRAW)
+    rig(table, turns=20 * 11 - 1).move(11, DRAW)
     assert [len(hand.cards) for hand in table.told("cards.shown")] == [3, 3, *[1] * 8, 3]
 
 

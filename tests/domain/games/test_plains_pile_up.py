@@ -3,7 +3,8 @@ from collections import Counter
 import pytest
 from msgspec.structs import replace
 
-from tests.domain.games.kruth import PASS, arrange, cards, counts, dealt, public_log, seen, to_move
+from tests.domain.games.cards.rigging import rig, seen, turn
+from tests.domain.games.kruth import PASS, cards, counts, dealt, public_log
 from tests.salon import Salon, refused
 
 LIFE_PAIR, FATE_PAIR, KINGS_PAIR = "life/wind life/wind", "fate/sun fate/sun", "kings/stone kings/stone"
@@ -21,7 +22,7 @@ def holding(*sets, players=2, limit=20):
     top = [card for own in mine for card in (own, *(next(fillers) for _ in range(players - 1)))]
     table = Salon().table("plains_pile_up", players, limit=limit).stack(*top).enter_all().deal()
     while counts(table)[0] < len(mine):
-        table.move(to_move(table), PASS)
+        table.move(turn(table), PASS)
     return table
 
 
@@ -33,7 +34,7 @@ def drawn_after(*sets, spare="", then_pass=False):
         table.move(1, discard(one))
     if then_pass:
         table.move(1, PASS)
-    assert to_move(table) == 2
+    assert turn(table) == 2
     return counts(table)[1] - before
 
 
@@ -80,11 +81,11 @@ def test_a_set_may_be_named_in_any_order_and_lies_face_up():
 
 
 def test_a_set_of_mixed_elements_ends_the_turn():
-    assert to_move(holding("life/wind life/sun", FATE_PAIR).move(1, discard("life/wind life/sun"))) == 2
+    assert turn(holding("life/wind life/sun", FATE_PAIR).move(1, discard("life/wind life/sun"))) == 2
 
 
 def test_a_player_who_holds_a_set_may_pass():
-    assert to_move(holding(THREE_EQUAL).move(1, PASS)) == 2
+    assert turn(holding(THREE_EQUAL).move(1, PASS)) == 2
 
 
 def test_a_turn_goes_on_after_equal_cards_whether_or_not_another_set_is_held():
@@ -158,7 +159,7 @@ def second_seat_buried():
 
 def test_a_penalty_is_not_passed_on_by_a_player_whom_it_puts_out():
     table = second_seat_buried()
-    assert (counts(table), to_move(table)) == ([0, 0, 5], 3)
+    assert (counts(table), turn(table)) == ([0, 0, 5], 3)
     assert [player["out"] for player in seen(table)["players"]] == [False, True, False]
 
 
@@ -169,14 +170,14 @@ def test_the_hand_of_a_player_who_is_out_joins_the_discards_face_down():
 
 
 def test_a_penalty_falls_on_the_next_player_still_in():
-    table = arrange(holding(THREE_EQUAL, players=3), still_in=(1, 3))
+    table = rig(holding(THREE_EQUAL, players=3), still_in=(1, 3))
     assert counts(table.move(1, discard(THREE_EQUAL)).move(1, PASS)) == [0, 2, 5]
 
 
 def test_a_draw_that_empties_the_stock_is_finished_from_the_shuffled_discards_before_the_limit_is_checked():
     table = holding(LIFE_PAIR, THREE_EQUAL, players=3, limit=6)
     pack = table.round.state.pack
-    arrange(table, pack=replace(pack, stock=pack.stock[:2]))
+    rig(table, pack=replace(pack, stock=pack.stock[:2]))
     table.move(1, discard(LIFE_PAIR)).move(1, discard(THREE_EQUAL)).move(1, PASS)
     assert sorted(table.told("draw.shuffled")[-1].cards) == cards(f"{LIFE_PAIR} {THREE_EQUAL}")
     assert [out.held for out in table.told("plains_pile_up.went_out")] == [8]
@@ -187,9 +188,9 @@ def test_the_limit_falls_by_one_after_every_ten_turns_each():
     table = Salon().table("plains_pile_up", 3, limit=20).enter_all().deal()
     limits = []
     while len(limits) < 3 * 21:
-        seat = to_move(table)
+        seat = turn(table)
         limits.append(seen(table)["limit"])
-        while to_move(table) == seat:
+        while turn(table) == seat:
             table.move(seat, table.view(seat)["moves"][0])
     assert limits == [20] * 30 + [19] * 30 + [18] * 3
     assert [fell.limit for fell in table.told("plains_pile_up.limit_fell")] == [19, 18]
@@ -199,7 +200,7 @@ def test_a_player_whom_the_limit_falls_onto_is_out_only_after_their_own_draw():
     table = Salon().table("plains_pile_up", 2, limit=6).enter_all().deal()
     table.move(1, PASS).move(2, PASS).move(1, PASS).move(2, PASS).move(1, PASS)
     assert counts(table) == [5, 5]
-    arrange(table, turn=10).move(2, PASS)
+    rig(table, turn=10).move(2, PASS)
     assert [(out.seat, out.held, out.limit) for out in table.told("plains_pile_up.went_out")] == [(1, 6, 5)]
     assert table.nets == [-1, 1]
 
@@ -219,7 +220,7 @@ def test_the_default_discards_for_as_long_as_allowed():
     table = holding(LIFE_PAIR, FATE_PAIR, THREE_EQUAL).time_out().time_out()
     played = [list(moved.move.cards) for moved in table.told("plains_pile_up.discarded")]
     assert played == [cards(THREE_EQUAL), cards(FATE_PAIR), cards(LIFE_PAIR)]
-    assert to_move(table) == 2
+    assert turn(table) == 2
 
 
 def test_the_default_with_no_set_is_to_pass():

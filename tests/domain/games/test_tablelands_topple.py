@@ -1,6 +1,7 @@
 import pytest
 
-from tests.domain.games.kruth import DRAW, PASS, arrange, cards, counts, dealt, public_log, seen, to_move
+from tests.domain.games.cards.rigging import rig, seen, turn
+from tests.domain.games.kruth import DRAW, PASS, cards, counts, dealt, public_log
 from tests.salon import Salon, refused
 
 WATERS = "deceit/water kings/water fate/water truth/water life/water"
@@ -17,7 +18,7 @@ def discard(card):
 
 def antes(table, played):
     """The ante after each of these discards, by whoever is to move."""
-    return [seen(table.move(to_move(table), discard(card)))["ante"] for card in played.split()]
+    return [seen(table.move(turn(table), discard(card)))["ante"] for card in played.split()]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +69,7 @@ def test_a_player_with_no_fit_draws_one_unseen_and_their_turn_ends_even_if_it_fi
     with refused("must_draw"):
         table.move(1, PASS)
     table.move(1, DRAW)
-    assert (counts(table), to_move(table)) == ([6, 5], 2)
+    assert (counts(table), turn(table)) == ([6, 5], 2)
     assert "death_of_wind" in seen(table, 1)["hand"]
     assert "death_of_wind" not in str([table.view(2), table.view(), public_log(table)])
 
@@ -149,17 +150,17 @@ def test_with_nothing_to_draw_the_turn_passes():
     with refused("nothing_to_draw"):
         table.move(2, DRAW)
     table.move(2, PASS)
-    assert (counts(table), to_move(table)) == ([7, 6, 6, 4], 3)
+    assert (counts(table), turn(table)) == ([7, 6, 6, 4], 3)
 
 
 def test_after_500_turns_the_fewest_cards_win():
-    table = arrange(topple(WATERS, NO_WATER_OR_DEATH, top="death/water"), turns=498)
+    table = rig(topple(WATERS, NO_WATER_OR_DEATH, top="death/water"), turns=498)
     assert seen(table.move(1, discard("life/water")))["turns_left"] == 1
     assert table.move(2, DRAW).nets == [5, -5]
 
 
 def test_after_500_turns_equals_share():
     third = "kings/sun fate/sun truth/sun deceit/wind kings/wind"
-    table = arrange(topple(WATERS, NO_WATER_OR_DEATH, third, top="death/water"), turns=498)
+    table = rig(topple(WATERS, NO_WATER_OR_DEATH, third, top="death/water"), turns=498)
     # The ante is 3, and seat 3 pays it; the odd coin goes to the dealer's left.
     assert table.move(1, discard("fate/water")).move(2, discard("fate/stone")).nets == [2, 1, -3]

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.domain.games.kruth import cards, dealt, public_log, seen, to_move
+from tests.domain.games.cards.rigging import seen, turn
+from tests.domain.games.kruth import cards, dealt, public_log
 from tests.salon import Salon, refused
 
 KEEP, REPLACE = {"type": "keep"}, {"type": "replace"}
@@ -12,7 +13,7 @@ def whira(*hands, **options):
 
 def all_keep(table):
     for _ in table.players:
-        table.move(to_move(table), KEEP)
+        table.move(turn(table), KEEP)
     return table
 
 
@@ -34,7 +35,7 @@ def test_players_choose_once_each_from_the_dealers_left():
     with refused("not_your_turn"):
         table.move(1, REPLACE)
     assert [player["chosen"] for player in seen(table)["players"]] == [True, False, False]
-    assert to_move(table) == 2
+    assert turn(table) == 2
 
 
 def test_a_discard_is_face_up_and_its_replacement_is_not():

@@ -3,13 +3,14 @@ from random import Random
 
 import pytest
 
-from tests.domain.games.kruth import cards, dealt, to_move
+from tests.domain.games.cards.rigging import turn
+from tests.domain.games.kruth import cards, dealt
 from tests.salon import Salon
 
 
 def choice(table):
     style = import_module(f"bryony_service.demo.styles.{table.round.game.id}")
-    return style.choose(table.view(to_move(table)), Random(table.round.step))
+    return style.choose(table.view(turn(table)), Random(table.round.step))
 
 
 @pytest.mark.parametrize(
@@ -20,8 +21,8 @@ def test_a_bot_plays_a_round_through_with_listed_moves(game, players):
     table = Salon().table(game, players).enter_all().deal()
     while table.round.phase == "playing":
         move = choice(table)
-        assert move in table.view(to_move(table))["moves"]
-        table.move(to_move(table), move)
+        assert move in table.view(turn(table))["moves"]
+        table.move(turn(table), move)
 
 
 @pytest.mark.parametrize(("card", "move"), [("deceit/sun", "replace"), ("truth/sun", "keep")])
@@ -32,7 +33,7 @@ def test_a_bot_replaces_only_a_low_card(card, move):
 def test_a_bot_over_fourteen_discards_back_to_the_nearest_total_and_calls():
     table = dealt("fourteen", "life/wind kings/sun", "death/sun death/wind", then="deceit/sun death/water life/sun")
     for _ in range(6):
-        table.move(to_move(table), choice(table))
+        table.move(turn(table), choice(table))
     assert table.told("fourteen.discarded")[0].move.card == "kings_of_sun"
     assert choice(table) == {"type": "call"}
 
