@@ -112,9 +112,10 @@ class PlainsPileUp(Game[PileUpOptions, State]):
     def tidy(self, move: Move) -> Move:
         if not isinstance(move, DiscardSet):
             return move
-        if len({KRUTH.rank.get(card) for card in move.cards}) > 1 or move.cards[0] not in KRUTH.rank:
-            raise Invalid("not_a_set", "`cards` must be two or more Kruth cards of one mood.")
-        return DiscardSet(KRUTH.lowest_first(move.cards))
+        cards = KRUTH.tidy(move.cards)
+        if KRUTH.rank[cards[0]] != KRUTH.rank[cards[-1]]:
+            raise Invalid("not_a_set", "`cards` must all be of one mood.")
+        return DiscardSet(cards)
 
     def start(self, options: PileUpOptions, start: Start) -> State:
         seats = start.seats

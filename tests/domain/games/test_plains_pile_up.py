@@ -61,8 +61,8 @@ def test_a_fourth_player_has_no_seat():
         ("life/wind", "invalid_request"),
         ("life/wind " * 13, "invalid_request"),
         ("life/wind fate/wind", "not_a_set"),
-        ("life/wind life/fire", "not_a_set"),
-        ("joy/fire joy/fire", "not_a_set"),
+        ("life/wind life/fire", "unknown_card"),
+        ("life/wind fate/wind life/sun", "not_a_set"),
         ("life/wind life/wind", "card_not_held"),
         ("life/wind life/water", "card_not_held"),
     ],
@@ -194,6 +194,12 @@ def test_the_limit_falls_by_one_after_every_ten_turns_each():
             table.move(seat, table.view(seat)["moves"][0])
     assert limits == [20] * 30 + [19] * 30 + [18] * 3
     assert [fell.limit for fell in table.told("plains_pile_up.limit_fell")] == [19, 18]
+
+
+def test_the_limit_still_falls_once_the_dealers_left_is_out():
+    table = rig(Salon().table("plains_pile_up", 3).enter_all().deal(), still_in=(2, 3), to_move=2, turn=10)
+    assert seen(table.move(2, PASS))["limit"] == 10
+    assert seen(table.move(3, PASS))["limit"] == 9
 
 
 def test_a_player_whom_the_limit_falls_onto_is_out_only_after_their_own_draw():
