@@ -1,1 +1,1 @@
-"""Reports and alerts, kept behind the log."""
+"""What follows the log, behind the writer: reports, statements and alerts."""

@@ -1,0 +1,3 @@
+from bryony_service.cli import main
+
+main(prog_name="bryony")

@@ -1,0 +1,86 @@
+"""What a handler has to work with: the house, the caller, and the two ways to the books."""
+
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from msgspec import Struct
+
+from bryony_domain import rules
+from bryony_domain.books import Books
+from bryony_domain.decision import Expected
+from bryony_domain.events import Fact
+from bryony_domain.house import tokens
+from bryony_domain.house.roles import Actor
+from bryony_service.answers import Answer
+from bryony_service.house import Done, House
+from bryony_service.node import Node
+from bryony_service.store.orders import After, Before, Desk, Order
+
+T = TypeVar("T")
+S = TypeVar("S", bound=Struct)
+
+ANONYMOUS = Actor("anonymous", "anonymous")
+
+
+class Call:
+    __slots__ = ("actor", "checked", "fingerprint", "headers", "house", "key", "node", "request", "status")
+
+    house: House
+    """Not set for a route outside any house."""
+
+    def __init__(self, node: Node, headers: dict[bytes, bytes], request: str, status: int) -> None:
+        self.node = node
+        self.headers = headers
+        self.request = request
+        self.status = status
+        self.actor = ANONYMOUS
+        self.key: bytes | None = None
+        self.fingerprint = b""
+        self.checked = False
+        """Whether the books have been asked if the token is still good."""
+
+    def submit(
+        self,
+        work: Callable[[Desk], S],
+        *,
+        player: str | None = None,
+        before: Before | None = None,
+        after: After | None = None,
+    ) -> Awaitable[Answer[S]]:
+        """Have the writer do `work` as this caller, once for this key."""
+        self.checked = True
+        order = Order(self.actor.id, work, self.status, self.key, self.fingerprint, self.request, player, before, after)
+        return self.house.writer.submit(order)
+
+    def command(
+        self,
+        stream: str,
+        command: Fact,
+        expected: Expected = rules.ANY_TIME,
+        *,
+        player: str | None = None,
+        after: After | None = None,
+    ) -> Awaitable[Answer[Done]]:
+        """One command, answered with its position alone."""
+
+        def work(desk: Desk) -> Done:
+            desk.decide(stream, command, expected)
+            return Done(desk.position)
+
+        return self.submit(work, player=player, after=after)
+
+    def read(self, look: Callable[[Books], T], fresh: bool = True) -> Awaitable[T]:
+        """Look at the books, if the token is still good."""
+
+        def checked(books: Books) -> T:
+            if self.actor is not ANONYMOUS:
+                tokens.actor(books, self.actor.id)
+            return look(books)
+
+        self.checked |= fresh
+        return self.house.writer.read(checked, fresh)
+
+    async def check(self) -> None:
+        """Make sure that the token has not been revoked, on any node."""
+        if not self.checked and self.actor is not ANONYMOUS:
+            await self.read(lambda _: None)

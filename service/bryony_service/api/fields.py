@@ -1,0 +1,36 @@
+"""The kinds of field that requests share, each with its bound."""
+
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from bryony_domain.ledger.accounts import MAX_BALANCE
+
+# `$` alone would let a final line break through.
+ID_PATTERN = r"^[A-Za-z0-9_.:-]{1,64}$(?!\n)"
+_LINE = r"^(?=.*\S)[^\x00-\x1f\x7f]*$(?!\n)"
+_TEXT = r"^[^\x00]*$"
+
+PATTERNS_IN_WORDS = {
+    ID_PATTERN: "an id of up to 64 letters, digits and _ . : -",
+    _LINE: "one line of text that is not blank and has no control characters",
+    _TEXT: "text without NUL",
+}
+
+Id = Annotated[str, Meta(pattern=ID_PATTERN)]
+Name = Annotated[str, Meta(max_length=200, pattern=_LINE)]
+Note = Annotated[str, Meta(max_length=2_000, pattern=_TEXT)]
+Reason = Annotated[str, Meta(min_length=1, max_length=2_000, pattern=_TEXT)]
+Position = Annotated[int, Meta(ge=0, le=MAX_BALANCE)]
+Limit = Annotated[int, Meta(ge=1, le=1_000)]
+Time = Annotated[datetime, Meta(tz=True)]
+
+
+class Strict(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A body or a query. Unknown fields are refused, so that a misspelled one is never passed over."""
+
+
+class Page(Strict, frozen=True, kw_only=True):
+    limit: Limit = 100
+    after: Id | None = None

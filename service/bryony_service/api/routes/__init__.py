@@ -1,0 +1,1 @@
+"""The routes, by resource. Every module here is served."""

@@ -1,0 +1,51 @@
+"""The service itself: its health, its metrics and its schema."""
+
+import asyncio
+from functools import cache
+
+from msgspec import Struct
+from prometheus_client import generate_latest
+
+from bryony_service.answers import Unavailable
+from bryony_service.api import openapi
+from bryony_service.api.call import Call
+from bryony_service.api.operations import OPERATIONS, route
+from bryony_service.api.replies import Document, encode
+from bryony_service.store.database import outage
+
+HEALTH_SECONDS = 2
+
+
+class Health(Struct):
+    status: str
+
+
+@route("GET", "/healthz", by=None, in_house=False)
+async def get_health(call: Call) -> Health:
+    """Whether this node takes commands."""
+    if call.node.stopping:
+        raise Unavailable("shutting_down", "This node is stopping.")
+    try:
+        async with asyncio.timeout(HEALTH_SECONDS), call.node.database.reading() as connection:
+            if await connection.fetchval("SELECT pg_is_in_recovery()"):
+                raise outage()
+    except TimeoutError:
+        raise outage() from None
+    return Health("ok")
+
+
+@route("GET", "/metrics", by=None, in_house=False, media_types=("text/plain",))
+async def get_metrics(call: Call) -> Document:
+    """This node's metrics, for Prometheus."""
+    return Document("text/plain; version=0.0.4; charset=utf-8", generate_latest())
+
+
+@route("GET", "/openapi.json", by=None, in_house=False)
+async def get_openapi(call: Call) -> Document:
+    """This description of the API."""
+    return Document("application/json", _schema())
+
+
+@cache
+def _schema() -> bytes:
+    return encode(openapi.document(OPERATIONS))

@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import click
+
+from bryony_service.cli import flags
+from bryony_service.cli.running import joined_node, run
+from bryony_service.installation import write_private
+
+
+@click.command("owner-token")
+@flags.data
+@flags.database_url
+@flags.house
+def command(data: Path, database_url: str | None, house: str) -> None:
+    """Replace a lost owner's token.
+
+    Prints the new one, and revokes those that the command line issued before. For the house `main` it also rewrites
+    DIR/owner.token. The service may be running.
+    """
+    click.echo(run(_replace(data, database_url, house)))
+
+
+async def _replace(folder: Path, database_url: str | None, name: str) -> str:
+    issued: list[str] = []
+    async with joined_node(folder, database_url) as node:
+        await (await node.house(name)).replace_owner_token(issued.append)
+    if name == "main":
+        write_private(folder / "owner.token", issued[-1] + "\n")
+    return issued[-1]

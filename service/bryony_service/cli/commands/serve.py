@@ -1,0 +1,51 @@
+import socket
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import click
+import structlog
+
+from bryony_service import logs, server
+from bryony_service.cli import flags
+from bryony_service.cli.flags import flag
+from bryony_service.cli.running import own_node, run
+from bryony_service.installation import write_private
+from bryony_service.store.schema import can_change_events
+
+log = structlog.get_logger()
+
+
+def check_public_url(_: click.Context, __: click.Parameter, url: str | None) -> str:
+    if url and not (urlsplit(url).scheme in ("http", "https") and urlsplit(url).netloc):
+        raise click.BadParameter("give a whole address, such as https://casino.example or http://192.168.1.20:8000")
+    return (url or "").rstrip("/")
+
+
+@click.command("serve")
+@flags.data
+@flag("--host", default="127.0.0.1", help="The address to listen on.")
+@flag("--port", type=flags.PORT, default=8000, help="The port to listen on; 0 for any that is free.")
+@flag("--public-url", metavar="URL", callback=check_public_url, help="Where people reach the service, for links.")
+@flags.database_url
+@flag("--log-level", type=click.Choice(logs.LEVELS), default="info", help="At info, every request is logged.")
+def command(data: Path, host: str, port: int, public_url: str, database_url: str | None, log_level: str) -> None:
+    """Migrate the database and serve its houses.
+
+    The first start opens the house `main`, and writes its owner's token to DIR/owner.token.
+    """
+    with server.listen(host, port) as listener:
+        run(_serve(data, listener, public_url, database_url), log_level)
+
+
+async def _serve(folder: Path, listener: socket.socket, public_url: str, database_url: str | None) -> None:
+    stop = server.stop_signal()
+    async with own_node(folder, database_url) as node:
+        node.public_url = public_url
+        async with node.database.reading() as connection:
+            if await can_change_events(connection):
+                log.warning("this database role could change events; use one made with `bryony migrate --grant`")
+        if await node.found("main", lambda token: write_private(folder / "owner.token", token + "\n")):
+            log.info("house opened", house="main", owner_token_file=str(folder / "owner.token"))
+        async with server.serving(node, listener):
+            server.tune_process()
+            await stop.wait()

@@ -1,0 +1,34 @@
+"""Flags. Each can also be given as a `BRYONY_*` environment variable."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from bryony_service.installation import default_folder
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def flag(name: str, *names: str, **settings: Any) -> Callable[[F], F]:
+    variable = "BRYONY_" + name.removeprefix("--").upper().replace("-", "_")
+    settings.setdefault("show_default", True)
+    return click.option(name, *names, envvar=variable, show_envvar=True, **settings)
+
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
+PORT = click.IntRange(0, 65_535)
+
+
+def data(command: F) -> F:
+    help = "The installation's folder: its secret and, without --database-url, its database."
+    return flag("--data", type=FOLDER, metavar="DIR", default=default_folder(), help=help)(command)
+
+
+def database_url(command: F) -> F:
+    return flag("--database-url", metavar="URL", help="Use this PostgreSQL instead of the embedded one.")(command)
+
+
+def house(command: F) -> F:
+    return flag("--house", metavar="NAME", default="main", help="The house to act on.")(command)

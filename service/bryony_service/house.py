@@ -1,0 +1,98 @@
+"""One house, as one node serves it."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from bryony_domain.books import HOUSE, Books
+from bryony_domain.events import Event, Fact
+from bryony_domain.house import tokens
+from bryony_domain.house.founding import RULES_VERSION, HouseOpened
+from bryony_domain.house.roles import OPERATOR, Actor
+from bryony_domain.house.tokens import Token, TokenIssued, TokenRevoked
+from bryony_domain.refusals import Unauthorized
+from bryony_service.installation import HouseKeys
+from bryony_service.projections.follower import Follower
+from bryony_service.store.credentials import NewToken, digest, token_with
+from bryony_service.store.database import Connection, Database
+from bryony_service.store.orders import Desk, Order
+from bryony_service.store.writer import Writer
+
+CALLERS_KEPT = 100_000
+
+
+class Done(Struct, frozen=True):
+    position: int
+    """The last event written."""
+
+
+class House:
+    def __init__(self, database: Database, name: str, keys: HouseKeys, not_before: str) -> None:
+        self.database = database
+        self.name = name
+        self.keys = keys
+        self.writer = Writer(database, name, keys, not_before)
+        self.follower = Follower(database, name, lambda: self.writer.size)
+        self.writer.on_commit = self.follower.nudge
+        self.in_flight: Counter[str] = Counter()
+        self._callers: dict[bytes, Actor] = {}
+
+    async def caller(self, secret: bytes) -> Actor:
+        """Whose secret this is. A token's role never changes, but it may have been revoked: only the books know."""
+        hashed = digest(self.keys.token, secret)
+        if (known := self._callers.get(hashed)) is not None:
+            return known
+        async with self.database.reading() as connection:
+            id = await token_with(connection, self.name, hashed)
+        if id is None:
+            raise Unauthorized("unauthorized", "This token is unknown here, or has been revoked.")
+        actor = await self.writer.read(lambda books: tokens.actor(books, id))
+        if len(self._callers) >= CALLERS_KEPT:
+            self._callers.clear()
+        self._callers[hashed] = actor
+        return actor
+
+    async def open(self, keep: Callable[[str], None]) -> bool:
+        """Write the house's first events, unless it has them. `keep` gets the owner's token just before they are final."""
+        return await self._issue_to_owner(keep, lambda desk: desk.decide(HOUSE, HouseOpened(self.name, RULES_VERSION)))
+
+    async def replace_owner_token(self, keep: Callable[[str], None]) -> None:
+        """Issue a new owner's token, and revoke those that were issued in this way before."""
+        async with self.database.reading() as connection:
+            rows = await connection.fetch(
+                "SELECT stream FROM events WHERE house = $1 AND actor = $2 AND type = $3",
+                self.name,
+                OPERATOR,
+                TokenIssued.event_type,
+            )
+
+        def revoke(desk: Desk) -> None:
+            for (id,) in rows:
+                if _is_live_owner(desk.books, id):
+                    desk.decide(id, TokenRevoked())
+
+        await self._issue_to_owner(keep, revoke)
+
+    async def _issue_to_owner(self, keep: Callable[[str], None], first: Callable[[Desk], object]) -> bool:
+        token = NewToken(self.name, self.keys.token, "Owner")
+
+        def work(desk: Desk) -> Done:
+            first(desk)
+            desk.decide(token.id, TokenIssued("owner"))
+            return Done(desk.position)
+
+        async def after(connection: Connection, events: Sequence[Event[Fact]]) -> None:
+            await token.store(connection, events)
+            keep(token.secret)
+
+        return (await self.writer.submit(Order(OPERATOR, work, after=after))).ok
+
+    async def close(self) -> None:
+        await self.writer.close()
+        await self.follower.close()
+
+
+def _is_live_owner(books: Books, id: str) -> bool:
+    token = books.get(Token, id)
+    return token is not None and token.role == "owner" and not token.revoked

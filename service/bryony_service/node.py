@@ -1,0 +1,154 @@
+"""One process's share of an installation: its connections, the houses it serves, and its watch on the other nodes."""
+
+import asyncio
+import contextlib
+import re
+import secrets
+import time
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+
+import structlog
+
+from bryony_domain.refusals import Invalid, NotFound
+from bryony_service import clock, metrics
+from bryony_service.answers import Unavailable
+from bryony_service.house import House
+from bryony_service.installation import SECRET_FILE, Installation, InstallationError
+from bryony_service.store.database import Database
+from bryony_service.store.head import sealed
+
+HOUSE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
+POLL_SECONDS = 0.1
+IDLE_SECONDS = 600
+KEYS_KEPT_DAYS = 35
+
+log = structlog.get_logger()
+
+
+class Node:
+    def __init__(self, installation: Installation, database: Database) -> None:
+        self.installation = installation
+        self.database = database
+        self.public_url = ""
+        self.houses: dict[str, House] = {}
+        self.stopping = False
+        self._serving_since = clock.now()
+        metrics.QUEUE.set_function(lambda: sum(house.writer.waiting for house in self.houses.values()))
+        metrics.PROJECTION_LAG.set_function(lambda: sum(house.follower.lag for house in self.houses.values()))
+
+    @classmethod
+    @contextlib.asynccontextmanager
+    async def open(cls, folder: Path, url: str) -> AsyncIterator["Node"]:
+        """A node on a migrated database. It refuses to start without the secret that the database's houses were made with."""
+        database = await Database.open(url)
+        try:
+            async with database.reading() as connection:
+                fingerprints = {row[0] for row in await connection.fetch("SELECT DISTINCT fingerprint FROM heads")}
+            installation = Installation.open(folder, create=not fingerprints)
+            _require_secret(installation, fingerprints)
+            node = cls(installation, database)
+            try:
+                yield node
+            finally:
+                node.stop_streams()
+                await asyncio.gather(*(house.close() for house in node.houses.values()))
+        finally:
+            await database.close()
+
+    async def house(self, name: str) -> House:
+        if (house := self.houses.get(name)) is not None:
+            return house
+        row = None
+        if HOUSE_NAME.fullmatch(name):
+            async with self.database.reading() as connection:
+                row = await connection.fetchrow("SELECT salt, fingerprint FROM heads WHERE house = $1", name)
+        if row is None:
+            raise NotFound("house_not_found", "This installation has no house of that name.")
+        _require_secret(self.installation, {row["fingerprint"]})
+        keys = self.installation.keys(name, row["salt"])
+        return self.houses.setdefault(name, House(self.database, name, keys, self._serving_since))
+
+    async def found(self, name: str, keep: Callable[[str], None]) -> bool:
+        """Open a new house, and hand its owner's token to `keep`. False if it is open already."""
+        if not HOUSE_NAME.fullmatch(name):
+            raise Invalid(
+                "bad_house_name", "A house's name is up to 40 small letters, digits, hyphens and underscores."
+            )
+        salt = secrets.token_bytes(16)
+        async with self.database.reading() as connection:
+            await connection.execute(
+                """INSERT INTO heads (house, salt, fingerprint, size, frontier, seal, at) VALUES ($1, $2, $3, $4, $5, $6, $7)
+                   ON CONFLICT DO NOTHING""",
+                name,
+                salt,
+                self.installation.fingerprint,
+                *sealed(self.installation.keys(name, salt).seal, name, 0, b"", ""),
+            )
+        house = await self.house(name)
+        return not (await house.writer.head()).size and await house.open(keep)
+
+    def stop_streams(self) -> None:
+        self.stopping = True
+        for house in self.houses.values():
+            house.writer.feed.end()
+
+    async def keep_watch(self) -> None:
+        """Poll for other nodes' writes and for passed deadlines. Unlike a listener, a poll cannot die in silence."""
+        up, polls = True, 0
+        while True:
+            try:
+                if polls % 10 == 0 or not up:
+                    await self._wake_the_due(resumed=not up)
+                    up = True
+                await self._wake_the_watched()
+                if polls % 36_000 == 600:
+                    await self.forget_old_keys()
+            except Unavailable:
+                up = False
+            except Exception as error:
+                log.error("poll failed", exc_info=error)
+            metrics.DATABASE_UP.set(up)
+            polls += 1
+            await asyncio.sleep(POLL_SECONDS if up else 5 * POLL_SECONDS)
+
+    async def _wake_the_due(self, resumed: bool) -> None:
+        if resumed:
+            self._serving_since = clock.now()
+        for house in self.houses.values():
+            if resumed:
+                house.writer.resume_clocks(self._serving_since)
+            elif time.monotonic() - house.writer.last_used > IDLE_SECONDS and not house.writer.feed.watchers:
+                house.writer.rest()
+        async with self.database.reading() as connection:
+            due = await connection.fetch("SELECT house FROM heads WHERE due <= greatest(at, $1)", clock.now())
+        for (name,) in due:
+            (await self.house(name)).writer.nudge()
+
+    async def _wake_the_watched(self) -> None:
+        if watched := [name for name, house in self.houses.items() if house.writer.feed.watchers]:
+            async with self.database.reading() as connection:
+                sizes = await connection.fetch("SELECT house, size FROM heads WHERE house = ANY($1)", watched)
+            for name, size in sizes:
+                if size > self.houses[name].writer.size:
+                    self.houses[name].writer.nudge()
+
+    async def forget_old_keys(self) -> None:
+        async with self.database.reading() as connection:
+            while (
+                await connection.execute(
+                    """DELETE FROM requests WHERE (house, key) IN (
+                       SELECT house, key FROM requests WHERE at < now() - make_interval(days => $1) LIMIT 10000)""",
+                    KEYS_KEPT_DAYS,
+                )
+                != "DELETE 0"
+            ):
+                await asyncio.sleep(0)
+
+
+def _require_secret(installation: Installation, fingerprints: set[bytes]) -> None:
+    if fingerprints - {installation.fingerprint}:
+        raise InstallationError(
+            f"{installation.folder / SECRET_FILE} is not the secret that this database's houses were made with. "
+            "Copy that file from another node, or from your backup."
+        )

@@ -1,0 +1,128 @@
+"""Connections to PostgreSQL. Nothing is ever left in a session, so a pooler in transaction mode may stand between."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+import asyncpg
+
+from bryony_service.answers import Unavailable
+
+if TYPE_CHECKING:
+    Connection: TypeAlias = asyncpg.Connection[asyncpg.Record] | asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
+    Pool: TypeAlias = asyncpg.Pool[asyncpg.Record]
+else:
+    Connection, Pool = asyncpg.Connection, asyncpg.Pool
+
+CONNECT_SECONDS = 3
+WAIT_SECONDS = 5
+STATEMENT_SECONDS = 60
+IDLE_LOCK_SECONDS = 5
+POOL_SIZE = 8
+
+_OUTAGES = (
+    OSError,  # Time-outs too.
+    asyncpg.InternalClientError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+    asyncpg.InvalidTransactionStateError,  # A standby, or a transaction that sat idle for too long.
+    asyncpg.LockNotAvailableError,
+    asyncpg.PostgresSystemError,
+    asyncpg.TransactionRollbackError,
+)
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether an error says nothing about the request that met it."""
+    if isinstance(error, asyncpg.InterfaceError):
+        # asyncpg has this one class both for a connection that has gone and for a call that is wrong.
+        return any(gone in str(error) for gone in ("is closed", "is closing", "has been released"))
+    return isinstance(error, _OUTAGES)
+
+
+def outage() -> Unavailable:
+    return Unavailable(
+        "database_unavailable", "The database did not answer. Send the same request again, under its key."
+    )
+
+
+async def connect(url: str) -> "asyncpg.Connection[asyncpg.Record]":
+    """One connection, for work outside a node."""
+    return await asyncpg.connect(url, timeout=CONNECT_SECONDS, statement_cache_size=0)
+
+
+@asynccontextmanager
+async def transaction(connection: Connection) -> AsyncIterator[None]:
+    """A transaction that a frozen node cannot keep open, and that waits only so long for another's lock."""
+    try:
+        await connection.execute(
+            f"""BEGIN ISOLATION LEVEL READ COMMITTED;
+                SET LOCAL idle_in_transaction_session_timeout = '{IDLE_LOCK_SECONDS}s';
+                SET LOCAL lock_timeout = '{2 * IDLE_LOCK_SECONDS}s'"""
+        )
+        yield
+    except BaseException:
+        # Hanging up rolls back, and unlike ROLLBACK it cannot wait on a server that has gone quiet.
+        with suppress(asyncpg.InterfaceError):
+            connection.terminate()
+        raise
+    await connection.execute("COMMIT")
+
+
+class Database:
+    """Writers have a pool of their own, so that no number of slow reads can keep a bet waiting."""
+
+    def __init__(self, url: str, pooled: bool) -> None:
+        self.url = url
+        self._pooled = pooled
+        self._writers = self._pool()
+        self._readers = self._pool()
+
+    @classmethod
+    async def open(cls, url: str) -> Self:
+        probe = await connect(url)
+        try:
+            # A pooler makes up the process id that it reports at sign-in. Behind one, no statement stays prepared.
+            pooled = probe.get_server_pid() != await probe.fetchval("SELECT pg_backend_pid()")
+        finally:
+            await probe.close()
+        database = cls(url, pooled)
+        await database._writers
+        await database._readers
+        return database
+
+    def _pool(self) -> Pool:
+        async def connect_anew(*_: Any, **options: Any) -> "asyncpg.Connection[asyncpg.Record]":
+            connection: asyncpg.Connection[asyncpg.Record] = await asyncpg.connect(
+                self.url,
+                timeout=CONNECT_SECONDS,
+                command_timeout=STATEMENT_SECONDS,
+                statement_cache_size=0 if self._pooled else 256,
+                **options,
+            )
+            return connection
+
+        return asyncpg.create_pool(min_size=0, max_size=POOL_SIZE, connect=connect_anew, reset=_nothing_to_reset)
+
+    def writing(self) -> "asyncpg.pool.PoolAcquireContext[asyncpg.Record]":
+        return self._writers.acquire(timeout=WAIT_SECONDS)
+
+    @asynccontextmanager
+    async def reading(self) -> AsyncIterator[Connection]:
+        """For everything but the writers. An outage becomes a 503."""
+        try:
+            async with self._readers.acquire(timeout=WAIT_SECONDS) as connection:
+                yield connection
+        except Exception as error:
+            if is_outage(error):
+                raise outage() from error
+            raise
+
+    async def close(self) -> None:
+        self._writers.terminate()
+        self._readers.terminate()
+
+
+async def _nothing_to_reset(_: Any) -> None:
+    """asyncpg's own reset would cost every batch a round trip."""

@@ -1,0 +1,47 @@
+"""A house's head: how long its log is, the frontier of its tree, and the seal that says the house built it."""
+
+import hmac
+from typing import NamedTuple
+
+import asyncpg
+
+from bryony_service.answers import Unavailable
+from bryony_service.store.database import Connection
+
+
+class Head(NamedTuple):
+    size: int
+    frontier: bytes
+    seal: bytes
+    at: str
+
+
+class Damaged(Unavailable):
+    """The stored log is not one that this house built. Nothing is added to it, and nothing signed."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__("log_damaged", f"The house has stopped, because {why}. Its operator must look into it.")
+
+
+def sealed(key: bytes, house: str, size: int, frontier: bytes, at: str) -> Head:
+    return Head(size, frontier, hmac.digest(key, f"{house}\n{size}\n".encode() + frontier, "sha256"), at)
+
+
+def check_seal(key: bytes, house: str, head: Head) -> None:
+    if not hmac.compare_digest(head.seal, sealed(key, house, head.size, head.frontier, head.at).seal):
+        raise Damaged("the seal on its log is wrong")
+
+
+def head_of(row: asyncpg.Record | None) -> Head:
+    if row is None:
+        raise Damaged("its head is missing from the database")
+    return Head(row["size"], row["frontier"], row["seal"], row["at"])
+
+
+async def read_head(connection: Connection, house: str) -> Head:
+    return head_of(await connection.fetchrow("SELECT size, frontier, seal, at FROM heads WHERE house = $1", house))
+
+
+async def lock_head(connection: Connection, house: str) -> Head:
+    row = await connection.fetchrow("SELECT size, frontier, seal, at FROM heads WHERE house = $1 FOR UPDATE", house)
+    return head_of(row)

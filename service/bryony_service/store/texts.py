@@ -1,0 +1,73 @@
+"""Free text about people. It is kept beside the log and not in it, so that it can be erased."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bryony_domain.events import Event, Fact
+from bryony_service.store.database import Connection
+from bryony_service.store.orders import After
+
+
+class Person(NamedTuple):
+    player: str
+    name: str | None
+    ref: str | None
+
+
+async def write_person(connection: Connection, house: str, person: Person) -> None:
+    await connection.execute("INSERT INTO people (house, player, name, ref) VALUES ($1, $2, $3, $4)", house, *person)
+
+
+async def person_with_ref(connection: Connection, house: str, ref: str) -> Person | None:
+    row = await connection.fetchrow("SELECT player, name, ref FROM people WHERE house = $1 AND ref = $2", house, ref)
+    return Person(*row) if row else None
+
+
+async def people(connection: Connection, house: str, players: Sequence[str]) -> list[Person]:
+    rows = await connection.fetch(
+        "SELECT player, name, ref FROM people WHERE house = $1 AND player = ANY($2) ORDER BY player", house, players
+    )
+    return [Person(*row) for row in rows]
+
+
+async def search_people(connection: Connection, house: str, part: str, after: str, limit: int) -> list[Person]:
+    """Those whose name or reference holds `part`, in any case."""
+    rows = await connection.fetch(
+        """SELECT player, name, ref FROM people
+           WHERE house = $1 AND player > $3 AND ($2 = '' OR name ~ $2 OR ref ~ $2)
+           ORDER BY player LIMIT $4""",
+        house,
+        # Spelled out, because under the C locale PostgreSQL knows the cases of ASCII letters alone.
+        "".join(_either_case(letter) for letter in part),
+        after,
+        limit,
+    )
+    return [Person(*row) for row in rows]
+
+
+def _either_case(letter: str) -> str:
+    cases = {case for case in (letter, letter.lower(), letter.upper()) if len(case) == 1}
+    return "[" + "".join(f"\\U{ord(case):08x}" for case in sorted(cases)) + "]"
+
+
+async def write_note(connection: Connection, house: str, subject: str, player: str | None, text: str) -> None:
+    await connection.execute(
+        "INSERT INTO notes (house, subject, player, text) VALUES ($1, $2, $3, $4)", house, subject, player, text
+    )
+
+
+def noting(house: str, text: str | None, player: str | None = None) -> After | None:
+    """Keep a note or a reason under the position of the order's first event."""
+
+    async def write(connection: Connection, events: Sequence[Event[Fact]]) -> None:
+        assert text
+        await write_note(connection, house, str(events[0].position), player, text)
+
+    return write if text else None
+
+
+async def notes(connection: Connection, house: str, subjects: Sequence[str]) -> dict[str, str]:
+    rows = await connection.fetch(
+        "SELECT subject, text FROM notes WHERE house = $1 AND subject = ANY($2)", house, subjects
+    )
+    return {row["subject"]: row["text"] for row in rows}
