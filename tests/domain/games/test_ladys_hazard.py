@@ -63,8 +63,8 @@ def test_throwing_every_throw_at_a_table_gives_the_edge(cee_lo, edge):
         nets, _ = every_throw(table, banker)
         chances.update({net: Fraction(orders, meaningful) * Fraction(ways, nets.total()) for net, ways in nets.items()})
     assert chances[-1] - chances[1] == edge
-    if not cee_lo:
-        assert chances == {-1: Fraction(109, 216), 1: Fraction(271, 648), 0: Fraction(25, 324)}
+    assert (chances[-1], chances[0]) == (Fraction(307, 648) if cee_lo else Fraction(109, 216), Fraction(25, 324))
+    assert chances.total() == 1
 
 
 @pytest.mark.parametrize("faces", [(1, 1, 1), (6, 6, 6), (2, 6, 2), (6, 4, 5)])
