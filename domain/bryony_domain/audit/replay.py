@@ -39,18 +39,19 @@ class Replay:
         self.books = Books()
         self.referee = Referee(self.books, tape.line)
         self.finding: Finding | None = None
-        """The first bad position, once `events` has been read to its end."""
+        """The first bad position, once `commands` has been read to its end."""
         self.as_signed = False
         """Whether the lines are exactly those that the checkpoint signs, so that any fault in them is the house's."""
         self._tape = tape
         self._veils: dict[str | None, _Veil] = {}
 
-    def events(self) -> Iterator[Event[Fact]]:
-        """Check the log, giving each event that has been decided again."""
+    def commands(self) -> Iterator[list[Event[Fact]]]:
+        """Check the log, giving the events of each command that is decided again, while the books stand just after it."""
         broken = None
         try:
             while (line := self._tape.line(self.books.position + 1)) is not None:
-                yield from self._check(line, self.books.position + 1)
+                if command := self._check(line, self.books.position + 1):
+                    yield command
                 self.books.rule_off()
                 self._tape.forget(self.books.position)
         except Unsound as unsound:

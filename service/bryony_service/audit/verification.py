@@ -24,7 +24,7 @@ from bryony_service.audit.openings import Openings
 Progress = Callable[[int, int], object]
 """Told how many events have been checked, and of how many."""
 
-_PROGRESS_EVERY = 4096
+_PROGRESS_EVERY = 1024
 
 
 class Unchecked(Struct):
@@ -87,9 +87,9 @@ def _verify(verdict: Verdict, file: AuditFile, key: VerifierKey, since: str | No
     if earlier is not None and earlier.origin != origin:
         raise Unsound(None, "fork", f"The earlier checkpoint is of another log, {earlier.origin}.")
     verdict.extends = earlier.head.size if earlier else None
-    for event in Audit(verdict, file.lines, head, earlier.head if earlier else None).events():
-        if progress and not event.position % _PROGRESS_EVERY:
-            progress(event.position, head.size)
+    for count, command in enumerate(Audit(verdict, file.lines, head, earlier.head if earlier else None).commands()):
+        if progress and not count % _PROGRESS_EVERY:
+            progress(command[-1].position, head.size)
 
 
 def _earlier(key: VerifierKey, since: str) -> Checkpoint:
@@ -112,17 +112,17 @@ class Audit:
         self._replay = Replay(Tape(lines(), head, since))
         self.books = self._replay.books
 
-    def events(self) -> Iterator[Event[Fact]]:
+    def commands(self) -> Iterator[list[Event[Fact]]]:
         verdict, replay = self._verdict, self._replay
         with contextlib.closing(Openings()) as openings:
-            for event in replay.events():
-                if isinstance(data := event.data, RoundOpened):
-                    openings.add(event.position, event.round, data.salt, data.commitment)
-                elif isinstance(data, DayClosed):
-                    verdict.days_closed += 1
-                elif event.position == 1:
-                    verdict.first_at = event.at
-                yield event
+            for command in replay.commands():
+                for event in command:
+                    if isinstance(data := event.data, RoundOpened):
+                        openings.add(event.position, event.round, data.salt, data.commitment)
+                    elif isinstance(data, DayClosed):
+                        verdict.days_closed += 1
+                verdict.first_at = verdict.first_at or command[0].at
+                yield command
             verdict.problem = earliest(openings.first_repeat(), replay.finding)
         verdict.as_signed, verdict.checked = replay.as_signed, replay.referee.checked
         if verdict.problem is None:
