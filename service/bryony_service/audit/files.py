@@ -32,10 +32,12 @@ class Heading(Struct, frozen=True, omit_defaults=True):
     """The round that a receipt is for."""
 
 
+_kept = msgspec.json.Decoder(Heading | str)
+
+
 class AuditFile:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
-        self.size = file.seek(0, 2)
         try:
             first = next(self._all_lines(), b"")
         except Damaged as damage:
@@ -45,12 +47,8 @@ class AuditFile:
         try:
             self.heading = msgspec.json.decode(first.removeprefix(codecs.BOM_UTF8), type=Heading)
         except UNREADABLE:
-            found = f"begins {first[:100].decode(errors='replace')!r}" if self.size else "is empty"
+            found = f"begins {first[:100].decode(errors='replace')!r}" if file.seek(0, 2) else "is empty"
             raise CannotRun(f'An export or a receipt begins {{"checkpoint": …}}, and this file {found}.') from None
-
-    @property
-    def bytes_read(self) -> int:
-        return self._file.tell()
 
     def lines(self) -> Iterator[bytes]:
         """Those after the heading. Each call starts again."""
@@ -81,3 +79,18 @@ def read(source: IO[bytes]) -> Iterator[AuditFile]:
     with tempfile.TemporaryFile() as copy:
         shutil.copyfileobj(source, copy)
         yield AuditFile(copy)
+
+
+def kept_checkpoint(source: IO[bytes]) -> str:
+    """The checkpoint in a kept file: the note itself, the note as a JSON string, or the `checkpoint` of a JSON object."""
+    kept = source.read(MAX_LINE_BYTES)
+    if kept.startswith(_GZIP):
+        with contextlib.suppress(zlib.error):
+            kept = zlib.decompressobj(wbits=31).decompress(kept, MAX_LINE_BYTES)
+    kept = kept.removeprefix(codecs.BOM_UTF8).strip()
+    for document in (kept, kept.partition(b"\n")[0]):
+        with contextlib.suppress(*UNREADABLE):
+            found = _kept.decode(document)
+            return found if isinstance(found, str) else found.checkpoint
+    # A note has no carriage returns and ends with one line break, whatever a shell or an editor has done to it since.
+    return kept.decode(errors="replace").replace("\r\n", "\n") + "\n"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from bryony_domain.audit.findings import OpenRound
+from bryony_domain.audit.statements import itemise
 from bryony_service.audit.verification import Verdict
 
 _ROUNDS_NAMED = 10
@@ -72,16 +73,7 @@ def _receipt(verdict: Verdict) -> Iterator[str]:
     yield f"Proved to be in the log, and decided again: {count(checked.events, 'event')}, {count(checked.draws, 'draw')}."
     for result in verdict.results or ():
         yield f"  {result.player}, seat {result.seat}: {result.net:+,}"
-        for item in result.items:
-            terms = (
-                " ".join([item.bet, *map(str, item.numbers)]),
-                f"stake {item.stake:,}",
-                item.odds and f"paid {item.odds} to 1",
-                item.rake and f"rake {item.rake:,}",
-                item.fee and f"fee {item.fee:,}",
-                item.ruling,
-            )
-            yield f"      {item.net:+,}: {', '.join(term for term in terms if term)}"
+        yield from (f"      {itemise(item)}" for item in result.items)
     yield "Not checked:"
     yield from _recorded(verdict)
     yield "  - What lies outside the round: balances, roles, seats, and any later correction."

@@ -53,7 +53,7 @@ def test_receipts_follow_prisoners_house_players_timers_and_tables_that_deal_by_
 def test_a_receipt_itemises_each_result(spin):
     log, round = spin
     words = describe(judge(log.receipt(round)))
-    assert "stake 10, paid 1 to 1" in words and "-10: " in words
+    assert "stake 10, paid 1 to 1, net +10" in words and "stake 10, net -10" in words
 
 
 def test_a_short_payout_is_caught_by_its_receipt(spin):
