@@ -1,4 +1,4 @@
-"""The catalogue."""
+"""The catalogue of games, and their decks."""
 
 from functools import cache
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from bryony_domain.games.cards.decks import DECKS, Card
 from bryony_domain.games.catalogue import GAMES, AnyGame
 from bryony_service.api.call import Call
 from bryony_service.api.operations import route
@@ -28,6 +29,8 @@ class GameEntry(Struct):
     recordable: bool
     banked: bool
     """Whether the house is the banker, so that a table needs a `bank`."""
+    deck: str | None
+    """For a card game, the `id` of its deck in `/v1/decks`."""
 
 
 class Games(Struct):
@@ -44,4 +47,31 @@ async def list_games(call: Call) -> Games:
 def _entry(game: AnyGame) -> GameEntry:
     options = msgspec.json.schema(game.options)["$defs"][game.options.__name__]["properties"]
     players = PlayerCounts(min(game.players), max(game.players), list(game.players))
-    return GameEntry(game.id, game.name, game.version, players, options, game.rules, game.recordable, game.top_odds > 0)
+    return GameEntry(
+        id=game.id,
+        name=game.name,
+        version=game.version,
+        players=players,
+        options=options,
+        rules=game.rules,
+        recordable=game.recordable,
+        banked=game.top_odds > 0,
+        deck=game.deck.id if game.deck else None,
+    )
+
+
+class DeckEntry(Struct):
+    id: str
+    name: str
+    cards: tuple[Card, ...]
+    """Lowest first, which is the order that a shuffle starts from."""
+
+
+class Decks(Struct):
+    decks: list[DeckEntry]
+
+
+@route("GET", "/v1/decks", by=None, in_house=False)
+async def list_decks(call: Call) -> Decks:
+    """Every card, with what a front end needs to draw it."""
+    return Decks([DeckEntry(deck.id, deck.name, deck.cards) for deck in DECKS.values()])
