@@ -83,12 +83,15 @@ def decode_query(kind: type[T], query: bytes) -> T:
 
 
 def _invalid(error: msgspec.ValidationError, where: str = "") -> Malformed:
+    return Malformed("invalid_request", f"{in_words(error)}{where}.")
+
+
+def in_words(error: Exception) -> str:
+    """A decoder's complaint, with no regular expression in it and of a readable length."""
     cause = str(error)
     for pattern, words in PATTERNS_IN_WORDS.items():
         cause = cause.replace(f"`str` matching regex {pattern!r}", words)
-    if len(cause) > 400:
-        cause = f"{cause[:200]}…{cause[-100:]}"
-    return Malformed("invalid_request", f"{cause}{where}.")
+    return cause if len(cause) <= 400 else f"{cause[:200]}…{cause[-100:]}"
 
 
 def idempotency_key(header: bytes | None) -> bytes:

@@ -1,0 +1,82 @@
+import asyncio
+import contextlib
+import socket
+import tempfile
+from pathlib import Path
+
+import click
+import httpx
+from rich.console import Console
+
+from bryony_domain.tables.table import Table
+from bryony_service import server
+from bryony_service.cli import flags
+from bryony_service.cli.flags import flag
+from bryony_service.cli.running import own_node, run
+from bryony_service.demo import night
+from bryony_service.demo.client import Client, Refused
+from bryony_service.installation import SECRET_FILE, write_private
+from bryony_service.seed_files import Seed, plant, shipped_seed
+
+MARK = "demo"
+
+
+@click.command("demo")
+@flag("--data", type=flags.FOLDER, metavar="DIR", help="Keep the night here. By default it is thrown away at the end.")
+@flag("--port", type=flags.PORT, help="The port to listen on: by default 8000, or any other if that is taken.")
+@flag("--rounds", type=click.IntRange(0, 100_000), help="Rounds at every table, instead of the masque's own numbers.")
+@flag("--exit", "then_exit", is_flag=True, help="Stop once the accounts are printed.")
+def command(data: Path | None, port: int | None, rounds: int | None, then_exit: bool) -> None:
+    """Have bots play the Longest Night masque, and print its accounts."""
+    with contextlib.ExitStack() as stack:
+        listener = stack.enter_context(_listen(port))
+        folder = data or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bryony-demo-")))
+        if (folder / SECRET_FILE).exists() and not (folder / MARK).exists():
+            raise click.ClickException(
+                f"{folder} holds a real house, whose books the bots must stay out of. Name another."
+            )
+        run(_demo(folder, listener, rounds, then_exit))
+
+
+def _listen(port: int | None) -> socket.socket:
+    if port is None:
+        with contextlib.suppress(server.ListenError):
+            return server.listen("127.0.0.1", 8000)
+    return server.listen("127.0.0.1", port or 0)
+
+
+async def _demo(folder: Path, listener: socket.socket, rounds: int | None, then_exit: bool) -> None:
+    stopped = asyncio.create_task(server.stop_signal().wait())
+    console, seed = Console(highlight=False), shipped_seed("longest_night")
+    console.print("Starting PostgreSQL…")
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (folder / MARK).write_text("This folder was made by `bryony demo`.\n")
+    except OSError as error:
+        raise click.ClickException(f"Cannot use {folder}: {error.strerror}. Choose another with --data.") from None
+    async with own_node(folder, None) as node:
+        await node.found("main", lambda token: write_private(folder / "owner.token", token + "\n"))
+        house = await node.house("main")
+        if not await house.writer.read(lambda books: books.every(Table)):
+            await plant(house, seed)
+        async with server.serving(node, listener):
+            server.tune_process()
+            evening = asyncio.create_task(_evening(console, node.public_url, folder, seed, rounds, then_exit))
+            await asyncio.wait([evening, stopped], return_when=asyncio.FIRST_COMPLETED)
+            evening.cancel()
+            with contextlib.suppress(asyncio.CancelledError):
+                await evening
+
+
+async def _evening(console: Console, url: str, folder: Path, seed: Seed, rounds: int | None, then_exit: bool) -> None:
+    async with httpx.AsyncClient(base_url=f"{url}/v1/houses/main", timeout=60, trust_env=False) as http:
+        owner = Client(http, (folder / "owner.token").read_text().strip())
+        try:
+            await night.play(console, seed.title, await night.gather_bots(owner, seed), rounds)
+        except* Refused as refused:
+            raise click.ClickException(f"A bot was refused. {refused.exceptions[0]}") from None
+        await night.print_accounts(console, owner)
+        if not then_exit:
+            console.print(f"The house is open at {url}/v1/houses/main. Ctrl-C closes it.", soft_wrap=True)
+            console.print(f"Its owner's token is in {folder / 'owner.token'}", soft_wrap=True, markup=False)
+            await asyncio.Future()

@@ -1,0 +1,1 @@
+"""A night of play by bots, through the HTTP API."""

@@ -1,0 +1,46 @@
+"""A small client of the HTTP API, as any front end would have."""
+
+import asyncio
+import uuid
+from typing import Any
+
+import httpx
+
+ATTEMPTS = 20
+
+
+class Refused(Exception):
+    def __init__(self, problem: dict[str, Any]) -> None:
+        super().__init__(f"{problem['code']}: {problem['detail']}")
+        self.code: str = problem["code"]
+
+
+class Client:
+    def __init__(self, http: httpx.AsyncClient, token: str) -> None:
+        self._http = http
+        self._authorization = {"Authorization": f"Bearer {token}"}
+
+    async def get(self, path: str, **query: Any) -> Any:
+        return await self._send("GET", path, self._authorization, params=query or None)
+
+    async def post(self, path: str, **body: Any) -> Any:
+        return await self._send("POST", path, self._keyed(), json=body)
+
+    async def delete(self, path: str) -> Any:
+        return await self._send("DELETE", path, self._keyed())
+
+    async def as_role(self, role: str, name: str) -> "Client":
+        return Client(self._http, (await self.post("/tokens", role=role, name=name))["token"])
+
+    def _keyed(self) -> dict[str, str]:
+        return self._authorization | {"Idempotency-Key": str(uuid.uuid4())}
+
+    async def _send(self, method: str, path: str, headers: dict[str, str], **content: Any) -> Any:
+        for _ in range(ATTEMPTS):
+            response = await self._http.request(method, path, headers=headers, **content)
+            if "retry-after" not in response.headers:
+                break
+            await asyncio.sleep(float(response.headers["retry-after"]))
+        if response.is_error:
+            raise Refused(response.json())
+        return response.json()

@@ -1,0 +1,99 @@
+"""Seed files: a ready-made house as TOML, and planting one."""
+
+import tomllib
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, field
+
+from bryony_domain.books import BALANCE, HOUSE
+from bryony_domain.events import Event, Fact
+from bryony_domain.house.cage import BoughtIn, Deposited
+from bryony_domain.house.players import Player, PlayerRegistered
+from bryony_domain.house.roles import OPERATOR
+from bryony_domain.ledger.accounts import AmountOrZero, purse
+from bryony_domain.refusals import Malformed, Refusal, Rejection
+from bryony_domain.tables.table import ChanceKind, TableOpened
+from bryony_service.api.fields import Id, Name, Strict
+from bryony_service.api.reading import in_words
+from bryony_service.house import Done, House
+from bryony_service.ids import new_id
+from bryony_service.store.database import Connection
+from bryony_service.store.orders import Desk, Order
+from bryony_service.store.texts import Person, write_person
+
+MAX_BYTES = 1024 * 1024
+
+
+class SeedGuest(Strict, frozen=True):
+    name: Name
+    ref: Name | None = None
+    buy_in: AmountOrZero = 0
+    house: bool = False
+
+
+class SeedTable(Strict, frozen=True):
+    name: Name
+    game: Id
+    bank: AmountOrZero = 0
+    chance: ChanceKind = "seeded"
+    options: dict[str, Any] = field(default_factory=dict)
+    bots: Annotated[int, Meta(ge=0, le=24)] = 0
+    rounds: Annotated[int, Meta(ge=0, le=10_000)] = 1
+
+
+class Seed(Strict, frozen=True):
+    title: Name
+    vault: AmountOrZero = 0
+    guests: Annotated[list[SeedGuest], Meta(max_length=1_000)] = field(default_factory=list)
+    tables: Annotated[list[SeedTable], Meta(max_length=200)] = field(default_factory=list)
+
+
+def read_seed(content: bytes) -> Seed:
+    if len(content) > MAX_BYTES:
+        raise Malformed("invalid_seed", f"A seed file is at most {MAX_BYTES} bytes.")
+    try:
+        seed = msgspec.convert(tomllib.loads(content.decode("utf-8-sig")), Seed)
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise Malformed("invalid_seed", f"A seed file is TOML, in UTF-8: {in_words(error)}.") from None
+    refs = [guest.ref for guest in seed.guests if guest.ref]
+    if repeated := next((ref for index, ref in enumerate(refs) if ref in refs[:index]), None):
+        raise Malformed("invalid_seed", f"Two guests have the `ref` {repeated!r}.")
+    return seed
+
+
+def shipped_seed(name: str) -> Seed:
+    return read_seed((files("bryony_seeds") / f"{name}.toml").read_bytes())
+
+
+async def plant(house: House, seed: Seed) -> None:
+    """Fund the vault, register the guests and open the tables, in one commit."""
+    guests = [(new_id("ply"), guest) for guest in seed.guests]
+    tables = [(new_id("tbl"), table) for table in seed.tables]
+
+    def work(desk: Desk) -> Done:
+        desk.books.need(Player.kind, [id for id, _ in guests])
+        desk.books.need(BALANCE, [purse(id) for id, _ in guests])
+        if seed.vault:
+            desk.decide(HOUSE, Deposited(seed.vault))
+        for id, guest in guests:
+            desk.decide(id, PlayerRegistered(guest.house))
+            if guest.buy_in:
+                desk.decide(id, BoughtIn(guest.buy_in))
+        for id, table in tables:
+            try:
+                desk.decide(id, TableOpened(table.game, table.name, table.chance, table.options, table.bank))
+            except Rejection as rejection:
+                raise Malformed("invalid_seed", f"Cannot open {table.name!r}. {rejection.detail}") from None
+        return Done(desk.position)
+
+    async def name_the_guests(connection: Connection, _: Sequence[Event[Fact]]) -> None:
+        for id, guest in guests:
+            await write_person(connection, house.name, Person(id, guest.name, guest.ref))
+
+    answer = await house.writer.submit(Order(OPERATOR, work, after=name_the_guests))
+    if not answer.ok:
+        problem = msgspec.json.decode(answer.body)
+        raise Refusal(problem["code"], problem["detail"])
