@@ -27,13 +27,17 @@ class ListenError(click.ClickException):
 def listen(host: str, port: int) -> socket.socket:
     """Take the port before anything slow is started, so that a clash is reported at once."""
     try:
-        return socket.create_server(
+        listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=4096
         )
     except OSError as error:
         raise ListenError(
             f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
         ) from None
+    # Connections inherit this. asyncio's own loop does not set it on a socket made this way, and without it the body of
+    # each answer waits 40 ms for the client to acknowledge the headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def url_of(listener: socket.socket) -> str:
