@@ -9,9 +9,8 @@ import msgspec
 from bryony_domain import rules
 from bryony_domain.audit import proofs
 from bryony_domain.audit.lines import leaf_of, withhold
-from bryony_domain.audit.merkle import Frontier
+from bryony_domain.audit.merkle import Frontier, TreeHead
 from bryony_domain.audit.receipts import Proven
-from bryony_domain.audit.tape import TreeHead
 from bryony_domain.games.catalogue import GAMES
 from bryony_service.audit.notes import Signer
 from bryony_service.audit.verification import verify

@@ -12,6 +12,7 @@ from bryony_domain.house.founding import RULES_VERSION, HouseOpened
 from bryony_domain.house.roles import OPERATOR, Actor
 from bryony_domain.house.tokens import Token, TokenIssued, TokenRevoked
 from bryony_domain.refusals import Unauthorized
+from bryony_service.audit.notes import Signer
 from bryony_service.installation import HouseKeys
 from bryony_service.projections.follower import Follower
 from bryony_service.store.credentials import NewToken, digest, token_with
@@ -32,6 +33,7 @@ class House:
         self.database = database
         self.name = name
         self.keys = keys
+        self.signer = Signer.of_house(name, keys.signing)
         self.writer = Writer(database, name, keys, not_before)
         self.follower = Follower(database, name, lambda: self.writer.size)
         self.writer.on_commit = self.follower.nudge
@@ -52,6 +54,10 @@ class House:
             self._callers.clear()
         self._callers[hashed] = actor
         return actor
+
+    async def checkpoint(self) -> str:
+        """Signed only for a committed head that bears this house's seal."""
+        return self.signer.checkpoint((await self.writer.head()).tree)
 
     async def open(self, keep: Callable[[str], None]) -> bool:
         """Write the house's first events, unless it has them. `keep` gets the owner's token just before they are final."""

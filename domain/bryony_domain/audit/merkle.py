@@ -2,8 +2,14 @@
 
 from collections.abc import Iterable
 from hashlib import sha256
+from typing import NamedTuple
 
 HASH_BYTES = 32
+
+
+class TreeHead(NamedTuple):
+    size: int
+    root: bytes
 
 
 def leaf_hash(line: bytes) -> bytes:

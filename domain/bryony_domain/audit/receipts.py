@@ -8,10 +8,9 @@ from msgspec.structs import replace
 
 from bryony_domain.audit.findings import Finding, Unsound, earliest
 from bryony_domain.audit.lines import read_event
-from bryony_domain.audit.merkle import HASH_BYTES, leaf_hash
+from bryony_domain.audit.merkle import HASH_BYTES, TreeHead, leaf_hash
 from bryony_domain.audit.proofs import is_included
 from bryony_domain.audit.referee import Referee
-from bryony_domain.audit.tape import TreeHead
 from bryony_domain.books import HOUSE, Books
 from bryony_domain.decision import RULES, Decision, Expected
 from bryony_domain.events import Event, Fact

@@ -1,16 +1,10 @@
 """The lines of a log, read once and in order, with the tree over them."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from bryony_domain.audit.findings import Finding
 from bryony_domain.audit.lines import leaf_of
-from bryony_domain.audit.merkle import Frontier
-
-
-class TreeHead(NamedTuple):
-    size: int
-    root: bytes
+from bryony_domain.audit.merkle import Frontier, TreeHead
 
 
 class Damaged(Exception):

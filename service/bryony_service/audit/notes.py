@@ -8,8 +8,7 @@ from typing import NamedTuple
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from bryony_domain.audit.merkle import HASH_BYTES
-from bryony_domain.audit.tape import TreeHead
+from bryony_domain.audit.merkle import HASH_BYTES, TreeHead
 
 MAX_NOTE_BYTES = 1 << 20
 """Room for a hundred witnesses' signatures, even post-quantum ones."""

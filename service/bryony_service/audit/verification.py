@@ -10,9 +10,10 @@ from msgspec import Struct, field
 
 from bryony_domain.audit.findings import Checked, Finding, OpenRound, Unsound, earliest
 from bryony_domain.audit.lines import UNREADABLE
+from bryony_domain.audit.merkle import TreeHead
 from bryony_domain.audit.receipts import Proven, RoundReplay
 from bryony_domain.audit.replay import Replay
-from bryony_domain.audit.tape import Damaged, Tape, TreeHead
+from bryony_domain.audit.tape import Damaged, Tape
 from bryony_domain.events import Event, Fact
 from bryony_domain.house.day import DayClosed
 from bryony_domain.tables.round_events import Result, RoundOpened

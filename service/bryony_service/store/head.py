@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import asyncpg
 
+from bryony_domain.audit.merkle import Frontier, TreeHead
 from bryony_service.answers import Unavailable
 from bryony_service.store.database import Connection
 
@@ -14,6 +15,10 @@ class Head(NamedTuple):
     frontier: bytes
     seal: bytes
     at: str
+
+    @property
+    def tree(self) -> TreeHead:
+        return TreeHead(self.size, Frontier(self.size, self.frontier).root())
 
 
 class Damaged(Unavailable):

@@ -1,12 +1,10 @@
 """Reading a house's log."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-import msgspec
-
-from bryony_domain.audit.merkle import leaf_hash
+from bryony_domain.audit.lines import withhold
 from bryony_domain.books import Books
 from bryony_service.store.database import Connection
 
@@ -32,8 +30,7 @@ class Horizon(NamedTuple):
     def show(self, event: Stored) -> bytes:
         """The event's line or, while it holds a secret of a live round, its leaf hash."""
         if event.secret and self.live.get(event.stream) == event.round:
-            withheld = {"position": event.position, "round": event.round, "withheld": leaf_hash(event.line).hex()}
-            return msgspec.json.encode(withheld)
+            return withhold(event.line, event.position, self.live[event.stream])
         return event.line
 
 
@@ -42,16 +39,34 @@ class RoundSpan(NamedTuple):
     first: int
     last: int | None
     """None while it is live."""
+    latest: int
+    """Later than `last` if it has been corrected since."""
 
 
 async def round_span(connection: Connection, house: str, round: str) -> RoundSpan | None:
     row = await connection.fetchrow(
-        """SELECT stream, min(position), max(position), bool_or(type IN ('round.settled', 'round.voided'))
+        """SELECT stream, min(position), min(position) FILTER (WHERE type IN ('round.settled', 'round.voided')), max(position)
            FROM events WHERE house = $1 AND round = $2 AND type LIKE 'round.%' GROUP BY stream""",
         house,
         round,
     )
-    return RoundSpan(row[0], row[1], row[2] if row[3] else None) if row else None
+    return RoundSpan(*row) if row else None
+
+
+async def times_of(connection: Connection, house: str, positions: Sequence[int]) -> dict[int, datetime]:
+    rows = await connection.fetch(
+        "SELECT position, at FROM events WHERE house = $1 AND position = ANY($2::bigint[])", house, positions
+    )
+    return {row["position"]: row["at"] for row in rows}
+
+
+async def positions_between(
+    connection: Connection, house: str, size: int, after: int, start: datetime | None, end: datetime | None
+) -> tuple[int, int]:
+    """The positions after which, and through which, a page from `start` and before `end` is to be read."""
+    if start is not None:
+        after = max(after, await position_before(connection, house, size, start))
+    return min(after, size), size if end is None else await position_before(connection, house, size, end)
 
 
 async def position_before(connection: Connection, house: str, size: int, at: datetime) -> int:
@@ -85,19 +100,50 @@ async def find_events(
     round: str | None = None,
     type: str | None = None,
     actor: str | None = None,
+    no_secrets_of: Sequence[str] | None = None,
 ) -> list[Stored]:
-    if round is not None:
-        span = await round_span(connection, house, round)
-        if span is None or stream not in (None, span.table):
-            return []
-        stream, after, through = span.table, max(after, span.first - 1), min(through, span.last or through)
-    filters = {"player": player, "stream": stream, "round": round, "type": type, "actor": actor}
-    given: dict[str, Any] = {column: value for column, value in filters.items() if value is not None}
+    filters = {
+        "player = {}": player,
+        "stream = {}": stream,
+        "round = {}": round,
+        "type = {}": type,
+        "actor = {}": actor,
+    }
+    conditions = filters | {"NOT (secret AND round = ANY({}))": no_secrets_of}
+    if round is None:
+        return await _select(connection, house, after, through, limit, conditions)
+    span = await round_span(connection, house, round)
+    if span is None or stream not in (None, span.table):
+        return []
+    after, last = max(after, span.first - 1), min(through, span.last or through)
+    found = await _select(connection, house, after, last, limit, conditions | {"stream = {}": span.table})
+    if span.latest > last:
+        # A correction may come a million events later, so it is found by the index of rounds and not along the table.
+        found += await _select(
+            connection, house, max(after, last), through, limit, conditions, "AND type LIKE 'round.%'"
+        )
+    return found[:limit]
+
+
+# Lateral, or the planner may merge the two tables by reading every event before the first that it needs.
+_BY_PLAYER = """entries, LATERAL (SELECT stream, round, actor, type, secret, line FROM events
+                                  WHERE house = $1 AND position = entries.position LIMIT 1) AS event"""
+
+
+async def _select(
+    connection: Connection,
+    house: str,
+    after: int,
+    through: int,
+    limit: int | None,
+    conditions: Mapping[str, Any],
+    also: str = "",
+) -> list[Stored]:
+    given = {condition: value for condition, value in conditions.items() if value is not None}
     rows = await connection.fetch(
-        f"""SELECT position, stream, round, secret, line
-            FROM {"entries JOIN events USING (house, position)" if player else "events"}
-            WHERE house = $1 AND position > $2 AND position <= $3
-            {" ".join(f"AND {column} = ${number}" for number, column in enumerate(given, 5))}
+        f"""SELECT position, stream, round, secret, line FROM {_BY_PLAYER if "player = {}" in given else "events"}
+            WHERE house = $1 AND position > $2 AND position <= $3 {also}
+            {" ".join("AND " + condition.format(f"${number}") for number, condition in enumerate(given, 5))}
             ORDER BY position LIMIT $4""",
         house,
         after,

@@ -3,7 +3,7 @@ from hashlib import sha256
 
 import pytest
 
-from bryony_domain.audit.tape import TreeHead
+from bryony_domain.audit.merkle import TreeHead
 from bryony_service.audit.notes import MalformedNote, NotSigned, Signer, VerifierKey
 
 # The worked example of Go's sumdb/note package, which the C2SP text describes.

@@ -1,16 +1,12 @@
-"""The log, and the rounds in it."""
+"""Searching the log."""
 
 from msgspec import Raw, Struct, field
 
-from bryony_domain.house.roles import AUDITORS, EVERYONE
-from bryony_domain.refusals import NotFound
-from bryony_domain.rules import decode
-from bryony_domain.tables.round import Phase
-from bryony_domain.tables.round_events import Result, RoundOpened, RoundSettled, RoundStarted, RoundVoided
+from bryony_domain.house.roles import AUDITORS
 from bryony_service.api.call import Call
 from bryony_service.api.fields import Id, Limit, Position, Strict, Time
 from bryony_service.api.operations import route
-from bryony_service.store.log import Horizon, find_events, position_before
+from bryony_service.store.log import Horizon, find_events, positions_between
 
 
 class EventQuery(Strict, frozen=True):
@@ -31,14 +27,10 @@ class Events(Struct):
 
 @route("GET", "/events", by=AUDITORS)
 async def list_events(call: Call, query: EventQuery) -> Events:
-    """The log, in order. An event that holds a secret of a live round is withheld."""
+    """The log, in order. An event that holds a secret of a live round is withheld, and until then has no `type`."""
     house, horizon = call.house.name, await call.read(Horizon.of)
-    after, through = query.after, horizon.size
     async with call.house.database.reading() as connection:
-        if query.start:
-            after = max(after, await position_before(connection, house, horizon.size, query.start))
-        if query.end:
-            through = await position_before(connection, house, horizon.size, query.end)
+        after, through = await positions_between(connection, house, horizon.size, query.after, query.start, query.end)
         found = await find_events(
             connection,
             house,
@@ -50,38 +42,7 @@ async def list_events(call: Call, query: EventQuery) -> Events:
             round=query.round,
             type=query.type,
             actor=query.actor,
+            # Which move a player made face down may be the very secret.
+            no_secrets_of=list(horizon.live.values()) if query.type else None,
         )
     return Events([Raw(horizon.show(event)) for event in found])
-
-
-class RoundRecord(Struct):
-    id: str
-    table: str
-    game: str
-    phase: Phase
-    commitment: str
-    seed: str | None
-    """Shown once the round has ended."""
-    results: tuple[Result, ...]
-    events: list[Raw]
-
-
-@route("GET", "/rounds/{round}", by=EVERYONE)
-async def get_round(call: Call, round: str) -> RoundRecord:
-    """One round, with its events and, once it has ended, its seed and itemised results."""
-    horizon = await call.read(Horizon.of)
-    async with call.house.database.reading() as connection:
-        found = await find_events(connection, call.house.name, 0, horizon.size, None, round=round)
-    if not found:
-        raise NotFound("round_not_found", f"There is no round {round}.")
-    opened, *rest = (decode(event.line).data for event in found)
-    assert isinstance(opened, RoundOpened)
-    events = [Raw(horizon.show(event)) for event in found]
-    record = RoundRecord(round, found[0].stream, opened.game, "betting", opened.commitment, None, (), events)
-    for fact in rest:
-        if isinstance(fact, RoundStarted):
-            record.phase = "playing"
-        elif isinstance(fact, RoundSettled | RoundVoided):
-            record.phase = "settled" if isinstance(fact, RoundSettled) else "void"
-            record.seed, record.results = fact.seed, fact.results
-    return record

@@ -1,0 +1,63 @@
+import contextlib
+import gzip
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import click
+
+from bryony_service.audit.exports import export
+from bryony_service.cli import flags
+from bryony_service.cli.running import joined_node, run
+
+
+@click.command("export")
+@flags.data
+@flags.database_url
+@flags.house
+@flags.flag(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Write here instead of to standard output; gzipped if it ends in .gz.",
+)
+def command(data: Path, database_url: str | None, house: str, output: Path | None) -> None:
+    """Export a house's log, for `bryony verify`.
+
+    Live secrets are withheld. The service may be running, and play goes on. The house's key is printed on standard error.
+    """
+    try:
+        with _writing(output) as write:
+            key = run(_export(data, database_url, house, write))
+    except BrokenPipeError:
+        raise  # Click ends quietly, as `| head` expects.
+    except OSError as error:
+        raise click.ClickException(f"Cannot write {output or 'the export'}: {error.strerror or error}.") from None
+    click.echo(f"Key: {key}", err=True)
+
+
+async def _export(folder: Path, database_url: str | None, name: str, write: Callable[[bytes], object]) -> str:
+    async with joined_node(folder, database_url) as node:
+        house = await node.house(name)
+        async for page in export(house):
+            write(page)
+        return house.signer.key
+
+
+@contextlib.contextmanager
+def _writing(output: Path | None) -> Iterator[Callable[[bytes], object]]:
+    if output is None or (output.exists() and not output.is_file()):
+        with open(output, "wb") if output else contextlib.nullcontext(sys.stdout.buffer) as stream:
+            yield stream.write
+        return
+    # A failed export must not replace a good one, nor leave a part that looks like one.
+    with tempfile.TemporaryDirectory(dir=output.parent, prefix=f".{output.name}.") as folder:
+        draft = Path(folder, output.name)
+        with gzip.open(draft, "wb", compresslevel=6) if output.suffix == ".gz" else open(draft, "wb") as file:
+            yield file.write
+        with open(draft, "rb") as written:
+            os.fsync(written.fileno())
+        draft.replace(output)

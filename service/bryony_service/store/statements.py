@@ -1,0 +1,81 @@
+"""A player's own history: what moved their coin, and what was refused them."""
+
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from bryony_service.store.database import Connection
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+async def balance_at(connection: Connection, house: str, player: str, position: int) -> int:
+    balance: int | None = await connection.fetchval(
+        """SELECT balance FROM entries WHERE house = $1 AND player = $2 AND position <= $3 AND balance IS NOT NULL
+           ORDER BY position DESC LIMIT 1""",
+        house,
+        player,
+        position,
+    )
+    return balance or 0
+
+
+async def movements(
+    connection: Connection, house: str, player: str, after: int, through: int, limit: int
+) -> list[tuple[bytes, int | None]]:
+    """Each event's line, with the balance after it if that moved. A lost round moves nothing, but its result belongs here."""
+    rows = await connection.fetch(
+        """SELECT line, balance FROM entries,
+           LATERAL (SELECT type, line FROM events WHERE house = $1 AND position = entries.position LIMIT 1) AS event
+           WHERE house = $1 AND player = $2 AND position > $3 AND position <= $4
+             AND (balance IS NOT NULL OR type IN ('round.settled', 'round.voided', 'round.resettled'))
+           ORDER BY position LIMIT $5""",
+        house,
+        player,
+        after,
+        through,
+        limit,
+    )
+    return [(line, balance) for line, balance in rows]
+
+
+class Refused(NamedTuple):
+    at: datetime
+    key: bytes
+    actor: str
+    request: str
+    answer: bytes
+
+    @property
+    def id(self) -> str:
+        """Says where the list stands, so that it still serves as `after` once its row has been forgotten."""
+        return f"ref_{(self.at - _EPOCH) // _MICROSECOND:014x}{self.key.hex()}"
+
+
+REFUSAL_ID = r"^ref_0[0-9a-f]{45}$(?!\n)"
+
+
+async def refusals(
+    connection: Connection,
+    house: str,
+    player: str,
+    start: datetime | None,
+    end: datetime | None,
+    after: str | None,
+    limit: int,
+) -> list[Refused]:
+    at, key = (_EPOCH + int(after[4:18], 16) * _MICROSECOND, bytes.fromhex(after[18:])) if after else (_EPOCH, b"")
+    rows = await connection.fetch(
+        """SELECT at, key, actor, request, answer FROM requests
+           WHERE house = $1 AND player = $2 AND at >= $3 AND at < coalesce($4::timestamptz, 'infinity')
+             AND (at, key) > ($5, $6)
+           ORDER BY at, key LIMIT $7""",
+        house,
+        player,
+        max(at, start or at),
+        end,
+        at,
+        key,
+        limit,
+    )
+    return [Refused(*row) for row in rows]

@@ -1,0 +1,51 @@
+"""Proofs from the stored tree. Each reads a logarithmic number of subtrees and at most a few blocks of events."""
+
+from collections.abc import Collection, Sequence
+from itertools import groupby
+
+from bryony_domain.audit import proofs
+from bryony_domain.audit.proofs import Span, Subtree
+from bryony_service.store.commit import LOWEST_STORED_LEVEL
+from bryony_service.store.database import Connection
+from bryony_service.store.head import Damaged
+
+_BLOCK = 1 << LOWEST_STORED_LEVEL
+
+
+async def prove(connection: Connection, house: str, paths: Sequence[Sequence[Span]]) -> list[list[bytes]]:
+    wanted = {subtree for path in paths for span in path for subtree in proofs.subtrees(span)}
+    small = {(level, index) for level, index in wanted if level < LOWEST_STORED_LEVEL}
+    known = await stored_subtrees(connection, house, wanted - small)
+    known |= await _hash_blocks(connection, house, {(index << level) // _BLOCK * _BLOCK for level, index in small})
+    if not wanted <= known.keys():
+        raise Damaged("a part of its tree is missing from the database")
+    return [proofs.hashes_of(path, known) for path in paths]
+
+
+async def stored_subtrees(connection: Connection, house: str, subtrees: Collection[Subtree]) -> dict[Subtree, bytes]:
+    rows = await connection.fetch(
+        """SELECT wanted.level, wanted.index, hash
+           FROM unnest($2::smallint[], $3::bigint[]) AS wanted (level, index),
+           LATERAL (SELECT hash FROM tree
+                    WHERE house = $1 AND level = wanted.level AND index = wanted.index LIMIT 1) AS one""",
+        house,
+        [level for level, _ in subtrees],
+        [index for _, index in subtrees],
+    )
+    return {(level, index): hash for level, index, hash in rows}
+
+
+async def _hash_blocks(connection: Connection, house: str, starts: Collection[int]) -> dict[Subtree, bytes]:
+    rows = await connection.fetch(
+        r"""SELECT start, leaf FROM unnest($2::bigint[]) AS start,
+            LATERAL (SELECT position, sha256('\x00'::bytea || line) AS leaf FROM events
+                     WHERE house = $1 AND position > start AND position <= start + $3 ORDER BY position) AS block
+            ORDER BY position""",
+        house,
+        list(starts),
+        _BLOCK,
+    )
+    known: dict[Subtree, bytes] = {}
+    for start, block in groupby(rows, key=lambda row: row["start"]):
+        known |= proofs.grow([row["leaf"] for row in block], start)
+    return known
