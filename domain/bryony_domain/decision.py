@@ -21,7 +21,7 @@ class Expected(NamedTuple):
 
 
 class Decision:
-    __slots__ = ("actor", "at", "books", "chance", "events", "expected", "stream")
+    __slots__ = ("actor", "approved", "at", "books", "chance", "events", "expected", "stream")
 
     def __init__(self, books: Books, actor: Actor, at: str, stream: str, chance: "Chance", expected: Expected) -> None:
         self.books = books
@@ -30,6 +30,8 @@ class Decision:
         self.stream = stream
         self.chance = chance
         self.expected = expected
+        self.approved = False
+        """Whether a second member of staff has agreed to it."""
         self.events: list[Event[Fact]] = []
 
     def emit(

@@ -3,15 +3,18 @@
 from bryony_domain.books import Books
 from bryony_domain.decision import RULES, Decision, Expected
 from bryony_domain.events import Event, Fact, decode, encode
-from bryony_domain.house import cage, day, founding, guests, players, tokens
+from bryony_domain.house import approvals, cage, day, founding, guests, limits, players, reversals, sign_in, tokens
 from bryony_domain.house.roles import require
 from bryony_domain.refusals import Invalid, Refusal
-from bryony_domain.tables import banks, betting, moves, play, seating, settlement, timers
+from bryony_domain.tables import banks, betting, clocks, corrections, moves, pit, play, seating, settlement, timers
 from bryony_domain.tables.draws import Chance
 
 __all__ = ["CHAPTERS", "decide", "decode", "encode"]
 
-CHAPTERS = (founding, tokens, players, cage, day, guests, seating, banks, betting, moves, play, settlement, timers)
+CHAPTERS = (
+    *(founding, tokens, sign_in, players, limits, cage, reversals, approvals, day, guests),
+    *(seating, banks, betting, moves, play, settlement, timers, clocks, pit, corrections),
+)
 
 ANY_TIME = Expected()
 

@@ -1,6 +1,7 @@
 """One ended round, checked without the rest of the log."""
 
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -18,14 +19,19 @@ from bryony_domain.house.founding import RULES_VERSION, HouseOpened
 from bryony_domain.house.players import Player
 from bryony_domain.house.roles import TIMER, Actor
 from bryony_domain.ledger import accounts
-from bryony_domain.refusals import Invalid
+from bryony_domain.refusals import Invalid, Rejection
+from bryony_domain.tables.clocks import ClockStarted, ClockStopped
+from bryony_domain.tables.correction_events import PrisonersFreed, RoundCorrected, RoundResettled, restate
+from bryony_domain.tables.corrections import free_prisoners, play_again, without_prisoners
 from bryony_domain.tables.draws import DRAWS_VERSION
-from bryony_domain.tables.round_events import Moved, RoundOpened, RoundSettled, RoundStarted, RoundVoided
+from bryony_domain.tables.round_events import Moved, Result, RoundOpened, RoundSettled, RoundStarted, RoundVoided
 from bryony_domain.tables.settlement import refund
 from bryony_domain.tables.table import Sitter, Table
 
 # Somebody who never enters, so that a table which deals by itself waits for the event that says it dealt.
 _BYSTANDER = Sitter(0, "")
+
+_CORRECTING = RoundCorrected, RoundResettled
 
 
 class Proven(Struct, frozen=True, forbid_unknown_fields=True):
@@ -48,6 +54,8 @@ class RoundReplay:
         self.referee = Referee(self.books, self._lines.get)
         self.as_signed = False
         self.end: RoundSettled | RoundVoided | None = None
+        self.results: tuple[Result, ...] = ()
+        """As the last correction in the receipt left them."""
 
     def check(self, receipt: Iterable[Proven]) -> Finding | None:
         try:
@@ -75,6 +83,8 @@ class RoundReplay:
                 raise Unsound(event.position, "wrong_event", f"This event is not of {self.round[:80]}.")
         if not events or not isinstance(events[0].data, RoundOpened):
             raise Unsound(None, "cut_short", "The receipt lacks the event that opened its round.")
+        corrections = list(takewhile(lambda event: isinstance(event.data, _CORRECTING), reversed(events)))[::-1]
+        events = events[: len(events) - len(corrections)]
         if not isinstance(end := events[-1].data, RoundSettled | RoundVoided):
             raise Unsound(None, "cut_short", "The receipt lacks the event that ended its round.")
         self._day = end.day if isinstance(end, RoundSettled) else ""
@@ -85,7 +95,25 @@ class RoundReplay:
                 self.referee.confirm(due)
                 if isinstance(due.data, RoundSettled | RoundVoided) and due.position != events[-1].position:
                     raise Unsound(events[checked.events].position, "wrong_event", "The round has ended by now.")
-        self.end = end
+        self.end, self.results = end, end.results
+        self._correct(events, corrections)
+
+    def _correct(self, events: list[Event[Fact]], corrections: list[Event[Fact]]) -> None:
+        """Each set of new results must follow from the true throw, or from striking out the round's prisoners."""
+        due = self.results
+        for event in corrections:
+            try:
+                if isinstance(data := event.data, RoundCorrected):
+                    if data.played != restate(events):
+                        raise Unsound(event.position, "misquoted", "This restates its round wrongly.")
+                    _, due = play_again(data.played, data.faces)
+                elif isinstance(data, RoundResettled):
+                    self.results = data.entered.results if data.entered else ()
+                    if self.results not in (due, without_prisoners(due)):
+                        raise Unsound(event.position, "wrong_event", "These results do not follow from the throw.")
+            except Rejection as refusal:
+                raise Unsound(event.position, "refused", f"The rules refuse this: {refusal.detail}") from None
+            self.referee.checked.events += 1
 
     def _decide(self, first: Event[Fact]) -> list[Event[Fact]]:
         books, command = self.books, first.data
@@ -97,6 +125,10 @@ class RoundReplay:
         elif isinstance(command, RoundVoided):
             self._seat(first.stream)
             refund(decision, books.rounds[first.stream], RoundVoided(command.cause))
+        elif isinstance(command, ClockStopped | ClockStarted):
+            decision.emit(command, round=self.round)
+        elif isinstance(command, PrisonersFreed):
+            free_prisoners(decision, books.rounds[first.stream])
         elif type(command) in RULES:
             self._seat(first.stream, command)
             RULES[type(command)].decide(decision, command)

@@ -9,6 +9,7 @@ from bryony_domain.audit.hindsight import derive
 from bryony_domain.books import Books
 from bryony_domain.events import Event, Fact
 from bryony_domain.games.contract import Shuffle, Throw
+from bryony_domain.house.players import Player
 from bryony_domain.tables import draws
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import RoundFact, RoundOpened, RoundSettled, RoundVoided, Shuffled, Thrown
@@ -51,7 +52,13 @@ def seen(table: Table, opened: RoundOpened, step: Step, viewer: str | None) -> T
     entered = step.round.players
     seats = {sitter.seat: sitter.player for sitter in opened.seats if sitter.player not in entered.values()} | entered
     sitters = tuple(Sitter(seat, player) for seat, player in sorted(seats.items()))
-    then = view(Books(), replace(table, seats=sitters, position=step.events[-1].position), step.round, viewer)
+    table = replace(
+        table, seats=sitters, status=opened.status, game_off=opened.game_off, position=step.events[-1].position
+    )
+    books = Books()
+    for record in (table, *(Player(sitter.player) for sitter in sitters)):
+        books.put(record)
+    then = view(books, table, step.round, viewer)
     return replace(then, moves=[], more_moves=False) if then.phase == "betting" else then
 
 
@@ -83,8 +90,7 @@ class RoundDraws(Struct, frozen=True):
 
 def recompute(events: Sequence[Event[Fact]]) -> RoundDraws:
     """`events` are those of a round that has ended."""
-    end = events[-1].data
-    assert isinstance(end, RoundSettled | RoundVoided)
+    end = next(event.data for event in events if isinstance(event.data, RoundSettled | RoundVoided))
     seed, found = bytes.fromhex(end.seed), []
     walk = steps(events)
     round = next(walk).round

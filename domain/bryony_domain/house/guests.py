@@ -5,6 +5,8 @@ from typing import Any
 from bryony_domain.books import BALANCE, HOUSE, Books, Record, record
 from bryony_domain.decision import Decision, command
 from bryony_domain.events import Event, Fact, fact
+from bryony_domain.house.approvals import held_back
+from bryony_domain.house.limits import excluded
 from bryony_domain.house.players import Player, at_stake, find_player
 from bryony_domain.house.roles import MANAGERS
 from bryony_domain.house.totals import CountedFact
@@ -54,12 +56,14 @@ class TakenBack(CountedFact, frozen=True):
 @command(GuestsToppedUp, by=MANAGERS)
 def top_up(decision: Decision, asked: GuestsToppedUp) -> None:
     books = decision.books
-    gives, takes = top_up_differences(books, asked)
+    gives, takes = top_up_differences(books, asked, decision.at)
     given, taken_back = sum(gives.values()), sum(takes.values())
     if given - taken_back > (vault := books.balance(VAULT)):
         raise Refusal(
             "insufficient_funds", f"This needs {given - taken_back} from the vault, which holds {vault}. Fund it first."
         )
+    if held_back(decision, GuestsToppedUp(asked.amount, asked.reset), max(gives.values(), default=0)):
+        return
     decision.emit(GuestsToppedUp(asked.amount, asked.reset, len(gives) + len(takes), given, taken_back), stream=HOUSE)
     # Taking comes first, so that the winners' coin can go to the losers.
     for guest, amount in takes.items():
@@ -68,7 +72,7 @@ def top_up(decision: Decision, asked: GuestsToppedUp) -> None:
         decision.emit(ToppedUp(amount), [Transfer(VAULT, purse(guest), amount)], stream=guest)
 
 
-def top_up_differences(books: Books, asked: GuestsToppedUp) -> tuple[dict[str, int], dict[str, int]]:
+def top_up_differences(books: Books, asked: GuestsToppedUp, at: str) -> tuple[dict[str, int], dict[str, int]]:
     """What each guest is to be given, and what each is to give back."""
     gone = {erased.id for erased in books.every(Erased)}
     guests = [player for player in books.every(Player) if not player.house and player.id not in gone]
@@ -78,7 +82,7 @@ def top_up_differences(books: Books, asked: GuestsToppedUp) -> tuple[dict[str, i
         balance = books.balance(purse(guest.id))
         # Coin in play counts, or a guest could stake everything, be topped up, and withdraw the stake.
         lacks = asked.amount - balance - at_stake(books, guest)
-        if lacks > 0:
+        if lacks > 0 and not guest.barred and not excluded(guest, at):
             gives[guest.id] = lacks
         elif lacks < 0 and asked.reset and balance:
             takes[guest.id] = min(-lacks, balance)

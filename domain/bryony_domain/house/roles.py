@@ -12,6 +12,9 @@ Role = Literal["owner", "manager", "cashier", "dealer", "auditor", "client", "pl
 TIMER = "timer"
 OPERATOR = "operator"
 
+CODE = "sign_in_code"
+"""The role of a player's token until its code is redeemed."""
+
 OWNERS = frozenset({"owner", OPERATOR})
 MANAGERS = OWNERS | {"manager"}
 CASHIERS = MANAGERS | {"cashier"}
@@ -31,7 +34,7 @@ class Actor(Record, frozen=True):
 
 def require(actor: Actor, roles: Set[str], to: str = "do this") -> None:
     if actor.role not in roles:
-        allowed = ", ".join(sorted(roles - {TIMER, OPERATOR})) or "none"
+        allowed = ", ".join(sorted(roles - {TIMER, OPERATOR, CODE})) or "none"
         raise Forbidden("forbidden", f"The role {actor.role} may not {to}. Roles that may: {allowed}.")
 
 

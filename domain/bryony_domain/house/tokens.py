@@ -15,6 +15,8 @@ from bryony_domain.refusals import Invalid, NotFound, Refusal, Unauthorized
 @record("token")
 class Token(Actor, frozen=True):
     revoked: bool = False
+    expires: str | None = None
+    """Of a sign-in code that has not been redeemed."""
 
 
 _TOKENLESS = {name: Actor(name, name) for name in (TIMER, OPERATOR)}
@@ -50,9 +52,13 @@ def issue(decision: Decision, issued: TokenIssued) -> None:
         raise Invalid("player_and_role", "Give `player` with the role `player`, and with no other.")
     if issued.player is not None:
         find_player(decision.books, issued.player)
+    require_new_id(decision)
+    decision.emit(issued)
+
+
+def require_new_id(decision: Decision) -> None:
     if not decision.stream.startswith("tok_") or decision.books.get(Token, decision.stream):
         raise Invalid("bad_id", "A token needs a new id that starts with tok_.")
-    decision.emit(issued)
 
 
 @command(TokenRevoked, by=OWNERS)

@@ -27,6 +27,7 @@ _FIGURES = {
     ("vault", "player"): "gifts",
     ("player", "vault"): "taken_back",
     ("vault", "bank"): "fills",
+    ("vault", "rake"): "fills",
     ("bank", "vault"): "credits",
     ("rake", "vault"): "credits",
 }
@@ -60,11 +61,15 @@ def count_reversal(books: Books, event: Event[Any]) -> None:
     _add(books, {"reversals": gain["player"], "cash_reversals": -gain["cage"]})
 
 
-def count_correction(books: Books, event: Event[Any]) -> None:
+def count_correction(books: Books) -> None:
+    _add(books, {"corrections": 1})
+
+
+def count_resettlement(books: Books, event: Event[Any]) -> None:
     """The difference goes into the open day's win. What the vault pays for a player who cannot is `covered`."""
     gain = _gains(event)
     won = gain["bank"] + gain["rake"]
-    _add(books, {"corrections": 1, "win": won, "corrected_win": won, "rake": gain["rake"], "covered": -gain["vault"]})
+    _add(books, {"win": won, "corrected_win": won, "rake": gain["rake"], "covered": -gain["vault"]})
 
 
 def _kind(account: str) -> str:

@@ -9,12 +9,22 @@ from bryony_domain.house.roles import MANAGERS
 from bryony_domain.house.totals import CountedFact
 from bryony_domain.ledger.accounts import VAULT, Amount, Transfer, bank, rake
 from bryony_domain.refusals import Refusal
-from bryony_domain.tables.table import find_table
+from bryony_domain.tables.table import find_open_table, find_table
 
 
 @fact("bank.filled")
 class Filled(CountedFact, frozen=True):
     amount: Amount
+
+
+@fact("bank.made_up")
+class MadeUp(CountedFact, frozen=True):
+    """The vault gives a table's bank or rake what it lacks to pay for a correction."""
+
+
+@fact("bank.returned")
+class Returned(CountedFact, frozen=True):
+    """All that a closed table holds goes back to the vault."""
 
 
 @fact("bank.credited")
@@ -29,9 +39,22 @@ def exposure(books: Books, table: str) -> int:
     return round.game.exposure(round.wagers.values()) if round else 0
 
 
+def make_up(decision: Decision, account: Literal["bank", "rake"], lacking: int) -> None:
+    if lacking > 0:
+        table = decision.stream
+        decision.emit(MadeUp(), [Transfer(VAULT, bank(table) if account == "bank" else rake(table), lacking)])
+
+
+def return_to_vault(decision: Decision) -> None:
+    accounts = bank(decision.stream), rake(decision.stream)
+    transfers = [Transfer(account, VAULT, decision.books.balance(account)) for account in accounts]
+    if any(transfer.amount for transfer in transfers):
+        decision.emit(Returned(), transfers)
+
+
 @command(Filled, by=MANAGERS)
 def fill(decision: Decision, filled: Filled) -> None:
-    table = find_table(decision.books, decision.stream)
+    table = find_open_table(decision.books, decision.stream)
     decision.emit(filled, [Transfer(VAULT, bank(table.id), filled.amount)])
 
 

@@ -6,11 +6,14 @@ from bryony_domain.books import Books
 from bryony_domain.decision import Decision
 from bryony_domain.games.contract import Move, Seat, Wager, Withdraw
 from bryony_domain.games.options import BetOptions
+from bryony_domain.house.limits import check_loss, require_welcome
+from bryony_domain.house.players import find_player
 from bryony_domain.ledger import accounts
 from bryony_domain.ledger.accounts import Transfer
 from bryony_domain.refusals import Invalid, Refusal
 from bryony_domain.tables.round import Round, spot
 from bryony_domain.tables.round_events import Moved
+from bryony_domain.tables.table import find_table
 
 MOVES_PER_PLAYER = 500
 # Players can come and go while betting is open, so a round needs a bound of its own.
@@ -19,7 +22,7 @@ MOVES_PER_ROUND = 24 * MOVES_PER_PLAYER
 
 def stake(decision: Decision, round: Round, moved: Moved[Any]) -> None:
     wager = round.game.wager(round.options, moved.seat, moved.move)
-    check_stake(decision.books, round, moved.player, wager)
+    check_stake(decision.books, round, moved.player, wager, decision.at)
     _record(decision, round, moved, Transfer(accounts.purse(moved.player), accounts.stakes(round.table), wager.amount))
 
 
@@ -35,7 +38,13 @@ def _record(decision: Decision, round: Round, moved: Moved[Any], transfer: Trans
     decision.emit(moved, (transfer,), round=round.id, type=f"{round.game.id}.{moved.move.event}")
 
 
-def check_stake(books: Books, round: Round, player: str, wager: Wager) -> None:
+def check_stake(books: Books, round: Round, player: str, wager: Wager, at: str) -> None:
+    table, who = find_table(books, round.table), find_player(books, player)
+    if table.status != "open":
+        raise Refusal(f"table_{table.status}", f"This table is {table.status}, and takes no new stakes.")
+    if table.game_off:
+        raise Refusal("game_off", f"The house has switched {round.game.name} off, so it takes no new stakes.")
+    require_welcome(who, at)
     moves = round.betting_moves
     if moves.get(player, 0) >= MOVES_PER_PLAYER or sum(moves.values()) >= MOVES_PER_ROUND:
         raise Refusal(
@@ -46,6 +55,7 @@ def check_stake(books: Books, round: Round, player: str, wager: Wager) -> None:
     balance = books.balance(accounts.purse(player))
     if wager.amount > balance:
         raise Refusal("insufficient_funds", f"This needs {wager.amount}, and the player's balance is {balance}.")
+    check_loss(books, who, wager.amount)
     if round.game.top_odds:
         _check_bank(books, round, wager)
 
@@ -81,7 +91,7 @@ def betting_moves(books: Books, round: Round, seat: Seat, player: str) -> list[M
     moves: list[Move] = []
     for offer in round.game.offers(round.options):
         try:
-            check_stake(books, round, player, round.game.wager(round.options, seat, offer))
+            check_stake(books, round, player, round.game.wager(round.options, seat, offer), books.at)
         except Refusal:
             continue
         moves.append(offer)

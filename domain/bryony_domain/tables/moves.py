@@ -13,13 +13,14 @@ from bryony_domain.tables.draws import MAX_SEED_BYTES
 from bryony_domain.tables.play import carry_on, current_round, deal_if_all_are_in, make_move
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Moved
-from bryony_domain.tables.table import find_table, require_seat
+from bryony_domain.tables.settlement import close_unless_playable
+from bryony_domain.tables.table import find_open_table, require_seat
 from bryony_domain.tables.timers import default_move, require_due
 
 
 @command(Moved, by=PLAYERS | DEALERS | {TIMER})
 def move(decision: Decision, moved: Moved[Any]) -> None:
-    table = find_table(decision.books, decision.stream)
+    table = find_open_table(decision.books, decision.stream)
     if decision.actor.id == TIMER:
         _time_out(decision, current_round(decision))
         return
@@ -42,6 +43,7 @@ def _in_betting(decision: Decision, round: Round, moved: Moved[Any]) -> None:
         deal_if_all_are_in(decision)
     elif isinstance(moved.move, Withdraw):
         betting.withdraw(decision, round, moved)
+        close_unless_playable(decision)
     else:
         raise Refusal("betting_open", "Play has not started. For now you can stake or withdraw.")
 

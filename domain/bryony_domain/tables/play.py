@@ -12,7 +12,7 @@ from bryony_domain.refusals import Invalid, Refusal
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Drawn, Moved, RoundStarted, Shuffled, Thrown
 from bryony_domain.tables.settlement import settle
-from bryony_domain.tables.table import find_table
+from bryony_domain.tables.table import find_open_table, find_table
 from bryony_domain.tables.timers import default_move, require_due
 
 
@@ -29,7 +29,7 @@ def current_round(decision: Decision) -> Round:
 
 @command(RoundStarted, by=DEALERS | CLIENTS | {TIMER})
 def deal(decision: Decision, _: RoundStarted) -> None:
-    if find_table(decision.books, decision.stream).chance == "recorded":
+    if find_open_table(decision.books, decision.stream).chance == "recorded":
         require(decision.actor, DEALERS | {TIMER}, "close betting at a recorded table")
     round = current_round(decision)
     if round.phase != "betting":
@@ -61,7 +61,7 @@ def _start(decision: Decision, round: Round) -> None:
 
 @command(Thrown, by=DEALERS)
 def record_throw(decision: Decision, thrown: Thrown) -> None:
-    if find_table(decision.books, decision.stream).chance != "recorded":
+    if find_open_table(decision.books, decision.stream).chance != "recorded":
         raise Refusal("seeded_table", "This table draws from its seed. Only a recorded table takes throws.")
     round = current_round(decision)
     if round.phase == "betting":

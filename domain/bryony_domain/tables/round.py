@@ -50,6 +50,9 @@ class Round(Struct, frozen=True):
     """How many moves in a row the house has had to make for a seat."""
     recorded_by: str | None = None
     """The token that recorded the last throw."""
+    prisoners_from: str | None = None
+    """The round whose zero made its prisoners."""
+    clock_stopped: bool = False
 
     @property
     def live(self) -> bool:

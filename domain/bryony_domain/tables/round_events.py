@@ -10,13 +10,14 @@ from bryony_domain.books import Books
 from bryony_domain.events import Event, Fact, fact, register
 from bryony_domain.games.catalogue import EDITIONS, AnyGame, find_game
 from bryony_domain.games.contract import Back, Item, Move, Seat, Start, Tell, ThrowNow, Turn, Wager, Withdraw
+from bryony_domain.house.players import count_winnings
 from bryony_domain.house.totals import count_settlement, count_void
 from bryony_domain.ledger.pot import clockwise
 from bryony_domain.tables.round import LiveRound, Phase, Round, spot
-from bryony_domain.tables.table import ChanceKind, Sitter, Table
+from bryony_domain.tables.table import ChanceKind, Sitter, Status, Table, change_table
 
 
-def _untold(fact: Fact) -> None:
+def untold(fact: Fact) -> None:
     """In a replay, the consequences that a game tells are in the log already."""
 
 
@@ -43,12 +44,21 @@ class RoundOpened(Fact, frozen=True):
     last_round: str | None = None
     last_dealer: Seat | None = None
     prisoners: tuple[Wager, ...] = ()
+    prisoners_from: str | None = None
+    clock_stopped: bool = False
+    status: Status = "open"
+    game_off: bool = False
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
+        round = self.begin(event)
+        books.set_round(event.stream, round)
+        books.put(LiveRound(event.stream, round.id, event.position))
+
+    def begin(self, event: Event[Any]) -> Round:
         assert event.round is not None
         game = find_game(self.game, self.version)
         held = {prisoner.seat for prisoner in self.prisoners}
-        round = Round(
+        return Round(
             id=event.round,
             table=event.stream,
             game=game,
@@ -63,9 +73,9 @@ class RoundOpened(Fact, frozen=True):
             wagers={spot(prisoner): prisoner for prisoner in self.prisoners},
             staked=sum(prisoner.amount for prisoner in self.prisoners),
             since=event.at if self.prisoners else None,
+            prisoners_from=self.prisoners_from,
+            clock_stopped=self.clock_stopped,
         )
-        books.set_round(event.stream, round)
-        books.put(LiveRound(event.stream, event.round, event.position))
 
 
 M = TypeVar("M", bound=Move, covariant=True)
@@ -89,7 +99,7 @@ class Moved(RoundFact, Generic[M], frozen=True):
             missed = missed | {self.seat: missed.get(self.seat, 0) + 1 if self.automatic else 0}
         if isinstance(self.move, ThrowNow | Back):
             return replace(round, missed=missed, position=event.position)
-        state = round.game.play(round.state, self.seat, self.move, _untold)
+        state = round.game.play(round.state, self.seat, self.move, untold)
         together = isinstance(round.awaited, Turn) and round.awaited.together
         return replace(
             round,
@@ -165,7 +175,7 @@ class Drawn(RoundFact, frozen=True):
         raise NotImplementedError
 
     def after(self, round: Round, event: Event[Any]) -> Round:
-        state = self.outcome(round, _untold)
+        state = self.outcome(round, untold)
         return replace(
             round,
             state=state,
@@ -237,11 +247,13 @@ class RoundSettled(Fact, frozen=True):
     def evolve(self, books: Books, event: Event[Any]) -> None:
         _end(books, event, "settled")
         count_settlement(books, event)
+        for result in self.results:
+            count_winnings(books, event, result.player, result.net)
 
 
 @fact("round.voided")
 class RoundVoided(Fact, frozen=True):
-    cause: Literal["staff", "not_enough_players", "rewind"]
+    cause: Literal["staff", "not_enough_players", "rewind", "table_closed", "options_changed"]
     seed: str = ""
     draws: int = 0
     """How many draws had been made: a void after one deserves a second look."""
@@ -249,4 +261,18 @@ class RoundVoided(Fact, frozen=True):
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         _end(books, event, "void")
-        count_void(books, event)
+        # A round that gives way before anyone has entered it is no void to report.
+        if self.results or self.cause not in ("table_closed", "options_changed"):
+            count_void(books, event)
+
+
+@fact("table.closed")
+class TableClosed(Fact, frozen=True):
+    """It takes the place of the next round's opening."""
+
+    last_round: str
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        change_table(books, event, status="closed", last_round=self.last_round)
+        books.set_round(event.stream, None)
+        books.remove(LiveRound, event.stream)

@@ -4,15 +4,18 @@ from typing import Any
 
 import msgspec
 
+from bryony_domain.books import Books
 from bryony_domain.decision import Decision, command
 from bryony_domain.games.catalogue import AnyGame
+from bryony_domain.house.controls import controls
+from bryony_domain.house.limits import require_welcome
 from bryony_domain.house.players import find_player
 from bryony_domain.house.roles import DEALERS, MANAGERS, PLAYERS, require_own
 from bryony_domain.ledger.accounts import MAX_AMOUNT, VAULT, Transfer, bank
 from bryony_domain.refusals import Invalid, Malformed, Refusal
 from bryony_domain.tables.play import deal_if_all_are_in
 from bryony_domain.tables.settlement import open_round
-from bryony_domain.tables.table import SeatFreed, SeatTaken, Table, TableOpened, find_table, require_seat
+from bryony_domain.tables.table import SeatFreed, SeatTaken, Table, TableOpened, find_open_table, require_seat
 
 MAX_OPEN_TABLES = 10_000
 
@@ -36,14 +39,20 @@ def read_options(game: AnyGame, given: dict[str, Any]) -> dict[str, Any]:
     return written
 
 
+def require_room_for_a_table(books: Books, game: str) -> None:
+    if game in controls(books).games_off:
+        raise Refusal("game_off", f"The house has switched {game} off. Switch it on first.")
+    if len(books.rounds) >= MAX_OPEN_TABLES:
+        raise Refusal("too_many_tables", f"A house has at most {MAX_OPEN_TABLES} open tables; close one first.")
+
+
 @command(TableOpened, by=MANAGERS)
 def open_table(decision: Decision, opened: TableOpened) -> None:
     game, table = decision.chance.edition(opened.game), decision.stream
     options = read_options(game, _UNTIMED | opened.options if opened.chance == "recorded" else opened.options)
     if opened.chance == "recorded" and not game.recordable:
         raise Invalid("not_recordable", f"{game.name} has nothing that a dealer could record; `chance` must be seeded.")
-    if len(decision.books.rounds) >= MAX_OPEN_TABLES:
-        raise Refusal("too_many_tables", f"A house has at most {MAX_OPEN_TABLES} open tables; close one first.")
+    require_room_for_a_table(decision.books, game.id)
     if not table.startswith("tbl_") or decision.books.get(Table, table):
         raise Invalid("bad_id", "A table needs a new id that starts with tbl_.")
     opened = TableOpened(game.id, opened.name or game.name, opened.chance, options, opened.bank, game.version)
@@ -54,12 +63,14 @@ def open_table(decision: Decision, opened: TableOpened) -> None:
 @command(SeatTaken, by=DEALERS | PLAYERS)
 def sit(decision: Decision, taken: SeatTaken) -> None:
     require_own(decision.actor, taken.player)
-    table = find_table(decision.books, decision.stream)
-    find_player(decision.books, taken.player)
+    table = find_open_table(decision.books, decision.stream)
+    require_welcome(find_player(decision.books, taken.player), decision.at)
     if (seat := table.seat_of(taken.player)) is not None:
         raise Refusal("already_seated", f"{taken.player} has seat {seat} at this table.")
     round = decision.books.rounds[table.id]
-    seats = max(round.game.entrants(round.options))
+    # The seat must exist in this round and in the next, whose options may have been changed.
+    coming = msgspec.convert(table.options, round.game.options)
+    seats = min(max(round.game.entrants(options)) for options in (round.options, coming))
     if len(table.seats) >= seats:
         raise Refusal("table_full", f"All {seats} seats are taken.")
     free = set(range(1, seats + 1)) - {sitter.seat for sitter in table.seats}
@@ -69,7 +80,7 @@ def sit(decision: Decision, taken: SeatTaken) -> None:
 @command(SeatFreed, by=DEALERS | PLAYERS)
 def retire(decision: Decision, freed: SeatFreed) -> None:
     require_own(decision.actor, freed.player)
-    table = find_table(decision.books, decision.stream)
+    table = find_open_table(decision.books, decision.stream)
     seat = require_seat(table, freed.player)
     if seat in decision.books.rounds[table.id].players:
         raise Refusal(

@@ -1,6 +1,6 @@
 """The ends of a round, by settlement or by a void, and the opening of the next."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 import msgspec
 
@@ -8,20 +8,29 @@ from bryony_domain.books import Books
 from bryony_domain.decision import Decision, command
 from bryony_domain.games.contract import Ended, Item, Pot, Seat, Wager
 from bryony_domain.games.options import Options
+from bryony_domain.house.approvals import held_back
+from bryony_domain.house.controls import controls
 from bryony_domain.house.players import at_stake, find_player
 from bryony_domain.house.roles import MANAGERS, OPERATOR, TIMER, require
 from bryony_domain.ledger import accounts
 from bryony_domain.ledger.accounts import Transfer
 from bryony_domain.ledger.pot import apportion, share
 from bryony_domain.refusals import Refusal
+from bryony_domain.tables.banks import return_to_vault
 from bryony_domain.tables.draws import DRAWS_VERSION
 from bryony_domain.tables.round import Round
-from bryony_domain.tables.round_events import Result, RoundOpened, RoundSettled, RoundVoided
+from bryony_domain.tables.round_events import Result, RoundOpened, RoundSettled, RoundVoided, TableClosed
 from bryony_domain.tables.table import SeatFreed, find_table
 from bryony_domain.tables.timers import require_due
 
 
-def open_round(decision: Decision, last: Round | None = None, prisoners: Iterable[Wager] = ()) -> None:
+def open_round(
+    decision: Decision,
+    last_round: str | None = None,
+    last_dealer: Seat | None = None,
+    prisoners: Sequence[Wager] = (),
+    prisoners_from: str | None = None,
+) -> None:
     table = find_table(decision.books, decision.stream)
     id, salt, commitment = decision.chance.new_round()
     opened = RoundOpened(
@@ -33,9 +42,13 @@ def open_round(decision: Decision, last: Round | None = None, prisoners: Iterabl
         salt=salt,
         commitment=commitment,
         seats=table.seats,
-        last_round=last.id if last else None,
-        last_dealer=last.dealer if last else None,
+        last_round=last_round,
+        last_dealer=last_dealer,
         prisoners=tuple(prisoners),
+        prisoners_from=prisoners_from if prisoners else None,
+        clock_stopped=controls(decision.books).clocks_stopped,
+        status=table.status,
+        game_off=table.game_off,
     )
     decision.emit(opened, round=id)
 
@@ -55,16 +68,21 @@ def divide(pot: Pot, options: Options) -> Mapping[Seat, Sequence[Item]]:
     }
 
 
-def results_of(round: Round, end: Ended | Pot) -> tuple[Result, ...]:
-    items = divide(end, round.options) if isinstance(end, Pot) else end.items
+def results_of(end: Ended | Pot, options: Options, players: Mapping[Seat, str], house: Set[Seat]) -> tuple[Result, ...]:
+    items = divide(end, options) if isinstance(end, Pot) else end.items
     return tuple(
-        Result(player, seat, sum([item.net for item in items[seat]]), tuple(items[seat]), seat in round.house)
-        for seat, player in sorted(round.players.items())
+        Result(player, seat, sum([item.net for item in items[seat]]), tuple(items[seat]), seat in house)
+        for seat, player in sorted(players.items())
     )
 
 
+def taken_by_the_house(results: Iterable[Result]) -> int:
+    """Rake and fees, which go to the table's rake account."""
+    return sum([item.rake + item.fee for result in results for item in result.items])
+
+
 def settle(decision: Decision, round: Round, end: Ended | Pot) -> None:
-    results = results_of(round, end)
+    results = results_of(end, round.options, round.players, round.house)
     prisoners = [
         Wager(result.seat, item.bet, item.stake, item.numbers, prisoner=True)
         for result in results
@@ -81,7 +99,7 @@ def settle(decision: Decision, round: Round, end: Ended | Pot) -> None:
         recorded_by=round.recorded_by,
     )
     decision.emit(settled, _payments(round, results, prisoners), round=round.id)
-    _clear_the_table(decision, round, prisoners, unseat_the_broke=round.game.unseats_the_broke)
+    _clear_the_table(decision, round, prisoners, round.id, unseat_the_broke=round.game.unseats_the_broke)
 
 
 def _payments(round: Round, results: Sequence[Result], prisoners: Iterable[Wager]) -> list[Transfer]:
@@ -92,7 +110,7 @@ def _payments(round: Round, results: Sequence[Result], prisoners: Iterable[Wager
         due[wager.seat] += wager.amount
     for prisoner in prisoners:
         due[prisoner.seat] -= prisoner.amount
-    raked = sum([item.rake + item.fee for result in results for item in result.items])
+    raked = taken_by_the_house(results)
     won = -sum([result.net for result in results]) - raked
     assert min(due.values(), default=0) >= 0, "nobody loses more than was held for them"
     assert round.game.top_odds or not won, "only a banker wins or loses"
@@ -104,18 +122,30 @@ def _payments(round: Round, results: Sequence[Result], prisoners: Iterable[Wager
     ]
 
 
+_MAY_VOID: dict[str, Set[str]] = {"staff": MANAGERS, "not_enough_players": {TIMER}, "rewind": {OPERATOR}}
+
+
 @command(RoundVoided, by=MANAGERS | {TIMER})
 def void(decision: Decision, voided: RoundVoided) -> None:
     find_table(decision.books, decision.stream)
     round = decision.books.rounds.get(decision.stream)
     if round is None or decision.expected.round not in (None, round.id):
         raise Refusal("round_ended", "That round has ended. Only a live round can be voided.")
-    require(decision.actor, {"staff": MANAGERS, "not_enough_players": {TIMER}, "rewind": {OPERATOR}}[voided.cause])
+    require(decision.actor, _MAY_VOID.get(voided.cause, frozenset()))
     if voided.cause == "not_enough_players":
         require_due(decision, round)
         if round.phase != "betting" or len(round.players) in round.game.entrants(round.options):
             raise Refusal("enough_players", "This round can be played.")
-    refund(decision, round, voided)
+    if not held_back(decision, RoundVoided(voided.cause), round.staked, round.id):
+        refund(decision, round, voided)
+
+
+def close_unless_playable(decision: Decision) -> None:
+    """A closing table takes no more stakes, so a round that lacks entrants would wait for ever."""
+    if find_table(decision.books, decision.stream).status == "closing":
+        round = decision.books.rounds[decision.stream]
+        if round.phase == "betting" and len(round.players) not in round.game.entrants(round.options):
+            refund(decision, round, RoundVoided("table_closed"))
 
 
 def refund(decision: Decision, round: Round, voided: RoundVoided) -> None:
@@ -131,20 +161,29 @@ def refund(decision: Decision, round: Round, voided: RoundVoided) -> None:
     )
     voided = RoundVoided(voided.cause, decision.chance.reveal(round), round.draws, results)
     decision.emit(voided, _payments(round, results, round.prisoners), round=round.id)
-    _clear_the_table(decision, round, round.prisoners, unseat_the_broke=False)
+    _clear_the_table(decision, round, round.prisoners, round.prisoners_from, unseat_the_broke=False)
 
 
-def _clear_the_table(decision: Decision, round: Round, prisoners: Sequence[Wager], unseat_the_broke: bool) -> None:
+def _clear_the_table(
+    decision: Decision, round: Round, prisoners: Sequence[Wager], prisoners_from: str | None, unseat_the_broke: bool
+) -> None:
+    table = find_table(decision.books, round.table)
+    if table.status == "closing" and not prisoners:
+        for sitter in table.seats:
+            decision.emit(SeatFreed(sitter.player, sitter.seat, "table_closed"))
+        return_to_vault(decision)
+        decision.emit(TableClosed(round.id))
+        return
     held = {prisoner.seat for prisoner in prisoners}
     idle_rounds = round.options.idle_rounds
-    for sitter in find_table(decision.books, round.table).seats:
+    for sitter in table.seats:
         if sitter.seat in held:
             continue
         if idle_rounds is not None and sitter.idle >= idle_rounds:
             decision.emit(SeatFreed(sitter.player, sitter.seat, "idle"))
         elif unseat_the_broke and _broke(decision.books, sitter.player):
             decision.emit(SeatFreed(sitter.player, sitter.seat, "no_coin"))
-    open_round(decision, round, prisoners)
+    open_round(decision, round.id, round.dealer, prisoners, prisoners_from)
 
 
 def _broke(books: Books, player: str) -> bool:

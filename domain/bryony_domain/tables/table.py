@@ -13,6 +13,7 @@ from bryony_domain.ledger.accounts import AmountOrZero
 from bryony_domain.refusals import NotFound, Refusal
 
 ChanceKind = Literal["seeded", "recorded"]
+Status = Literal["open", "paused", "closing", "closed"]
 
 
 class Sitter(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -32,6 +33,10 @@ class Table(Record, frozen=True):
     position: int
     """Its last event outside any round."""
     seats: tuple[Sitter, ...] = ()
+    status: Status = "open"
+    game_off: bool = False
+    last_round: str | None = None
+    """Of a closed table, which has no live round to name it."""
 
     def seat_of(self, player: str) -> int | None:
         for sitter in self.seats:
@@ -45,6 +50,18 @@ def find_table(books: Books, id: str) -> Table:
     if table is None:
         raise NotFound("table_not_found", f"There is no table {id}.")
     return table
+
+
+def find_open_table(books: Books, id: str) -> Table:
+    """A table with a live round, though it may be paused or closing."""
+    table = find_table(books, id)
+    if table.status == "closed":
+        raise Refusal("table_closed", "This table is closed. A manager can reopen it.")
+    return table
+
+
+def change_table(books: Books, event: Event[Any], **changes: Any) -> None:
+    books.update(Table, event.stream, lambda table: replace(table, position=event.position, **changes))
 
 
 def require_seat(table: Table, player: str) -> int:
@@ -88,7 +105,7 @@ class SeatTaken(Fact, frozen=True):
 class SeatFreed(Fact, frozen=True):
     player: str
     seat: int | None = None
-    cause: Literal["idle", "no_coin"] | None = None
+    cause: Literal["idle", "no_coin", "table_closed"] | None = None
     """None when the player retired."""
 
     def evolve(self, books: Books, event: Event[Any]) -> None:

@@ -12,7 +12,7 @@ from bryony_domain.times import later
 
 def deadline(round: Round, not_before: str = "") -> str | None:
     """When the round stops waiting. A clock counts from `not_before` at the earliest, so an outage costs no time."""
-    if round.since is None:
+    if round.since is None or round.clock_stopped:
         return None
     if round.phase == "betting":
         seconds = round.options.betting_seconds

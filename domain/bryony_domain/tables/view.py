@@ -1,17 +1,19 @@
 """A table as one viewer may see it. Every route, page and stream gets its picture of a table from here."""
 
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct, field
 
 from bryony_domain.books import Books
+from bryony_domain.games.catalogue import find_game
 from bryony_domain.games.contract import Move, Throw, Wager
 from bryony_domain.games.options import Options
 from bryony_domain.house.roles import AUDITORS, DEALERS, PLAYERS, Actor, require, require_own
 from bryony_domain.tables.moves import legal_moves
 from bryony_domain.tables.round import Phase, Round
-from bryony_domain.tables.table import ChanceKind, Table
+from bryony_domain.tables.table import ChanceKind, Status, Table
 from bryony_domain.tables.timers import deadline
 
 MOVES_LISTED = 200
@@ -38,11 +40,15 @@ class TableView(Struct, frozen=True, kw_only=True):
     name: str
     chance: ChanceKind
     options: Options
-    round: str
+    status: Status
+    game_off: bool
+    round: str | None
+    """Null at a closed table, as is the commitment."""
     step: int
-    phase: Phase
-    commitment: str
+    phase: Phase | Literal["closed"]
+    commitment: str | None
     deadline: str | None
+    clock_stopped: bool
     seats: list[SeatView]
     stakes: list[Wager]
     to_move: list[str]
@@ -67,8 +73,10 @@ def viewer_for(actor: Actor, table: Table, asked: str | None) -> str | None:
     return asked
 
 
-def view(books: Books, table: Table, round: Round, viewer: str | None, not_before: str = "") -> TableView:
+def view(books: Books, table: Table, round: Round | None, viewer: str | None, not_before: str = "") -> TableView:
     """`table` and `round` may be from the past. The books say only which stakes the viewer could afford now."""
+    if round is None:
+        return _closed(table, viewer)
     seat = table.seat_of(viewer) if viewer else None
     moves = list(islice(legal_moves(books, round, seat, viewer), MOVES_LISTED + 1)) if seat and viewer else []
     return TableView(
@@ -77,11 +85,14 @@ def view(books: Books, table: Table, round: Round, viewer: str | None, not_befor
         name=table.name,
         chance=round.chance,
         options=round.options,
+        status=table.status,
+        game_off=table.game_off,
         round=round.id,
         step=round.step,
         phase=round.phase,
         commitment=round.commitment,
         deadline=deadline(round, not_before),
+        clock_stopped=round.clock_stopped,
         seats=[SeatView(sitter.seat, sitter.player) for sitter in table.seats],
         stakes=list(round.wagers.values()),
         to_move=[round.players[seat] for seat in round.to_move],
@@ -93,6 +104,35 @@ def view(books: Books, table: Table, round: Round, viewer: str | None, not_befor
         more_moves=len(moves) > MOVES_LISTED,
         last_round=round.last_round,
         position=max(table.position, round.position),
+    )
+
+
+def _closed(table: Table, viewer: str | None) -> TableView:
+    return TableView(
+        id=table.id,
+        game=table.game,
+        name=table.name,
+        chance=table.chance,
+        options=msgspec.convert(table.options, find_game(table.game).options),
+        status="closed",
+        game_off=False,
+        round=None,
+        step=0,
+        phase="closed",
+        commitment=None,
+        deadline=None,
+        clock_stopped=False,
+        seats=[],
+        stakes=[],
+        to_move=[],
+        away=[],
+        awaiting=None,
+        viewer=viewer,
+        state={},
+        moves=[],
+        more_moves=False,
+        last_round=table.last_round,
+        position=table.position,
     )
 
 

@@ -8,14 +8,16 @@ from typing import IO, Literal
 import msgspec
 from msgspec import Struct, field
 
+from bryony_domain import rules
 from bryony_domain.audit.findings import Checked, Finding, OpenRound, Unsound, earliest
-from bryony_domain.audit.lines import UNREADABLE
+from bryony_domain.audit.lines import UNREADABLE, read_withheld
 from bryony_domain.audit.merkle import TreeHead
 from bryony_domain.audit.receipts import Proven, RoundReplay
 from bryony_domain.audit.replay import Replay
 from bryony_domain.audit.tape import Damaged, Tape
 from bryony_domain.events import Event, Fact
 from bryony_domain.house.day import DayClosed
+from bryony_domain.quotes import Quoting, misquoted
 from bryony_domain.tables.round_events import Result, RoundOpened
 from bryony_service.audit import files
 from bryony_service.audit.files import AuditFile, CannotRun
@@ -115,6 +117,7 @@ class Audit:
 
     def commands(self) -> Iterator[list[Event[Fact]]]:
         verdict, replay = self._verdict, self._replay
+        quoting: list[Event[Fact]] = []
         with contextlib.closing(Openings()) as openings:
             for command in replay.commands():
                 for event in command:
@@ -122,13 +125,26 @@ class Audit:
                         openings.add(event.position, event.round, data.salt, data.commitment)
                     elif isinstance(data, DayClosed):
                         verdict.days_closed += 1
+                    elif isinstance(data, Quoting):
+                        quoting.append(event)
                 verdict.first_at = verdict.first_at or command[0].at
                 yield command
-            verdict.problem = earliest(openings.first_repeat(), replay.finding)
+            verdict.problem = earliest(openings.first_repeat(), self._misquoted(quoting), replay.finding)
         verdict.as_signed, verdict.checked = replay.as_signed, replay.referee.checked
         if verdict.problem is None:
             verdict.last_at = replay.books.at or None
             verdict.unchecked = Unchecked(replay.open_rounds(), replay.referee.recorded_throws)
+
+    def _misquoted(self, quoting: list[Event[Fact]]) -> Finding | None:
+        """The rules took what reversals and corrections restate on trust, so read the log again for the originals."""
+        position = misquoted(quoting, self._lines(), _unless_withheld) if quoting else None
+        if position is None:
+            return None
+        return Finding(position, "misquoted", "This event restates earlier ones, and they say something else.")
+
+
+def _unless_withheld(line: bytes) -> Event[Fact] | None:
+    return None if read_withheld(line) else rules.decode(line)
 
 
 def _check_receipt(verdict: Verdict, round: str, head: TreeHead, file: AuditFile) -> None:
@@ -137,7 +153,7 @@ def _check_receipt(verdict: Verdict, round: str, head: TreeHead, file: AuditFile
     verdict.as_signed, verdict.checked = replay.as_signed, replay.referee.checked
     verdict.unchecked.recorded_throws = replay.referee.recorded_throws
     if replay.end is not None:
-        verdict.results, verdict.last_at = replay.end.results, replay.books.at
+        verdict.results, verdict.last_at = replay.results, replay.books.at
 
 
 def _proven(file: AuditFile) -> Iterator[Proven]:

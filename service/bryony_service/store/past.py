@@ -61,8 +61,8 @@ async def _replay(
     command: Command = []
     for index, (line, ends_command) in enumerate(rows):
         command.append(event := decode(line))
-        if index == 0 and isinstance(event.data, RoundOpened):
-            books.put(replace(table, seats=event.data.seats, position=0))
+        if index == 0 and isinstance(opened := event.data, RoundOpened):
+            books.put(replace(table, seats=opened.seats, status=opened.status, game_off=opened.game_off, position=0))
         books.evolve(event)
         books.rule_off()
         # A command that touches several tables ends on only one of their streams.

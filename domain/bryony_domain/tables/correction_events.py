@@ -1,0 +1,165 @@
+"""The events of a correction, and what they restate of the rounds that it reaches."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from bryony_domain.books import Books, Record, record
+from bryony_domain.events import Event, Fact, fact
+from bryony_domain.games.contract import Seat, Wager
+from bryony_domain.house.players import count_winnings
+from bryony_domain.house.totals import count_correction, count_resettlement
+from bryony_domain.quotes import Quote, Quoting
+from bryony_domain.refusals import Refusal
+from bryony_domain.tables.round import Round
+from bryony_domain.tables.round_events import Result, RoundFact, RoundOpened, RoundSettled, RoundStarted, Thrown
+
+
+class Played(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A settled round at a recorded table, as it was first played: enough to play it again."""
+
+    round: str
+    first: int
+    last: int
+    """The positions of its opening and its settlement."""
+    dealer: Seat
+    wagers: tuple[Wager, ...]
+    throws: tuple[tuple[int, ...], ...]
+    settled: RoundSettled
+    prisoners_from: str | None = None
+
+
+def restate(events: Sequence[Event[Fact]]) -> Played:
+    """From a round's events, in order."""
+    first = events[0]
+    if not isinstance(first.data, RoundOpened) or first.data.chance != "recorded":
+        raise Refusal("seeded_table", "Only a throw that a dealer recorded can be corrected. A seeded draw stands.")
+    round = first.data.begin(first)
+    throws: list[tuple[int, ...]] = []
+    for event in events[1:]:
+        data = event.data
+        if isinstance(data, RoundSettled):
+            assert round.dealer is not None
+            wagers = tuple(round.wagers.values())
+            return Played(
+                round.id,
+                first.position,
+                event.position,
+                round.dealer,
+                wagers,
+                tuple(throws),
+                data,
+                round.prisoners_from,
+            )
+        if isinstance(data, Thrown):
+            throws.append(data.faces)
+        elif isinstance(data, RoundFact) and (round.phase == "betting" or isinstance(data, RoundStarted)):
+            round = data.after(round, event)
+    raise Refusal("round_not_settled", "Only a settled round can be corrected. A live one can be voided.")
+
+
+@record("correction")
+class Correction(Record, frozen=True):
+    """How a round stands, once a correction has reached it. Its id is the round's."""
+
+    faces: tuple[int, ...]
+    results: tuple[Result, ...]
+    """None at all if the round now counts for nothing."""
+    prisoners_struck: bool = False
+    """Those that it inherited should never have been made."""
+    covered: dict[str, int] = field(default_factory=dict)
+    """What the house has paid in each player's place."""
+
+
+def as_first_settled(played: Played) -> Correction:
+    return Correction(played.round, played.throws[-1], played.settled.results)
+
+
+@fact("round.corrected")
+class RoundCorrected(Quoting, frozen=True):
+    """The last throw was really `faces`. The coin moves with the `round.resettled` that follows."""
+
+    faces: tuple[int, ...]
+    played: Played
+    sequel: Played | None = None
+    """The later round that decided the prisoners which this one made."""
+    of: str = ""
+    was: tuple[int, ...] = ()
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        played, sequel = self.played, self.sequel
+        books.update(Correction, played.round, lambda it: replace(it, faces=self.faces), as_first_settled(played))
+        if sequel is not None:
+            books.update(
+                Correction, sequel.round, lambda it: replace(it, prisoners_struck=True), as_first_settled(sequel)
+            )
+        count_correction(books)
+
+    def quotes(self, event: Event[Any]) -> Iterator[Quote]:
+        for played in (self.played, self.sequel):
+            if played is not None:
+                yield _quote(played, event.stream)
+
+
+def _quote(played: Played, table: str) -> Quote:
+    def faithful(events: Sequence[Event[Fact]]) -> bool:
+        try:
+            return events[0].stream == table and restate(events) == played
+        except Refusal:
+            return False
+
+    return Quote(played.first, played.last, played.round, faithful)
+
+
+@fact("round.resettled")
+class RoundResettled(Fact, frozen=True):
+    """An ended round's results are struck out and entered anew, in the open day. Its transfers are the difference."""
+
+    day: str
+    struck: RoundSettled | None
+    entered: RoundSettled | None
+    """None, on either side, is a round that counts for nothing."""
+    covered: dict[str, int] = field(default_factory=dict)
+    """What the vault paid for players who had spent it, or got back from them if negative."""
+
+    def differences(self) -> dict[str, int]:
+        """The change in the net of every player on either side."""
+        nets: Counter[str] = Counter()
+        for sign, settled in ((-1, self.struck), (1, self.entered)):
+            for result in settled.results if settled else ():
+                nets[result.player] += sign * result.net
+        return dict(nets)
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        def resettled(before: Correction) -> Correction:
+            covered = Counter(before.covered)
+            covered.update(self.covered)
+            return replace(before, results=self.entered.results if self.entered else (), covered=dict(+covered))
+
+        assert event.round is not None
+        books.update(Correction, event.round, resettled)
+        for player, difference in self.differences().items():
+            count_winnings(books, event, player, difference + self.covered.get(player, 0))
+        count_resettlement(books, event)
+
+
+@fact("round.prisoners_freed")
+class PrisonersFreed(RoundFact, frozen=True):
+    """The zero that made this round's prisoners was never spun."""
+
+    prisoners: tuple[Wager, ...]
+
+    def after(self, round: Round, event: Event[Any]) -> Round:
+        wagers = {spot: wager for spot, wager in round.wagers.items() if not wager.prisoner}
+        return replace(
+            round,
+            wagers=wagers,
+            players={wager.seat: round.players[wager.seat] for wager in wagers.values()},
+            staked=sum(wager.amount for wager in wagers.values()),
+            since=round.since if wagers else None,
+            prisoners_from=None,
+            position=event.position,
+        )

@@ -1,0 +1,154 @@
+"""What a manager does to a table: pause, close, reopen or change it, or switch its game off. Live rounds finish first."""
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, field
+from msgspec.structs import replace
+
+from bryony_domain.books import HOUSE, Books
+from bryony_domain.decision import Decision, command
+from bryony_domain.events import Event, Fact, fact
+from bryony_domain.games.catalogue import find_game
+from bryony_domain.house.controls import change_controls, controls
+from bryony_domain.house.roles import MANAGERS
+from bryony_domain.house.totals import count_transfers
+from bryony_domain.ledger.accounts import VAULT, AmountOrZero, Transfer, bank
+from bryony_domain.refusals import Refusal
+from bryony_domain.tables.round_events import RoundVoided
+from bryony_domain.tables.seating import read_options, require_room_for_a_table
+from bryony_domain.tables.settlement import close_unless_playable, open_round, refund
+from bryony_domain.tables.table import Status, Table, change_table, find_table
+
+
+@fact("table.paused")
+class TablePaused(Fact, frozen=True):
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        change_table(books, event, status="paused")
+
+
+@fact("table.resumed")
+class TableResumed(Fact, frozen=True, omit_defaults=False):
+    was: Status = "paused"
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        change_table(books, event, status="open")
+
+
+@fact("table.closing")
+class TableClosing(Fact, frozen=True, omit_defaults=False):
+    """`table.closed` follows as soon as nothing is left in play."""
+
+    was: Status = "open"
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        change_table(books, event, status="closing")
+
+
+@fact("table.reopened")
+class TableReopened(Fact, frozen=True):
+    bank: AmountOrZero
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        change_table(books, event, status="open", game_off=False, last_round=None)
+        count_transfers(books, event)
+
+
+def _require_status(table: Table, *allowed: Status) -> None:
+    if table.status not in allowed:
+        raise Refusal(f"table_{table.status}", f"This table is {table.status}; it must be {' or '.join(allowed)}.")
+
+
+@command(TablePaused, by=MANAGERS)
+def pause(decision: Decision, paused: TablePaused) -> None:
+    _require_status(find_table(decision.books, decision.stream), "open")
+    decision.emit(paused)
+
+
+@command(TableResumed, by=MANAGERS)
+def resume(decision: Decision, _: TableResumed) -> None:
+    table = find_table(decision.books, decision.stream)
+    _require_status(table, "paused", "closing")
+    decision.emit(TableResumed(table.status))
+
+
+@command(TableClosing, by=MANAGERS)
+def close(decision: Decision, _: TableClosing) -> None:
+    table = find_table(decision.books, decision.stream)
+    _require_status(table, "open", "paused")
+    decision.emit(TableClosing(table.status))
+    close_unless_playable(decision)
+
+
+@command(TableReopened, by=MANAGERS)
+def reopen(decision: Decision, reopened: TableReopened) -> None:
+    table = find_table(decision.books, decision.stream)
+    _require_status(table, "closed")
+    require_room_for_a_table(decision.books, table.game)
+    decision.emit(reopened, [Transfer(VAULT, bank(table.id), reopened.bank)])
+    open_round(decision, table.last_round)
+
+
+@fact("table.changed")
+class TableChanged(Fact, frozen=True):
+    options: dict[str, Any]
+    """A command names only those that it changes."""
+    name: Annotated[str, Meta(max_length=200)] = ""
+    version: int = 0
+    """Of the game's rules that read the options."""
+    was: dict[str, Any] = field(default_factory=dict)
+    """The name and the options that changed, as they were."""
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        change_table(books, event, options=self.options, name=self.name)
+
+
+@command(TableChanged, by=MANAGERS)
+def change(decision: Decision, asked: TableChanged) -> None:
+    table = find_table(decision.books, decision.stream)
+    game = decision.chance.edition(table.game)
+    options, name = read_options(game, table.options | asked.options), asked.name or table.name
+    seats = max(game.entrants(msgspec.convert(options, game.options)))
+    if beyond := [sitter.seat for sitter in table.seats if sitter.seat > seats]:
+        raise Refusal("seat_in_use", f"That would leave {seats} seats, and seat {beyond[-1]} is taken. Free it first.")
+    was = {key: table.options.get(key) for key in sorted(options) if options[key] != table.options.get(key)}
+    decision.emit(TableChanged(options, name, game.version, was | ({"name": table.name} if name != table.name else {})))
+    # A round that nobody has entered gives way, or the next one to be played would still have the old options.
+    round = decision.books.rounds.get(table.id)
+    if was and round is not None and not round.players:
+        refund(decision, round, RoundVoided("options_changed"))
+
+
+@fact("game.switched")
+class GameSwitched(Fact, frozen=True):
+    game: str
+    on: bool
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        def others(games: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(sorted(set(games) - {self.game} if self.on else {*games, self.game}))
+
+        change_controls(books, lambda before: replace(before, games_off=others(before.games_off)))
+
+
+@fact("table.game_switched")
+class TableGameSwitched(Fact, frozen=True):
+    """Each table is told, so that its streams show the change and a bet need look at nothing but its table."""
+
+    on: bool
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        change_table(books, event, game_off=not self.on)
+
+
+@command(GameSwitched, by=MANAGERS)
+def switch(decision: Decision, switched: GameSwitched) -> None:
+    books, game = decision.books, find_game(switched.game)
+    if switched.on != (game.id in controls(books).games_off):
+        state = "on" if switched.on else "off"
+        raise Refusal(f"game_{state}", f"{game.name} is switched {state} already.")
+    tables = sorted(table for table, round in books.rounds.items() if round.game.id == game.id)
+    books.need(Table.kind, tables)
+    decision.emit(switched, stream=HOUSE)
+    for table in tables:
+        decision.emit(TableGameSwitched(switched.on), stream=table)
