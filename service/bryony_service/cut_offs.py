@@ -21,6 +21,8 @@ def _zones() -> dict[str, str]:
 
 def find_zone(name: str) -> str:
     """The zone's name as the IANA database spells it."""
+    if name == "UTC":
+        return name  # Listing the zones reads hundreds of files, and every start of the service asks for this one.
     zones, asked = _zones(), name[:64].strip().lower().replace(" ", "_")
     if asked in zones:
         return zones[asked]

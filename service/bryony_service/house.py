@@ -8,11 +8,11 @@ from msgspec import Struct
 from bryony_domain.books import HOUSE, Books
 from bryony_domain.events import Event, Fact
 from bryony_domain.house import tokens
-from bryony_domain.house.founding import RULES_VERSION, HouseOpened
 from bryony_domain.house.roles import OPERATOR, Actor
 from bryony_domain.house.tokens import Token, TokenIssued, TokenRevoked
 from bryony_domain.refusals import Unauthorized
 from bryony_service.audit.notes import Signer
+from bryony_service.cut_offs import opening
 from bryony_service.installation import HouseKeys
 from bryony_service.projections.follower import Follower
 from bryony_service.store.credentials import NewToken, digest, token_with
@@ -59,9 +59,11 @@ class House:
         """Signed only for a committed head that bears this house's seal."""
         return self.signer.checkpoint((await self.writer.head()).tree)
 
-    async def open(self, keep: Callable[[str], None]) -> bool:
+    async def open(self, keep: Callable[[str], None], time_zone: str, cut_off_hour: int) -> bool:
         """Write the house's first events, unless it has them. `keep` gets the owner's token just before they are final."""
-        return await self._issue_to_owner(keep, lambda desk: desk.decide(HOUSE, HouseOpened(self.name, RULES_VERSION)))
+        return await self._issue_to_owner(
+            keep, lambda desk: desk.decide(HOUSE, opening(self.name, time_zone, cut_off_hour, desk.at))
+        )
 
     async def replace_owner_token(self, keep: Callable[[str], None]) -> None:
         """Issue a new owner's token, and revoke those that were issued in this way before."""

@@ -10,9 +10,11 @@ from pathlib import Path
 
 import structlog
 
+from bryony_domain.house.calendar import CUT_OFF_HOUR
 from bryony_domain.refusals import Invalid, NotFound
 from bryony_service import clock, metrics
 from bryony_service.answers import Unavailable
+from bryony_service.cut_offs import find_zone
 from bryony_service.house import House
 from bryony_service.installation import SECRET_FILE, Installation, InstallationError
 from bryony_service.store.database import Database
@@ -69,13 +71,15 @@ class Node:
         keys = self.installation.keys(name, row["salt"])
         return self.houses.setdefault(name, House(self.database, name, keys, self._serving_since))
 
-    async def found(self, name: str, keep: Callable[[str], None]) -> bool:
+    async def found(
+        self, name: str, keep: Callable[[str], None], time_zone: str = "UTC", cut_off_hour: int = CUT_OFF_HOUR
+    ) -> bool:
         """Open a new house, and hand its owner's token to `keep`. False if it is open already."""
         if not HOUSE_NAME.fullmatch(name):
             raise Invalid(
                 "bad_house_name", "A house's name is up to 40 small letters, digits, hyphens and underscores."
             )
-        salt = secrets.token_bytes(16)
+        time_zone, salt = find_zone(time_zone), secrets.token_bytes(16)
         async with self.database.reading() as connection:
             await connection.execute(
                 """INSERT INTO heads (house, salt, fingerprint, size, frontier, seal, at) VALUES ($1, $2, $3, $4, $5, $6, $7)
@@ -86,7 +90,7 @@ class Node:
                 *sealed(self.installation.keys(name, salt).seal, name, 0, b"", ""),
             )
         house = await self.house(name)
-        return not (await house.writer.head()).size and await house.open(keep)
+        return not (await house.writer.head()).size and await house.open(keep, time_zone, cut_off_hour)
 
     def stop_streams(self) -> None:
         self.stopping = True

@@ -18,6 +18,7 @@ CONNECT_SECONDS = 3
 WAIT_SECONDS = 5
 STATEMENT_SECONDS = 60
 IDLE_LOCK_SECONDS = 5
+LONG_WORK_SECONDS = 60
 POOL_SIZE = 8
 
 _OUTAGES = (
@@ -68,6 +69,11 @@ async def transaction(connection: Connection) -> AsyncIterator[None]:
             connection.terminate()
         raise
     await connection.execute("COMMIT")
+
+
+async def allow_long_work(connection: Connection) -> None:
+    """Deciding something for every guest can take so long that the node would be taken for frozen."""
+    await connection.execute(f"SET LOCAL idle_in_transaction_session_timeout = '{LONG_WORK_SECONDS}s'")
 
 
 class Database:

@@ -6,6 +6,7 @@ from bryony_domain.books import HOUSE, ROUND, Books
 from bryony_domain.events import Fact
 from bryony_domain.tables.timers import deadline, on_timeout
 from bryony_domain.times import later
+from bryony_service.cut_offs import closing
 
 TIMEOUTS_PER_BATCH = 200
 RETRY_SECONDS = 5
@@ -26,6 +27,8 @@ class Timers:
         if (HOUSE, HOUSE) in changed:
             self._deadlines.clear()
             tables = list(books.rounds)
+            if books.position:
+                self._deadlines[HOUSE] = books.house.cut_off
         for table in tables:
             round = books.rounds.get(table)
             if round and (due := deadline(round, self.not_before)):
@@ -38,7 +41,11 @@ class Timers:
 
     def due(self, books: Books, at: str) -> Iterator[tuple[str, Fact]]:
         """The stream and command of each deadline that has passed. Each is decided before the next is asked for."""
-        for table in [table for table, due in self._deadlines.items() if due <= at][:TIMEOUTS_PER_BATCH]:
+        passed = [stream for stream, due in self._deadlines.items() if due <= at]
+        if HOUSE in passed:
+            passed.remove(HOUSE)
+            yield HOUSE, closing(books.house, at)
+        for table in passed[:TIMEOUTS_PER_BATCH]:
             yield table, on_timeout(books.rounds[table])
 
     def postpone(self, stream: str, at: str) -> None:
