@@ -18,6 +18,7 @@ from bryony_service.projections.follower import Follower
 from bryony_service.store.credentials import NewToken, digest, token_with
 from bryony_service.store.database import Connection, Database
 from bryony_service.store.orders import Desk, Order
+from bryony_service.store.tree import earlier_head
 from bryony_service.store.writer import Writer
 
 CALLERS_KEPT = 100_000
@@ -55,9 +56,13 @@ class House:
         self._callers[hashed] = actor
         return actor
 
-    async def checkpoint(self) -> str:
-        """Signed only for a committed head that bears this house's seal."""
-        return self.signer.checkpoint((await self.writer.head()).tree)
+    async def checkpoint(self, size: int | None = None) -> str:
+        """Of the whole log, or its first `size` events. Only what a committed, sealed head bears out is signed."""
+        tree = (await self.writer.head()).tree
+        if size is not None and size != tree.size:
+            async with self.database.reading() as connection:
+                tree = await earlier_head(connection, self.name, tree, size)
+        return self.signer.checkpoint(tree)
 
     async def open(self, keep: Callable[[str], None], time_zone: str, cut_off_hour: int) -> bool:
         """Write the house's first events, unless it has them. `keep` gets the owner's token just before they are final."""

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from itertools import groupby
 
 from bryony_domain.audit import proofs
+from bryony_domain.audit.merkle import TreeHead, node_hash
 from bryony_domain.audit.proofs import Span, Subtree
 from bryony_service.store.commit import LOWEST_STORED_LEVEL
 from bryony_service.store.database import Connection
@@ -20,6 +21,19 @@ async def prove(connection: Connection, house: str, paths: Sequence[Sequence[Spa
     if not wanted <= known.keys():
         raise Damaged("a part of its tree is missing from the database")
     return [proofs.hashes_of(path, known) for path in paths]
+
+
+async def earlier_head(connection: Connection, house: str, head: TreeHead, size: int) -> TreeHead:
+    """The tree over the first `size` events, if the stored subtrees that give it also lead to `head`."""
+    path = proofs.inclusion_path(size, head.size)
+    (node,), siblings = await prove(connection, house, [[(size - 1, size)], path])
+    if not proofs.is_included(node, size, head.size, siblings, head.root):
+        raise Damaged(f"its first {size} events do not lead to its head")
+    # All that lies to the left of an event's path is the log before it.
+    for (start, _), sibling in zip(path, siblings, strict=True):
+        if start < size:
+            node = node_hash(sibling, node)
+    return TreeHead(size, node)
 
 
 async def stored_subtrees(connection: Connection, house: str, subtrees: Collection[Subtree]) -> dict[Subtree, bytes]:

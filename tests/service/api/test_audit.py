@@ -36,8 +36,10 @@ async def test_pymerkle_agrees_with_the_checkpoint_and_with_proofs_at_any_size(f
     judge, tree = InmemoryTree.init_from_entries(lines), proofs.grow([leaf_hash(line) for line in lines])
     checkpoint = await text(other, "/checkpoint")
     assert json.loads(heading) == {"checkpoint": checkpoint}
-    assert VerifierKey(await text(floor, "/key")).checkpoint(checkpoint).head == (len(lines), judge.get_root())
+    key = VerifierKey(await text(floor, "/key"))
+    assert key.checkpoint(checkpoint).head == (len(lines), judge.get_root())
     for first, size in [(1, 1), (1, 2), (64, 64), (64, 65), (65, 128), (3, 129), (128, 193), (190, len(lines))]:
+        assert key.checkpoint(await floor.node.houses["main"].checkpoint(first)).head == (first, judge.get_root(first))
         included = await floor.client.get("/proofs/inclusion", position=first, size=size)
         assert [b64decode(hash) for hash in included["hashes"]] == judge.prove_inclusion(first, size).path[1:]
         extends = await floor.client.get("/proofs/consistency", old=first, size=size)
@@ -65,6 +67,12 @@ async def test_a_head_without_the_houses_seal_is_never_signed(floor):
     assert code(await floor.nobody.send("GET", "/checkpoint")) == (503, "log_damaged")
     with pytest.raises(Unavailable):
         await anext(exports.export(floor.node.houses["main"]))
+
+
+async def test_an_earlier_size_is_not_signed_over_an_edited_event(floor):
+    await floor.sql("UPDATE events SET line = line || ' ' WHERE position = 2")
+    with pytest.raises(Unavailable, match="do not lead to its head"):
+        await floor.node.houses["main"].checkpoint(3)
 
 
 async def test_an_export_stays_as_it_began_and_holds_no_connection_while_play_goes_on(floor, monkeypatch):
