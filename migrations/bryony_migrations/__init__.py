@@ -15,8 +15,9 @@ SERVICE_PRIVILEGES = {
     "credentials": "SELECT, INSERT",
     "people": "SELECT, INSERT, UPDATE",
     "notes": "SELECT, INSERT, DELETE",
-    "cursors": "SELECT, INSERT, UPDATE, DELETE",
+    "cursors": "SELECT, INSERT, UPDATE",
     "edge": "SELECT, INSERT, UPDATE, DELETE",
+    "watches": "SELECT, INSERT, UPDATE, DELETE",
     "alembic_version": "SELECT",
 }
 """All that the service's role needs, by table."""

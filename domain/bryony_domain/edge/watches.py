@@ -56,7 +56,6 @@ class DayWatch(Watch):
 
 class TableWatch(Watch):
     kind = "table"
-    game: str = ""
     dice: dict[str, Bias] = {}
     cups: dict[str, list[int]] = {}
     """The secret throws of the live round. Counting them before it ends would show them."""
@@ -64,8 +63,13 @@ class TableWatch(Watch):
     bank: int = 0
     left_with: int = 0
     """The bank after its last fill or credit."""
-    needs: int = 0
-    """What the least bet at the longest odds would take. It is 0 where the house is not the banker."""
+    top_odds: int = 0
+    min_bet: int = 1
+
+    @property
+    def needs(self) -> int:
+        """What the least bet at the longest odds would take. It is 0 where the house is not the banker."""
+        return self.top_odds * self.min_bet
 
     @property
     def bank_is_low(self) -> bool:

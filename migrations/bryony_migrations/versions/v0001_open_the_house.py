@@ -118,31 +118,47 @@ CREATE TABLE notes (
 );
 CREATE INDEX notes_by_player ON notes (house, player) WHERE player IS NOT NULL;
 
--- How far each projection has followed the log.
+-- How far the projections have followed the log. A rebuild makes the next generation beside the one that reports read.
 CREATE TABLE cursors (
-    house      text COLLATE "C" NOT NULL,
-    projection text COLLATE "C" NOT NULL,
-    position   bigint NOT NULL,
-    PRIMARY KEY (house, projection)
-);
+    house           text COLLATE "C" PRIMARY KEY,
+    generation      integer NOT NULL,
+    position        bigint NOT NULL,
+    next_generation integer,
+    next_position   bigint
+) WITH (fillfactor = 20);
 
 -- `expected` and `variance` are numerators, over `scale` and its square.
 CREATE TABLE edge (
-    house     text COLLATE "C" NOT NULL,
-    grouping  text COLLATE "C" NOT NULL,
-    day       text COLLATE "C" NOT NULL,
-    "table"   text COLLATE "C" NOT NULL,
-    key       text COLLATE "C" NOT NULL,
-    game      text COLLATE "C" NOT NULL,
-    scale     integer NOT NULL,
-    rounds    bigint NOT NULL,
-    turnover  numeric NOT NULL,
-    house_win numeric NOT NULL,
-    rake      numeric NOT NULL,
-    expected  numeric NOT NULL,
-    variance  numeric NOT NULL,
-    PRIMARY KEY (house, grouping, day, "table", key, scale)
+    rounds     bigint NOT NULL,
+    scale      bigint NOT NULL,
+    generation integer NOT NULL,
+    house      text COLLATE "C" NOT NULL,
+    grouping   text COLLATE "C" NOT NULL,
+    day        text COLLATE "C" NOT NULL,
+    "table"    text COLLATE "C" NOT NULL,
+    key        text COLLATE "C" NOT NULL,
+    circle     text COLLATE "C" NOT NULL,
+    game       text COLLATE "C" NOT NULL,
+    turnover   numeric NOT NULL,
+    house_win  numeric NOT NULL,
+    rake       numeric NOT NULL,
+    expected   numeric NOT NULL,
+    variance   numeric NOT NULL,
+    net        numeric NOT NULL,
+    PRIMARY KEY (house, generation, grouping, day, "table", key, circle, scale)
 ) WITH (fillfactor = 70);
+
+-- What the alerts and the house's report remember of each day, table, player and pair of players, as JSON.
+CREATE TABLE watches (
+    generation integer NOT NULL,
+    raised     boolean NOT NULL,
+    house      text COLLATE "C" NOT NULL,
+    kind       text COLLATE "C" NOT NULL,
+    id         text COLLATE "C" NOT NULL,
+    state      text NOT NULL,
+    PRIMARY KEY (house, generation, kind, id)
+) WITH (fillfactor = 70);
+CREATE INDEX watches_raised ON watches (house, generation) WHERE raised;
 """
 
 

@@ -1,121 +1,113 @@
-"""The house-edge accounts: exact sums for each day and table, under each grouping."""
+"""Edge rows: the stored sums of each day and table, added up under one grouping."""
 
-import asyncio
-import math
-from fractions import Fraction
-from operator import add
-from typing import Literal
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
 
-from msgspec import Struct
+from msgspec import UNSET, UnsetType
+from msgspec.structs import astuple
 
-from bryony_domain.edge.tally import tallies
-from bryony_domain.games.catalogue import find_game
-from bryony_domain.rules import decode
-from bryony_domain.tables.round_events import RoundSettled
+from bryony_domain.edge.figures import EdgeFigures, Sum, figures, total
+from bryony_domain.edge.tally import Tally
+from bryony_service.projections.keeping import Cursor
+from bryony_service.projections.pacing import paced
 from bryony_service.store.database import Connection
-from bryony_service.store.log import find_events
 
 By = Literal["game", "table", "bet", "player", "dealer", "day"]
+Players = Literal["all", "guests", "house"]
 
 
-async def follow(connection: Connection, house: str, after: int, through: int) -> None:
-    sums: dict[tuple[str, str, str, str, str, int], tuple[int, ...]] = {}
-    for count, stored in enumerate(await find_events(connection, house, after, through, None, type="round.settled")):
-        settled = decode(stored.line).data
-        assert isinstance(settled, RoundSettled)
-        scale = find_game(settled.game, settled.version).scale
-        for grouping, key, tally in tallies(settled):
-            row = grouping, settled.day, stored.stream, key, settled.game, scale
-            sums[row] = tuple(map(add, sums[row], tally[:6])) if row in sums else tally[:6]
-        if count % 4 == 3:
-            await asyncio.sleep(0)
-    if sums:
-        await connection.execute(
-            """INSERT INTO edge SELECT $1, * FROM unnest(
-                   $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::int[],
-                   $8::bigint[], $9::numeric[], $10::numeric[], $11::numeric[], $12::numeric[], $13::numeric[])
-               ON CONFLICT (house, grouping, day, "table", key, scale) DO UPDATE SET
-                   rounds = edge.rounds + excluded.rounds, turnover = edge.turnover + excluded.turnover,
-                   house_win = edge.house_win + excluded.house_win, rake = edge.rake + excluded.rake,
-                   expected = edge.expected + excluded.expected, variance = edge.variance + excluded.variance""",
-            house,
-            *map(list, zip(*((*row, *tally) for row, tally in sums.items()), strict=True)),
-        )
+class Scope(NamedTuple):
+    """The play that a report is of."""
 
-
-class EdgeRow(Struct, kw_only=True, omit_defaults=True):
+    players: Players = "all"
     game: str | None = None
     table: str | None = None
-    bet: str | None = None
-    player: str | None = None
-    dealer: str | None = None
-    day: str | None = None
-    rounds: int
-    turnover: int
-    house_win: int
-    rake: int
-    expected_win: str
-    variance: str
-    edge: float | None
-    expected_edge: float | None
-    z: float | None
+    first_day: str | None = None
+    end_day: str | None = None
+    """The first day that is left out."""
 
 
-_NAMED_BY = {
-    "game": {"game": "game"},
-    "table": {"table": '"table"', "game": "game"},
-    "bet": {"game": "game", "bet": "key"},
-    "player": {"player": "key"},
-    "dealer": {"dealer": "key"},
-    "day": {"day": "day"},
+class Group(NamedTuple):
+    id: str
+    game: str
+    house: bool
+    sum: Sum
+
+
+# The stored grouping that each is added up from, and what tells its rows apart.
+_GROUPS = {
+    "game": ("table", "game"),
+    "table": ("table", '"table"'),
+    "day": ("table", "day"),
+    "bet": ("bet", "game || ':' || key"),
+    "player": ("player", "key"),
+    "dealer": ("dealer", "coalesce(nullif(key, ''), 'none')"),
+    "stretch": ("stretch", "key"),
 }
 
 
-async def report(
-    connection: Connection, house: str, by: By, game: str | None, table: str | None, start: str | None, end: str | None
-) -> tuple[int, list[EdgeRow]]:
-    columns = ", ".join(_NAMED_BY[by].values())
-    async with connection.transaction(isolation="repeatable_read", readonly=True):
-        position = await connection.fetchval(
-            "SELECT position FROM cursors WHERE house = $1 AND projection = 'edge'", house
-        )
-        rows = await connection.fetch(
-            f"""SELECT {columns}, scale, sum(rounds), sum(turnover), sum(house_win), sum(rake), sum(expected), sum(variance)
-                FROM edge WHERE house = $1 AND grouping = $2 AND ($3::text IS NULL OR game = $3)
-                AND ($4::text IS NULL OR "table" = $4) AND ($5::text IS NULL OR day >= $5) AND ($6::text IS NULL OR day < $6)
-                GROUP BY {columns}, scale ORDER BY {columns}""",
-            house,
-            by if by in ("bet", "player", "dealer") else "table",
-            game,
-            table,
-            start,
-            end,
-        )
-    sums: dict[tuple[str, ...], list[Fraction]] = {}
-    for row in rows:
-        *names, scale, rounds, turnover, win, rake, expected, variance = row
-        figures = [
-            *map(Fraction, (rounds, turnover, win, rake)),
-            Fraction(expected) / scale,
-            Fraction(variance) / scale**2,
-        ]
-        sums[tuple(names)] = list(map(add, sums.get(tuple(names), [0] * 6), figures))
-    return position or 0, [
-        _row(dict(zip(_NAMED_BY[by], names, strict=True)), *figures) for names, figures in sums.items()
-    ]
-
-
-def _row(names: dict[str, str], *figures: Fraction) -> EdgeRow:
-    rounds, turnover, win, rake, expected, variance = figures
-    return EdgeRow(
-        **names,
-        rounds=int(rounds),
-        turnover=int(turnover),
-        house_win=int(win),
-        rake=int(rake),
-        expected_win=str(expected),
-        variance=str(variance),
-        edge=float(win / turnover) if turnover else None,
-        expected_edge=float(expected / turnover) if turnover else None,
-        z=(win - expected) / math.sqrt(variance) if variance else None,
+async def groups(
+    connection: Connection,
+    house: str,
+    cursor: Cursor,
+    by: By | Literal["stretch"],
+    scope: Scope,
+    after: str = "",
+    limit: int | None = None,
+) -> list[Group]:
+    """In the order of their ids. One whose every round has been struck out again is left out."""
+    grouping, id = _GROUPS[by]
+    rows = await connection.fetch(
+        f"""SELECT id, min(game), bool_or(of_house), array_agg(sums) FROM (
+                SELECT {id} AS id, min(game) AS game, bool_or(circle = 'house') AS of_house, concat_ws(' ', scale,
+                    sum(rounds), sum(turnover), sum(house_win), sum(rake), sum(expected), sum(variance), sum(net)) AS sums
+                FROM edge
+                WHERE house = $1 AND generation = $2 AND grouping = $3 AND $4 IN ('all', circle)
+                  AND ($5::text IS NULL OR game = $5) AND ($6::text IS NULL OR "table" = $6)
+                  AND day >= coalesce($7, '') AND day < coalesce($8, '~') AND {id} > $9
+                GROUP BY 1, scale
+            ) AS by_scale
+            WHERE sums NOT LIKE '% 0 0 0 0 0 0 0' GROUP BY id ORDER BY id LIMIT $10""",
+        house,
+        cursor.generation,
+        grouping,
+        *scope,
+        after,
+        limit,
     )
+    return [Group(id, game, of_house, _added(sums)) async for id, game, of_house, sums in paced(rows)]
+
+
+def _added(by_scale: Iterable[str]) -> Sum:
+    numbers = (map(int, sums.split()) for sums in by_scale)
+    return total(Sum(scale, Tally(*tally)) for scale, *tally in numbers)
+
+
+class EdgeRow(EdgeFigures, frozen=True):
+    game: str | UnsetType = UNSET
+    table: str | UnsetType = UNSET
+    bet: str | UnsetType = UNSET
+    player: str | UnsetType = UNSET
+    house: bool | UnsetType = UNSET
+    """Whether the player plays with the house's coin."""
+    dealer: str | UnsetType | None = UNSET
+    """The token that recorded the last throw. Null for seeded tables."""
+    day: str | UnsetType = UNSET
+    name: str | UnsetType | None = UNSET
+    """Of the table, the player or the dealer's token."""
+
+
+NAMED_BY: dict[By, tuple[str, ...]] = {
+    "game": ("game",),
+    "table": ("table", "name", "game"),
+    "bet": ("game", "bet"),
+    "player": ("player", "name", "house"),
+    "dealer": ("dealer", "name"),
+    "day": ("day",),
+}
+
+
+def edge_row(by: By, group: Group, name: str | None) -> EdgeRow:
+    id = {"bet": group.id.partition(":")[2], "dealer": None if group.id == "none" else group.id}.get(by, group.id)
+    known: dict[str, Any] = {"game": group.game, "house": group.house, "name": name, by: id}
+    return EdgeRow(*astuple(figures(group.sum)), **{field: known[field] for field in NAMED_BY[by]})

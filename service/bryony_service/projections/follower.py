@@ -1,4 +1,4 @@
-"""Following a house's log into its projections. The cursor moves in the same commit as the rows, so nothing counts twice."""
+"""A node's task that follows one house's log: at leisure, unless a report is waiting."""
 
 import asyncio
 import contextlib
@@ -7,11 +7,13 @@ from collections.abc import Callable
 import structlog
 
 from bryony_service.answers import Unavailable
-from bryony_service.projections import edge
-from bryony_service.store.database import Database, transaction
+from bryony_service.projections.keeping import advance, progress
+from bryony_service.projections.rebuild import rebuild
+from bryony_service.store.database import Database
 
-PAUSE_SECONDS = 0.5
-SLICE = 5_000
+PAUSE_SECONDS = 2.0
+"""The longer it is, the more rounds share the writing of each row."""
+RETRY_SECONDS = 0.5
 
 log = structlog.get_logger()
 
@@ -22,49 +24,75 @@ class Follower:
         self._house = house
         self._size = size
         self._position: int | None = None
-        self._task: asyncio.Task[None] | None = None
-        self._turn = asyncio.Lock()
+        self._wanted = 0
+        self._hurry = asyncio.Event()
+        self._moved = asyncio.Event()
+        self._following: asyncio.Task[None] | None = None
+        self._rebuilding: asyncio.Task[int] | None = None
 
     @property
     def lag(self) -> int:
         return 0 if self._position is None else max(self._size() - self._position, 0)
 
     def nudge(self) -> None:
-        if self._task is None:
-            self._task = asyncio.create_task(self._follow())
+        """The log has grown."""
+        if self._following is None:
+            self._following = asyncio.create_task(self._follow())
 
     async def reach(self, position: int) -> None:
-        async with self._turn:
-            while self._position is None or self._position < position:
-                await self._step(position)
+        """Wait until reports reflect a position of the log. Giving up the wait loses none of the work."""
+        self._wanted = max(self._wanted, position)
+        while (self._position or 0) < position:
+            self.nudge()
+            self._hurry.set()
+            await self._moved.wait()
+
+    async def rebuild(self, start: bool = True) -> None:
+        """Wait for the rebuild that this node is making, after starting one if it is making none."""
+        if start and (self._rebuilding is None or self._rebuilding.done()):
+            self._rebuilding = asyncio.create_task(rebuild(self._database, self._house))
+        if self._rebuilding is not None and not self._rebuilding.done():
+            await asyncio.shield(self._rebuilding)
 
     async def close(self) -> None:
-        if self._task:
-            self._task.cancel()
-            with contextlib.suppress(asyncio.CancelledError):
-                await self._task
+        tasks = [task for task in (self._following, self._rebuilding) if task]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _follow(self) -> None:
-        while self._position is None or self.lag:
-            await asyncio.sleep(PAUSE_SECONDS)
+        while self._position is None or self.lag or self._position < self._wanted:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(PAUSE_SECONDS):
+                    await self._hurry.wait()
             try:
-                await self.reach(self._size())
-            except Unavailable:
-                continue
+                await self._catch_up()
             except Exception as error:
-                log.error("projection failed", house=self._house, exc_info=error)
-        self._task = None
+                if not isinstance(error, Unavailable):
+                    log.error("projection failed", house=self._house, exc_info=error)
+                await asyncio.sleep(RETRY_SECONDS)
+            if (self._position or 0) >= self._wanted:
+                self._hurry.clear()
+            elif self._size() < self._wanted:
+                self._wanted = 0  # The log is shorter than it was said to be: there is nothing to hurry for.
+        self._following = None
 
-    async def _step(self, target: int) -> None:
-        async with self._database.reading() as connection, transaction(connection):
-            cursor = await connection.fetchval(
-                """INSERT INTO cursors (house, projection, position) VALUES ($1, 'edge', 0)
-                   ON CONFLICT (house, projection) DO UPDATE SET position = cursors.position RETURNING position""",
-                self._house,
-            )
-            through = max(cursor, min(target, cursor + SLICE))
-            await edge.follow(connection, self._house, cursor, through)
-            await connection.execute(
-                "UPDATE cursors SET position = $2 WHERE house = $1 AND projection = 'edge'", self._house, through
-            )
-        self._position = through
+    async def _catch_up(self) -> None:
+        """Follow the log as far as it went when this began."""
+        target = None
+        while True:
+            async with self._database.reading() as connection:
+                size, live, _ = await progress(connection, self._house)
+            target = size if target is None else min(target, size)
+            self._note(live.position)
+            if live.position >= target:
+                return
+            if (reached := await advance(self._database, self._house, live, size)) is not None:
+                self._note(reached)
+                if reached >= target:
+                    return
+
+    def _note(self, position: int) -> None:
+        self._position = position
+        self._moved.set()
+        self._moved.clear()

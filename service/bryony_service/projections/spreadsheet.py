@@ -12,9 +12,12 @@ _FRACTION = re.compile(r"\d+/\d+")
 
 
 def write_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
-    """A whole file. Excel misreads UTF-8 that has no byte-order mark, so one is put wherever it makes a difference."""
-    text = csv_lines([columns]) + csv_lines(rows)
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+    return csv_file(csv_lines([columns]) + csv_lines(rows))
+
+
+def csv_file(lines: str) -> bytes:
+    """Excel misreads UTF-8 that has no byte-order mark, so one is put wherever it makes a difference."""
+    return lines.encode("utf-8" if lines.isascii() else "utf-8-sig")
 
 
 def csv_lines(rows: Iterable[Sequence[object]]) -> str:

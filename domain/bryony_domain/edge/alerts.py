@@ -1,0 +1,96 @@
+"""What a manager should look into, in words."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+from bryony_domain.edge.bias import BIAS_ODDS, Bias
+from bryony_domain.edge.drift import PLAYER_ODDS, TABLE_ODDS, Luck
+from bryony_domain.edge.folio import Subject
+from bryony_domain.edge.watches import PairWatch, PlayerWatch, TableWatch, Watch
+from bryony_domain.tables.round import Round
+from bryony_domain.tables.timers import deadline
+from bryony_domain.times import later
+
+STALLED_AFTER_SECONDS = 600
+
+AlertKind = Literal["bias", "table_luck", "player_luck", "steady_loss", "stalled", "low_bank"]
+
+
+class Alert(Struct, frozen=True):
+    kind: AlertKind
+    table: str | None
+    detail: str
+    players: tuple[str, ...] = ()
+    """For `steady_loss`, the loser and then the winner."""
+    since: str | None = None
+
+
+def alerts(watches: Mapping[Subject, Watch], rounds: Mapping[str, Round], now: str) -> list[Alert]:
+    """All that stand, given the raised watches and the live round of each open table."""
+    found = list(_stalled(rounds.values(), now))
+    for (_, id), watch in watches.items():
+        if isinstance(watch, TableWatch):
+            found += _of_table(id, watch, is_open=id in rounds)
+        elif isinstance(watch, PlayerWatch) and watch.raised:
+            detail = f"From this player the house {_strayed(watch.luck, PLAYER_ODDS, 'players')}"
+            found.append(Alert("player_luck", None, detail, (id,), watch.luck.since))
+        elif isinstance(watch, PairWatch) and watch.raised:
+            found.append(_of_pair(id, watch))
+    return sorted(found, key=lambda alert: (alert.kind, alert.table or "", alert.players))
+
+
+def _of_table(table: str, watch: TableWatch, is_open: bool) -> Iterator[Alert]:
+    for die, bias in watch.dice.items():
+        if bias.since is not None:
+            yield Alert("bias", table, _crooked(die, bias), since=bias.since)
+    if watch.luck.since is not None:
+        yield Alert(
+            "table_luck", table, f"The table {_strayed(watch.luck, TABLE_ODDS, 'tables')}", since=watch.luck.since
+        )
+    if is_open and watch.bank_is_low:
+        short = f"; the least bet at the longest odds needs {watch.needs:,}" if watch.bank < watch.needs else ""
+        yield Alert(
+            "low_bank", table, f"The bank holds {watch.bank:,} of the {watch.left_with:,} it was left with{short}."
+        )
+
+
+def _crooked(die: str, bias: Bias) -> str:
+    counts = bias.telling_run()
+    draws = sum(counts)
+    due = draws / len(counts)
+    count, face = max(zip(counts, bias.faces, strict=True), key=lambda seen: abs(seen[0] - due))
+    return (
+        f"The {die} does not look true: {face} came up {count:,} times in the last {draws:,}, where {due:,.1f} were due. "
+        f"At most 1 fair table in {BIAS_ODDS:,} ever looks this crooked."
+    )
+
+
+def _strayed(luck: Luck, odds: int, whom: str) -> str:
+    return (
+        f"has won {abs(luck.luck):,.0f} {'more' if luck.luck > 0 else 'less'} than expected over {luck.rounds:,} rounds. "
+        f"In fair play at most 1 in {odds:,} {whom} ever strays so far."
+    )
+
+
+def _of_pair(pair: str, watch: PairWatch) -> Alert:
+    flow = watch.flow
+    loser, winner = pair.split() if flow.net > 0 else reversed(pair.split())
+    detail = (
+        f"{loser} has lost {abs(flow.net):,.0f} to {winner}, of {flow.passed:,.0f} that passed between them in "
+        f"{flow.rounds:,} rounds. That is more than chance and a little skill explain."
+    )
+    return Alert("steady_loss", watch.table, detail, (loser, winner), flow.since)
+
+
+def _stalled(rounds: Iterable[Round], now: str) -> Iterator[Alert]:
+    for round in rounds:
+        if round.players and round.since and later(deadline(round) or round.since, STALLED_AFTER_SECONDS) <= now:
+            waited_for = tuple(round.players[seat] for seat in round.to_move)
+            what = (
+                "the deal" if round.phase == "betting" else "a move" if waited_for else "the dealer to record a throw"
+            )
+            detail = f"{round.staked:,} in play, and the table has waited for {what} since {round.since}."
+            detail += " The house's clocks are stopped." if round.clock_stopped else ""
+            yield Alert("stalled", round.table, detail, waited_for, round.since)

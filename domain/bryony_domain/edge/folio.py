@@ -1,0 +1,268 @@
+"""The house-edge accounts, kept from events: sums that are only ever added to, and the watches."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeVar
+
+from bryony_domain.books import HOUSE
+from bryony_domain.edge.bias import Bias
+from bryony_domain.edge.drift import PLAYER_ODDS, TABLE_ODDS, Luck
+from bryony_domain.edge.tally import Tally, tallies_by_circle
+from bryony_domain.edge.watches import DayWatch, HouseWatch, PairWatch, PlayerWatch, TableWatch, Watch
+from bryony_domain.events import Event, Fact
+from bryony_domain.games.catalogue import find_game
+from bryony_domain.games.contract import DICE
+from bryony_domain.house.cage import BoughtIn, CashedOut, GiftGiven
+from bryony_domain.house.day import DayClosed
+from bryony_domain.house.founding import HouseOpened
+from bryony_domain.house.guests import TakenBack, ToppedUp
+from bryony_domain.house.players import PlayerRegistered
+from bryony_domain.house.reversals import Reversed
+from bryony_domain.ledger import accounts
+from bryony_domain.tables.banks import Credited, Filled
+from bryony_domain.tables.correction_events import RoundCorrected, RoundResettled
+from bryony_domain.tables.pit import TableChanged, TableReopened
+from bryony_domain.tables.round_events import Result, RoundSettled, RoundVoided, Thrown
+from bryony_domain.tables.table import TableOpened
+
+W = TypeVar("W", bound=Watch)
+
+Subject = tuple[str, str]
+"""The kind and the id of a watch."""
+
+
+class Line(NamedTuple):
+    """What one stored sum is of."""
+
+    grouping: str
+    """A `Grouping`, or `stretch` for the points of a day's chart."""
+    day: str
+    table: str
+    key: str
+    circle: str
+    scale: int
+    game: str
+
+
+class Folio:
+    """The accounts of a run of events. One that starts in mid-log is first given the `subjects` of those events."""
+
+    def __init__(self, watches: dict[Subject, Watch] | None = None) -> None:
+        self.watches = watches or {}
+        self.sums: dict[Line, Tally] = {}
+
+    def follow(self, event: Event[Fact]) -> None:
+        if (enter := _ENTRIES.get(event.type)) is not None:
+            enter(self, event)
+
+    def watch(self, kind: type[W], id: str) -> W:
+        found: Any = self.watches.get((kind.kind, id))
+        if found is None:
+            found = self.watches[kind.kind, id] = kind()
+        watch: W = found
+        return watch
+
+    def add(self, line: Line, tally: Tally) -> None:
+        before = self.sums.get(line)
+        self.sums[line] = tally if before is None else Tally._make(map(int.__add__, before, tally))
+
+
+def subjects(event: Event[Fact]) -> Iterator[Subject]:
+    """The watches that following an event may touch, apart from the house's and the open day's."""
+    data = event.data
+    yield TableWatch.kind if event.stream.startswith("tbl_") else PlayerWatch.kind, event.stream
+    for settled in (data.struck, data.entered) if isinstance(data, RoundResettled) else (data,):
+        if isinstance(settled, RoundSettled):
+            if find_game(settled.game, settled.version).top_odds:
+                yield from [(PlayerWatch.kind, result.player) for result in settled.results]
+            else:
+                yield from [(PairWatch.kind, pair) for pair, _ in _flows(settled)]
+
+
+# The day and the cage
+
+
+def _open_day(folio: Folio, event: Event[HouseOpened | DayClosed]) -> None:
+    data = event.data
+    house = folio.watch(HouseWatch, HOUSE)
+    house.day = data.next_day if isinstance(data, DayClosed) else data.day
+    folio.watch(DayWatch, house.day)
+
+
+def _register(folio: Folio, event: Event[PlayerRegistered]) -> None:
+    if event.data.house:
+        folio.watch(PlayerWatch, event.stream).house = True
+
+
+def _at_the_cage(folio: Folio, event: Event[Fact]) -> None:
+    player = folio.watches.get((PlayerWatch.kind, event.stream))
+    day = folio.watch(DayWatch, folio.watch(HouseWatch, HOUSE).day)
+    takings = day.house if isinstance(player, PlayerWatch) and player.house else day.guests
+    gain = _gain(event, accounts.purse(event.stream))
+    match event.data.type if isinstance(event.data, Reversed) else event.type:
+        case BoughtIn.event_type:
+            takings.drop += gain
+        case CashedOut.event_type:
+            takings.cash_outs -= gain
+        case _:
+            takings.gifts += gain
+
+
+def _gain(event: Event[Fact], account: str) -> int:
+    gain = 0
+    for transfer in event.transfers:
+        if transfer.to == account:
+            gain += transfer.amount
+        elif transfer.source == account:
+            gain -= transfer.amount
+    return gain
+
+
+# Banks
+
+
+def _open_table(folio: Folio, event: Event[TableOpened]) -> None:
+    folio.watch(TableWatch, event.stream).top_odds = find_game(event.data.game).top_odds
+    _set_options(folio, event)
+    _fill_or_credit(folio, event)
+
+
+def _set_options(folio: Folio, event: Event[TableOpened | TableChanged]) -> None:
+    folio.watch(TableWatch, event.stream).min_bet = event.data.options.get("min_bet", 1)
+
+
+def _fill_or_credit(folio: Folio, event: Event[Fact]) -> None:
+    if gain := _gain(event, accounts.bank(event.stream)):
+        table = folio.watch(TableWatch, event.stream)
+        table.left_with = table.bank = table.bank + gain
+
+
+# Draws
+
+
+def _throw(folio: Folio, event: Event[Thrown]) -> None:
+    table, thrown = folio.watch(TableWatch, event.stream), event.data
+    if event.secret:
+        table.cups.setdefault(thrown.of, []).extend(thrown.faces)
+    else:
+        _bias(table, thrown.of).count(thrown.faces, event.at)
+
+
+def _lift_cups(folio: Folio, event: Event[Fact]) -> None:
+    table = folio.watch(TableWatch, event.stream)
+    for die, faces in table.cups.items():
+        _bias(table, die).count(faces, event.at)
+    table.cups = {}
+
+
+def _correct_throw(folio: Folio, event: Event[RoundCorrected]) -> None:
+    corrected = event.data
+    _bias(folio.watch(TableWatch, event.stream), corrected.of).correct(corrected.was, corrected.faces, event.at)
+
+
+def _bias(table: TableWatch, die: str) -> Bias:
+    if die not in table.dice:
+        faces = DICE[die].faces
+        table.dice[die] = Bias(faces, [0] * len(faces))
+    return table.dice[die]
+
+
+# Results
+
+
+def _settle(folio: Folio, event: Event[RoundSettled]) -> None:
+    settled = event.data
+    _lift_cups(folio, event)
+    folio.watch(TableWatch, event.stream).bank += _gain(event, accounts.bank(event.stream))
+    _book(folio, event, settled, settled.day, folio.watch(DayWatch, settled.day).next_round(event.at))
+
+
+def _resettle(folio: Folio, event: Event[RoundResettled]) -> None:
+    resettled = event.data
+    folio.watch(TableWatch, event.stream).bank += _gain(event, accounts.bank(event.stream))
+    stretch = folio.watch(DayWatch, resettled.day).next_round(event.at)
+    if resettled.struck is not None:
+        _book(folio, event, resettled.struck, resettled.day, stretch, struck=True)
+    if resettled.entered is not None:
+        _book(folio, event, resettled.entered, resettled.day, stretch)
+
+
+def _book(
+    folio: Folio, event: Event[Fact], settled: RoundSettled, day: str, stretch: str, struck: bool = False
+) -> None:
+    """Enter a round's results in the sums and the watches, or strike them out."""
+    game, table = find_game(settled.game, settled.version), event.stream
+    scale = game.scale
+    wholes: list[Tally] = []
+    players: dict[str, Tally] = {}
+    for circle, grouping, key, tally in tallies_by_circle(settled):
+        signed = Tally._make([-figure for figure in tally]) if struck else tally
+        folio.add(Line(grouping, day, table, key, circle, scale, game.id), signed)
+        if grouping == "player":
+            players[key] = tally
+        elif grouping == "table":
+            folio.add(Line("stretch", day, table, stretch, circle, scale, game.id), signed)
+            wholes.append(tally)
+
+    def weigh(luck: Luck, odds: int, tally: Tally, carried: int) -> None:
+        stray, variance = ((tally.house_win + carried) * scale - tally.expected) / scale, tally.variance / scale**2
+        if struck:
+            luck.take_back(stray, variance)
+        else:
+            luck.add(stray, variance, odds, event.at)
+
+    if game.top_odds:
+        carried = [_carried(result) for result in settled.results]
+        whole = Tally._make(map(sum, zip(*wholes, strict=True)))
+        weigh(folio.watch(TableWatch, table).luck, TABLE_ODDS, whole, sum(carried))
+        for result, own in zip(settled.results, carried, strict=True):
+            weigh(folio.watch(PlayerWatch, result.player).luck, PLAYER_ODDS, players[result.player], own)
+        return
+    for pair, coins in _flows(settled):
+        watch = folio.watch(PairWatch, pair)
+        watch.table = table
+        if struck:
+            watch.flow.take_back(coins)
+        else:
+            watch.flow.add(coins, event.at)
+
+
+def _carried(result: Result) -> int:
+    """What a spin was expected to win from a prisoner, and only the next can collect.
+
+    The sums may wait for it. A sequential test may not: it needs each round's luck to have a mean of zero by itself.
+    """
+    return sum([(item.imprisoned - item.prisoner) * (item.stake - item.stake // 2) for item in result.items])
+
+
+def _flows(settled: RoundSettled) -> Iterator[tuple[str, float]]:
+    """What each loser paid to each winner, taking the winnings to have come from the losers in proportion."""
+    winners = [result for result in settled.results if result.net > 0]
+    losers = [result for result in settled.results if result.net < 0]
+    lost = -sum([loser.net for loser in losers])
+    for loser in losers:
+        for winner in winners:
+            coins = -loser.net * winner.net / lost
+            if loser.player < winner.player:
+                yield f"{loser.player} {winner.player}", coins
+            else:
+                yield f"{winner.player} {loser.player}", -coins
+
+
+_BY_FACT: dict[type[Fact], Callable[[Folio, Event[Any]], None]] = {
+    HouseOpened: _open_day,
+    DayClosed: _open_day,
+    PlayerRegistered: _register,
+    **dict.fromkeys((BoughtIn, CashedOut, GiftGiven, ToppedUp, TakenBack, Reversed), _at_the_cage),
+    TableOpened: _open_table,
+    TableChanged: _set_options,
+    **dict.fromkeys((Filled, Credited, TableReopened), _fill_or_credit),
+    Thrown: _throw,
+    RoundVoided: _lift_cups,
+    RoundCorrected: _correct_throw,
+    RoundSettled: _settle,
+    RoundResettled: _resettle,
+}
+_ENTRIES = {kind.event_type: enter for kind, enter in _BY_FACT.items()}
+
+FOLLOWED = tuple(_ENTRIES)
+"""The types of event that the accounts read. A bet is not among them: it counts only when its round is settled."""

@@ -1,0 +1,114 @@
+"""Building the projections again from the log, and holding the stored ones against it. The house may be open."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bryony_domain.edge.folio import Folio
+from bryony_domain.refusals import Refusal
+from bryony_service.projections.keeping import (
+    SLICE,
+    advance,
+    begin_following,
+    followed_events,
+    progress,
+    snapshot,
+    written,
+)
+from bryony_service.projections.pacing import paced
+from bryony_service.store.database import Connection, Database
+
+SWEEP = 10_000
+
+
+async def rebuild(database: Database, house: str) -> int:
+    """Build a generation beside the live one, swap it in once it has caught up, and give the position it then reflects.
+
+    A rebuild that is begun later takes over from this one, and so also from one that was cut short.
+    """
+    async with database.reading() as connection:
+        await begin_following(connection, house)
+        generation, target = await connection.fetchval(
+            """UPDATE cursors SET next_generation = greatest(generation, next_generation) + 1, next_position = 0
+               WHERE house = $1 RETURNING (next_generation, (SELECT size FROM heads WHERE house = $1))""",
+            house,
+        )
+    while True:
+        async with database.reading() as connection:
+            size, _, building = await progress(connection, house)
+            if building is None or building.generation != generation:
+                raise Refusal("rebuild_overtaken", "Another rebuild has begun since this one, and does its work.")
+            if building.position >= min(target, size) and await _swap(connection, house, generation):
+                break
+        await advance(database, house, building, size)
+    await _sweep(database, house, generation)
+    return building.position
+
+
+async def _swap(connection: Connection, house: str, generation: int) -> bool:
+    """Reports never go back, unless their cursor lies beyond the log, where no rebuild could catch it."""
+    swapped = await connection.fetchval(
+        """UPDATE cursors SET generation = $2, position = next_position, next_generation = NULL, next_position = NULL
+           WHERE house = $1 AND next_generation = $2
+             AND next_position >= least(position, (SELECT size FROM heads WHERE house = $1))
+           RETURNING true""",
+        house,
+        generation,
+    )
+    return bool(swapped)
+
+
+async def _sweep(database: Database, house: str, live: int) -> None:
+    for table in ("edge", "watches"):
+        while True:
+            async with database.reading() as connection:
+                deleted = await connection.execute(
+                    f"""DELETE FROM {table} WHERE house = $1 AND ctid = ANY(ARRAY(
+                            SELECT ctid FROM {table} WHERE house = $1 AND generation < $2 LIMIT {SWEEP}))""",
+                    house,
+                    live,
+                )
+            if deleted == "DELETE 0":
+                break
+
+
+async def differences(database: Database, house: str) -> list[str]:
+    """Each stored row of a projection that is not what the log makes it. Nothing is written."""
+    async with snapshot(database, house) as (connection, cursor):
+        size = (await progress(connection, house)).size
+        sums = await connection.fetch(
+            """SELECT grouping, day, "table", key, circle, scale, game,
+                      concat_ws(' ', rounds, turnover, house_win, rake, expected, variance, net)
+               FROM edge WHERE house = $1 AND generation = $2""",
+            house,
+            cursor.generation,
+        )
+        watches = await connection.fetch(
+            "SELECT kind, id, raised, state FROM watches WHERE house = $1 AND generation = $2", house, cursor.generation
+        )
+    if cursor.position > size:
+        return [f"The projections claim to reflect position {cursor.position}, and the log ends at {size}."]
+    folio = Folio()
+    for after in range(0, cursor.position, SLICE):
+        async for event in paced(await followed_events(database, house, after, min(after + SLICE, cursor.position))):
+            folio.follow(event)
+    # A watch is not quoted, since it may hold the dice under a live cup.
+    return await _compare(
+        "edge row",
+        {tuple(row[:-1]): row[-1] async for row in paced(sums)},
+        {line: " ".join(map(str, tally)) async for line, tally in paced(folio.sums.items())},
+    ) + await _compare(
+        "watch",
+        {(kind, id): (raised, state) async for kind, id, raised, state in paced(watches)},
+        {subject: (watch.raised, written(watch)) async for subject, watch in paced(folio.watches.items())},
+    )
+
+
+async def _compare(what: str, stored: Mapping[Any, object], true: Mapping[Any, object]) -> list[str]:
+    found = []
+    async for key in paced(stored.keys() | true.keys()):
+        if stored.get(key) != true.get(key):
+            fault = (
+                "is missing" if key not in stored else "differs from the log" if key in true else "is not in the log"
+            )
+            found.append(f"The {what} ({', '.join(str(part) for part in key if part)}) {fault}.")
+    return sorted(found)

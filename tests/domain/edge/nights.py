@@ -1,0 +1,49 @@
+"""Play for the accounts to be kept of."""
+
+from bryony_domain.edge.folio import Folio
+from bryony_domain.games.catalogue import EDITIONS
+from tests.salon import Salon
+
+
+def folio_of(salon):
+    folio = Folio()
+    for event in salon.events:
+        folio.follow(event)
+    return folio
+
+
+def spin(table, pocket, *bets):
+    """Each bet is a seat, a kind, an amount and any numbers."""
+    for seat, kind, amount, *numbers in bets:
+        table.move(seat, {"type": "bet", "kind": kind, "amount": amount, "numbers": numbers})
+    return table.load((pocket,)).deal() if table.record.chance == "seeded" else table.deal().record_throw(pocket)
+
+
+def play_out(table):
+    """One round, by the default moves."""
+    round = table.round.id
+    if table.round.phase == "betting":
+        table.enter_all().deal()
+    while table.round.id == round:
+        table.time_out()
+    return table
+
+
+def mixed_night(random):
+    """Every game, with a house player at each table, and then a long run of roulette."""
+    salon = Salon()
+    for game in EDITIONS:
+        rake = {"stake": 20, "rake": 500} if {"stake", "rake"} <= set(game.options.__struct_fields__) else {}
+        play_out(
+            salon.table(game.id, max(min(game.players), 2) - 1, coins=10**5, **rake).sit(
+                salon.player(10**5, house=True)
+            )
+        )
+    table = salon.table("roulette", 2, coins=10**5).sit(salon.player(10**5, house=True))
+    for _ in range(60):
+        bets = [(seat, random.choice(["red", "black", "first_dozen"]), random.randint(1, 50)) for seat in (1, 2, 3)]
+        spin(table, random.choice([0, *range(0, 37, 5)]), *bets)
+        while table.round.to_move:
+            seat = table.round.to_move[0]
+            table.move(seat, random.choice(table.view(seat)["moves"]))
+    return salon
