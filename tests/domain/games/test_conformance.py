@@ -33,7 +33,7 @@ def game(request):
 
 
 @pytest.fixture(scope="module")
-def plays(game):
+def random_rounds(game):
     """A random round at each setup, and a short search for the moves that those missed, such as roulette's after zero."""
     tables = setups(game)
     played = [Playthrough(setup, seed).play(at_random_or_late) for seed, setup in enumerate(tables)]
@@ -46,6 +46,14 @@ def plays(game):
             played.append(play)
             unseen -= found
     return played
+
+
+@pytest.fixture
+def plays(random_rounds):
+    """Seeded afresh, so that a test does the same alone as after the others."""
+    for play in random_rounds:
+        play.random.seed(play.seed)
+    return random_rounds
 
 
 def offered(play):
