@@ -8,19 +8,24 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, field
 
-from bryony_domain.books import BALANCE, HOUSE
+from bryony_domain.books import BALANCE, HOUSE, Books
 from bryony_domain.events import Event, Fact
 from bryony_domain.house.cage import BoughtIn, Deposited
+from bryony_domain.house.calendar import CUT_OFF_HOUR, Hour, ZoneName
+from bryony_domain.house.founding import RULES_VERSION, HouseOpened
 from bryony_domain.house.players import Player, PlayerRegistered
 from bryony_domain.house.roles import OPERATOR
 from bryony_domain.ledger.accounts import AmountOrZero, purse
 from bryony_domain.refusals import Malformed, Refusal, Rejection
+from bryony_domain.tables.draws import KeyedChance
 from bryony_domain.tables.table import ChanceKind, TableOpened
+from bryony_service import clock
 from bryony_service.api.fields import Id, Name, Strict
 from bryony_service.api.reading import in_words
 from bryony_service.house import Done, House
 from bryony_service.ids import new_id
 from bryony_service.store.database import Connection
+from bryony_service.store.feed import Feed
 from bryony_service.store.orders import Desk, Order
 from bryony_service.store.texts import Person, write_person
 
@@ -46,6 +51,8 @@ class SeedTable(Strict, frozen=True):
 
 class Seed(Strict, frozen=True):
     title: Name
+    time_zone: ZoneName = "UTC"
+    cut_off_hour: Hour = CUT_OFF_HOUR
     vault: AmountOrZero = 0
     guests: Annotated[list[SeedGuest], Meta(max_length=1_000)] = field(default_factory=list)
     tables: Annotated[list[SeedTable], Meta(max_length=200)] = field(default_factory=list)
@@ -64,33 +71,51 @@ def read_seed(content: bytes) -> Seed:
     return seed
 
 
+def shipped_seeds() -> list[str]:
+    return sorted(file.name[:-5] for file in files("bryony_seeds").iterdir() if file.name.endswith(".toml"))
+
+
 def shipped_seed(name: str) -> Seed:
     return read_seed((files("bryony_seeds") / f"{name}.toml").read_bytes())
 
 
+def _sow(desk: Desk, seed: Seed, guests: Sequence[str], tables: Sequence[str]) -> Done:
+    desk.books.need(Player.kind, guests)
+    desk.books.need(BALANCE, map(purse, guests))
+    if seed.vault:
+        desk.decide(HOUSE, Deposited(seed.vault))
+    for id, guest in zip(guests, seed.guests, strict=True):
+        desk.decide(id, PlayerRegistered(guest.house))
+        if guest.buy_in:
+            desk.decide(id, BoughtIn(guest.buy_in))
+    for id, table in zip(tables, seed.tables, strict=True):
+        try:
+            desk.decide(id, TableOpened(table.game, table.name, table.chance, table.options, table.bank))
+        except Rejection as rejection:
+            raise Malformed("invalid_seed", f"Cannot open {table.name!r}. {rejection.detail}") from None
+    return Done(desk.position)
+
+
+def _new_ids(seed: Seed) -> tuple[list[str], list[str]]:
+    return [new_id("ply") for _ in seed.guests], [new_id("tbl") for _ in seed.tables]
+
+
+def rehearse(seed: Seed) -> None:
+    """Plant the seed in a house in memory. A real house is for ever, so none is opened for a seed that would fail."""
+    desk = Desk(Books(), KeyedChance(b"rehearsal", lambda: (new_id("rnd"), "00" * 16)), OPERATOR, clock.now(), Feed())
+    desk.decide(HOUSE, HouseOpened(seed.title, RULES_VERSION))
+    _sow(desk, seed, *_new_ids(seed))
+
+
 async def plant(house: House, seed: Seed) -> None:
     """Fund the vault, register the guests and open the tables, in one commit."""
-    guests = [(new_id("ply"), guest) for guest in seed.guests]
-    tables = [(new_id("tbl"), table) for table in seed.tables]
+    guests, tables = _new_ids(seed)
 
     def work(desk: Desk) -> Done:
-        desk.books.need(Player.kind, [id for id, _ in guests])
-        desk.books.need(BALANCE, [purse(id) for id, _ in guests])
-        if seed.vault:
-            desk.decide(HOUSE, Deposited(seed.vault))
-        for id, guest in guests:
-            desk.decide(id, PlayerRegistered(guest.house))
-            if guest.buy_in:
-                desk.decide(id, BoughtIn(guest.buy_in))
-        for id, table in tables:
-            try:
-                desk.decide(id, TableOpened(table.game, table.name, table.chance, table.options, table.bank))
-            except Rejection as rejection:
-                raise Malformed("invalid_seed", f"Cannot open {table.name!r}. {rejection.detail}") from None
-        return Done(desk.position)
+        return _sow(desk, seed, guests, tables)
 
     async def name_the_guests(connection: Connection, _: Sequence[Event[Fact]]) -> None:
-        for id, guest in guests:
+        for id, guest in zip(guests, seed.guests, strict=True):
             await write_person(connection, house.name, Person(id, guest.name, guest.ref))
 
     answer = await house.writer.submit(Order(OPERATOR, work, after=name_the_guests))
