@@ -14,7 +14,7 @@ SERVICE_PRIVILEGES = {
     "requests": "SELECT, INSERT, DELETE",
     "credentials": "SELECT, INSERT",
     "people": "SELECT, INSERT, UPDATE",
-    "notes": "SELECT, INSERT, DELETE",
+    "notes": "SELECT, INSERT, UPDATE, DELETE",
     "cursors": "SELECT, INSERT, UPDATE",
     "edge": "SELECT, INSERT, UPDATE, DELETE",
     "watches": "SELECT, INSERT, UPDATE, DELETE",

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bryony_domain.refusals import Invalid, Malformed
+from bryony_domain.refusals import Malformed
 from bryony_service.guest_lists.amounts import DecimalMark, decimal_marks, read_coins
 from bryony_service.guest_lists.layout import Layout, Row, find_layout, read_rows, without_separator_line
 from bryony_service.guest_lists.text import decode
@@ -69,16 +69,17 @@ def read_guest_list(file: bytes, encoding: str | None = None, decimal: DecimalMa
         )
     refuse_doubts(doubts)
     if not guests:
-        raise Invalid("no_guests", f"There are no guests below the header in row {layout.header.number}.")
+        raise Malformed("no_guests", f"There are no guests below the header in row {layout.header.number}.")
     used = layout.columns.values()
     ignored = [heading[:MAX_TEXT] for at, heading in enumerate(layout.header.cells) if heading and at not in used]
     return GuestList(guests, encoding, ignored, sorted(skipped))
 
 
 def refuse_doubts(doubts: Sequence[str]) -> None:
+    """Not as a `Refusal`: that would be remembered under its key, names and all, where no erasure reaches."""
     if doubts:
         more = f" And {len(doubts) - DOUBTS_SHOWN} more." if len(doubts) > DOUBTS_SHOWN else ""
-        raise Invalid("doubtful_rows", f"Nobody was imported. {' '.join(doubts[:DOUBTS_SHOWN])}{more}")
+        raise Malformed("doubtful_rows", f"Nobody was imported. {' '.join(doubts[:DOUBTS_SHOWN])}{more}")
 
 
 def _guest_rows(text: str, layout: Layout) -> tuple[list[Row], list[int]]:

@@ -37,12 +37,16 @@ async def search_people(connection: Connection, house: str, part: str, after: st
            WHERE house = $1 AND player > $3 AND ($2 = '' OR name ~ $2 OR ref ~ $2)
            ORDER BY player LIMIT $4""",
         house,
-        # Spelled out, because under the C locale PostgreSQL knows the cases of ASCII letters alone.
-        "".join(_either_case(letter) for letter in part),
+        in_any_case(part),
         after,
         limit,
     )
     return [Person(*row) for row in rows]
+
+
+def in_any_case(text: str) -> str:
+    """A regular expression. It is spelled out, because under the C locale PostgreSQL knows the cases of ASCII alone."""
+    return "".join(_either_case(letter) for letter in text)
 
 
 def _either_case(letter: str) -> str:
