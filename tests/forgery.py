@@ -81,7 +81,7 @@ class Log:
         proven = [
             Proven(position, line.decode(), proofs.hashes_of(proofs.inclusion_path(position, len(self)), tree))
             for position, line in enumerate(self.lines, 1)
-            if self[position]["round"] == round
+            if f'"round":"{round}"'.encode() in line and self[position]["round"] == round
         ]
         return msgspec.json.Encoder().encode_lines([{"checkpoint": self.checkpoint(), "receipt": round}, *proven])
 

@@ -76,4 +76,4 @@ def _receipt(verdict: Verdict) -> Iterator[str]:
         yield from (f"      {itemise(item)}" for item in result.items)
     yield "Not checked:"
     yield from _recorded(verdict)
-    yield "  - What lies outside the round: balances, roles, seats, and any later correction."
+    yield "  - What lies outside the round: balances, roles, seats, and any correction that the receipt lacks."

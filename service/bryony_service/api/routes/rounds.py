@@ -11,6 +11,7 @@ from bryony_domain.events import Event, Fact
 from bryony_domain.house.roles import EVERYONE
 from bryony_domain.refusals import NotFound, Refusal
 from bryony_domain.rules import decode
+from bryony_domain.tables.correction_events import RoundResettled
 from bryony_domain.tables.round import Phase
 from bryony_domain.tables.round_events import Result, RoundOpened, RoundSettled, RoundStarted, RoundVoided
 from bryony_domain.tables.table import find_table
@@ -65,20 +66,25 @@ class RoundRecord(Struct):
     seed: str | None
     """Shown once the round has ended."""
     results: tuple[Result, ...]
+    """As they stand, after any correction."""
+    corrected: bool
     events: list[Raw]
 
 
 @route("GET", "/rounds/{round}", by=EVERYONE)
 async def get_round(call: Call, round: str) -> RoundRecord:
     """One round, with its events and, once it has ended, its seed and itemised results."""
-    horizon, stored, opened, played, end, _ = await _history(call, round)
+    horizon, stored, opened, played, end, afterwards = await _history(call, round)
     events = [Raw(horizon.show(event)) for event in stored]
-    record = RoundRecord(round, stored[0].stream, opened.game, "betting", opened.commitment, None, (), events)
+    record = RoundRecord(round, stored[0].stream, opened.game, "betting", opened.commitment, None, (), False, events)
     if end is not None:
         record.phase = "settled" if isinstance(end, RoundSettled) else "void"
         record.seed, record.results = end.seed, end.results
     elif any(isinstance(event.data, RoundStarted) for event in played):
         record.phase = "playing"
+    for event in afterwards:
+        if isinstance(event.data, RoundResettled):
+            record.corrected, record.results = True, event.data.entered.results if event.data.entered else ()
     return record
 
 
@@ -135,5 +141,5 @@ async def recompute_draws(call: Call, round: str) -> RoundDraws:
 async def get_receipt(call: Call, round: str) -> Flow[bytes]:
     """An ended round's events, their proofs and a checkpoint. `bryony verify` checks it without the rest of the log."""
     history = await _ended(call, round)
-    lines = exports.receipt(call.house, round, history.stored[: len(history.played)])
+    lines = exports.receipt(call.house, round, history.stored)
     return Flow(JSON_LINES, lines, [attachment(f"{round}.jsonl")])
