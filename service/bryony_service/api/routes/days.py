@@ -1,6 +1,5 @@
 """Gaming days: when they end, closing one, counting its cash, and reading them."""
 
-from datetime import date
 from typing import Literal
 
 import msgspec
@@ -17,6 +16,7 @@ from bryony_service.api.call import Call
 from bryony_service.api.fields import Note, Page, Strict
 from bryony_service.api.operations import route
 from bryony_service.api.replies import Document, encode
+from bryony_service.api.reporting import Day, download, require_day
 from bryony_service.closes import GamingDay, SignedDay
 from bryony_service.store.orders import Desk
 from bryony_service.store.texts import noting
@@ -134,13 +134,19 @@ async def get_day(call: Call, day: str, query: DayQuery) -> SignedDay | Document
     signed = await _signed(call, found)
     if query.format == "text":
         return Document("text/plain; charset=utf-8", closes.as_sheet(signed, time_zone).encode())
-    return Document(CSV, closes.as_csv([signed])) if query.format == "csv" else signed
+    if query.format == "csv":
+        return Document(CSV, closes.as_csv([signed]), download(call, found.day, found.position, "csv"))
+    return signed
 
 
-class DaysQuery(Page, frozen=True):
-    start: date | None = field(name="from", default=None)
-    end: date | None = field(name="to", default=None)
+class DayPage(Page, frozen=True):
+    first_day: Day | None = field(name="from", default=None)
+    end_day: Day | None = field(name="to", default=None)
     format: Literal["json", "csv"] = "json"
+
+    def __post_init__(self) -> None:
+        require_day("from", self.first_day)
+        require_day("to", self.end_day)
 
 
 class GamingDays(Struct):
@@ -148,19 +154,22 @@ class GamingDays(Struct):
 
 
 @route("GET", "/days", by=AUDITORS, media_types=("text/csv",))
-async def list_days(call: Call, query: DaysQuery) -> GamingDays | Document:
+async def list_days(call: Call, query: DayPage) -> GamingDays | Document:
     """The closed days, the oldest first."""
-    await call.check()  # Which also closes a day whose cut-off has just passed.
+    size = await call.read(lambda books: books.position)  # This also closes a day whose cut-off has just passed.
     async with call.house.database.reading() as connection:
         rows = await connection.fetch(
             """SELECT value FROM records
-               WHERE house = $1 AND kind = $2 AND id > $3 AND id >= $4 AND id < $5 ORDER BY id LIMIT $6""",
+               WHERE house = $1 AND kind = $2 AND id > $3 AND id >= $4 AND ($5::text IS NULL OR id < $5)
+               ORDER BY id LIMIT $6""",
             call.house.name,
             ClosedDay.kind,
             query.after or "",
-            str(query.start or date.min),
-            str(query.end or date.max),
+            query.first_day or "",
+            query.end_day,
             query.limit,
         )
     days = [closes.closed_day(msgspec.json.decode(value, type=ClosedDay)) for (value,) in rows]
-    return Document(CSV, closes.as_csv(days)) if query.format == "csv" else GamingDays(days)
+    if query.format == "csv":
+        return Document(CSV, closes.as_csv(days), download(call, "days", size, "csv"))
+    return GamingDays(days)
