@@ -10,6 +10,7 @@ import time
 from statistics import median
 
 from bryony_service.projections.rebuild import rebuild
+from bryony_service.server import tune_process
 from tests.bench.history import durable_database, grow
 from tests.floor import serve
 
@@ -65,6 +66,7 @@ def main():
     parser.add_argument("--events", type=int, default=1_000_000)
     parser.add_argument("--repeats", type=int, default=31)
     asked = parser.parse_args()
+    tune_process()
     with durable_database() as (folder, urls, _):
         if not asyncio.run(measure(folder, urls, asked.events, asked.repeats)):
             sys.exit(f"A report took more than {ALLOWED} times as long on ten times the events.")

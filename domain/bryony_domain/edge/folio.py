@@ -18,7 +18,7 @@ from bryony_domain.house.guests import TakenBack, ToppedUp
 from bryony_domain.house.players import PlayerRegistered
 from bryony_domain.house.reversals import Reversed
 from bryony_domain.ledger import accounts
-from bryony_domain.tables.banks import Credited, Filled
+from bryony_domain.tables.banks import Credited, Filled, MadeUp, Returned
 from bryony_domain.tables.correction_events import RoundCorrected, RoundResettled
 from bryony_domain.tables.pit import TableChanged, TableReopened
 from bryony_domain.tables.round_events import Result, RoundSettled, RoundVoided, Thrown
@@ -255,7 +255,7 @@ _BY_FACT: dict[type[Fact], Callable[[Folio, Event[Any]], None]] = {
     **dict.fromkeys((BoughtIn, CashedOut, GiftGiven, ToppedUp, TakenBack, Reversed), _at_the_cage),
     TableOpened: _open_table,
     TableChanged: _set_options,
-    **dict.fromkeys((Filled, Credited, TableReopened), _fill_or_credit),
+    **dict.fromkeys((Filled, Credited, MadeUp, Returned, TableReopened), _fill_or_credit),
     Thrown: _throw,
     RoundVoided: _lift_cups,
     RoundCorrected: _correct_throw,

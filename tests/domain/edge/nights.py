@@ -2,7 +2,9 @@
 
 from bryony_domain.edge.folio import Folio
 from bryony_domain.games.catalogue import EDITIONS
-from tests.salon import Salon
+from bryony_domain.tables.correction_events import RoundCorrected, restate
+from bryony_domain.tables.pit import TableClosing, TableReopened
+from tests.salon import MANAGER, Salon
 
 
 def folio_of(salon):
@@ -19,6 +21,14 @@ def spin(table, pocket, *bets):
     return table.load((pocket,)).deal() if table.record.chance == "seeded" else table.deal().record_throw(pocket)
 
 
+def correct(table, *faces):
+    """The last throw of the table's last round."""
+    salon = table.salon
+    played = restate([event for event in salon.events if event.round == table.round.last_round])
+    salon.do(MANAGER, table.id, RoundCorrected(faces, played))
+    return table
+
+
 def play_out(table):
     """One round, by the default moves."""
     round = table.round.id
@@ -30,7 +40,7 @@ def play_out(table):
 
 
 def mixed_night(random):
-    """Every game, with a house player at each table, and then a long run of roulette."""
+    """Every game with a house player in it, a long run of roulette, and a corrected spin at a table that then closes."""
     salon = Salon()
     for game in EDITIONS:
         rake = {"stake": 20, "rake": 500} if {"stake", "rake"} <= set(game.options.__struct_fields__) else {}
@@ -46,4 +56,7 @@ def mixed_night(random):
         while table.round.to_move:
             seat = table.round.to_move[0]
             table.move(seat, random.choice(table.view(seat)["moves"]))
+    recorded = correct(spin(salon.table("roulette", 1, chance="recorded"), 17, (1, "straight", 10, 7)), 7)
+    salon.do(MANAGER, recorded.id, TableClosing())
+    salon.do(MANAGER, recorded.id, TableReopened(5_000))
     return salon

@@ -5,12 +5,14 @@ import msgspec
 import pytest
 
 from bryony_domain.edge.figures import Sum, figures, total
-from bryony_domain.edge.folio import Folio, subjects
+from bryony_domain.edge.folio import FOLLOWED, Folio, subjects
 from bryony_domain.edge.watches import DayWatch, PlayerWatch, TableWatch
-from bryony_domain.house.cage import BoughtIn, CashedOut, GiftGiven
+from bryony_domain.house.cage import BoughtIn, CashedOut, Deposited, GiftGiven
 from bryony_domain.house.guests import GuestsToppedUp
+from bryony_domain.house.reversals import reversal_of
+from bryony_domain.house.totals import CountedFact
 from bryony_domain.ledger.accounts import bank
-from tests.domain.edge.nights import folio_of, mixed_night, play_out, spin
+from tests.domain.edge.nights import correct, folio_of, mixed_night, play_out, spin
 from tests.salon import CASHIER, MANAGER, Salon
 
 
@@ -130,6 +132,48 @@ def test_drop_is_what_guests_bought_in_for_and_a_top_up_is_a_gift():
     assert folio.watch(DayWatch, salon.books.house.day).guests.drop == 8
 
 
+def test_a_reversed_buy_in_comes_off_the_drop_and_is_no_cash_out():
+    salon = Salon()
+    guest = salon.player(100)
+    (mistake,) = salon.do(CASHIER, guest, BoughtIn(900))
+    salon.do(MANAGER, guest, reversal_of(mistake))
+    assert msgspec.to_builtins(folio_of(salon).watch(DayWatch, salon.books.house.day).guests) == {"drop": 100}
+
+
+def test_the_rows_the_counts_and_the_luck_follow_a_corrected_throw():
+    salon = Salon()
+    table = spin(salon.table("roulette", 1, coins=10, chance="recorded"), 17, (1, "straight", 10, 17))
+    salon.do(CASHIER, table.players[1], CashedOut(360))
+    correct(table, 7)
+    for grouping in ("table", "bet", "player", "dealer", "stretch"):
+        seen = row(salon, grouping)
+        assert (seen.rounds, seen.house_win, seen.expected_win, seen.variance) == (1, 10, "10/37", "4665600/1369")
+    assert counts(salon, table) == {7: 1}
+    luck = folio_of(salon).watch(TableWatch, table.id).luck
+    assert (luck.rounds, luck.luck) == (1, pytest.approx(360 / 37))
+
+
+def test_a_later_correction_goes_into_the_open_day():
+    salon = Salon()
+    table = spin(salon.table("roulette", 1, chance="recorded"), 17, (1, "straight", 10, 7))
+    first = salon.books.house.day
+    salon.wait(86_400)
+    salon.close_day()
+    correct(table, 7)
+    days = [row(salon, day=day) for day in (first, salon.books.house.day)]
+    assert [(day.rounds, day.turnover, day.house_win, day.edge) for day in days] == [(1, 10, 10, 1), (0, 0, -360, None)]
+
+
+def test_a_round_that_a_correction_refunds_leaves_the_rows_but_its_true_throw_counts():
+    salon = Salon()
+    table = salon.table("ladys_hazard", 1, chance="recorded").move(1, {"type": "bet", "amount": 5})
+    table.deal().record_throw(6, 6, 6)
+    salon.close_day()
+    correct(table, 1, 3, 6)
+    assert (row(salon).rounds, row(salon).house_win, row(salon).variance) == (0, 0, "0")
+    assert (row(salon, day=salon.books.house.day).band, counts(salon, table)) == (None, {1: 1, 3: 1, 6: 1})
+
+
 def test_a_day_of_a_million_rounds_has_a_point_for_each_of_the_first_128_and_fewer_than_1_000_in_all():
     day = DayWatch()
     stretches = {day.next_round(number) for number in range(1_000_000)}
@@ -155,8 +199,15 @@ def test_the_watch_on_a_bank_agrees_with_the_ledger(night):
     assert all(folio.watch(TableWatch, table).bank == night.books.balance(bank(table)) for table in night.books.rounds)
 
 
-def test_an_event_touches_no_watch_but_its_subjects_the_houses_and_the_days(night):
+def test_an_event_needs_no_watch_but_its_subjects_the_houses_and_the_days(night):
+    kept = {}
     for event in night.events:
-        alone = Folio()
+        wanted = set(subjects(event))
+        alone = Folio({it: watch for it, watch in kept.items() if it in wanted or it[0] in ("house", "day")})
         alone.follow(event)
-        assert {subject for subject in alone.watches if subject[0] not in ("house", "day")} <= set(subjects(event))
+        kept |= alone.watches
+    assert kept == folio_of(night).watches
+
+
+def test_every_event_that_moves_coin_to_or_from_a_player_or_a_bank_outside_play_is_followed():
+    assert [kind for kind in CountedFact.__subclasses__() if kind.event_type not in FOLLOWED] == [Deposited]

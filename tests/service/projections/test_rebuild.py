@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from bryony_domain.refusals import Refusal
-from bryony_service.projections import keeping, rebuild
+from bryony_service.projections import keeping, mending, rebuild
 from tests.floor import eventually
 from tests.process import bryony
 
@@ -141,4 +141,48 @@ async def test_the_command_rebuilds_a_house_that_is_being_served(house):
     done = await bryony("rebuild", "--data", house.folder, "--database-url", house.database.service)
     assert (done.returncode, done.stderr) == (0, "")
     assert f"through position {await house.size()}" in done.stdout
+    assert "already agreed with the log" in done.stdout
     assert await everything(house) == before
+
+
+def mend(house):
+    return mending.mend_books(house.node.database, "main", house.node.houses["main"].keys.seal)
+
+
+async def state(house):
+    return [await house.sql(f"SELECT * FROM {table} ORDER BY 2, 3") for table in ("balances", "records")]
+
+
+async def test_balances_and_records_that_were_edited_are_put_back_as_the_log_has_them(house):
+    before = await state(house)
+    await house.sql("UPDATE balances SET balance = 1 WHERE account = 'vault'")
+    await house.sql("DELETE FROM records WHERE kind = 'player' AND id = $1", house.anne)
+    await house.sql("INSERT INTO records VALUES ('main', 'player', 'ply_ghost', '{}')")
+    assert set(await mend(house)) == {("balance", "vault"), ("player", house.anne), ("player", "ply_ghost")}
+    assert await state(house) == before
+
+
+async def test_mending_takes_in_the_play_that_went_on_meanwhile(house, monkeypatch):
+    lock_head = mending.lock_head
+
+    async def after_another_spin(*arguments):
+        await lose(house, house, 9)
+        return await lock_head(*arguments)
+
+    monkeypatch.setattr(mending, "lock_head", after_another_spin)
+    await house.sql("UPDATE balances SET balance = 1 WHERE account = $1", f"bank:{house.wheel}")
+    await mend(house)
+    assert (await house.accounts())[f"bank:{house.wheel}"] == 10**6 + 60
+
+
+@pytest.mark.parametrize("forged", ['"amount":2000000000', '"amount":'])
+async def test_nothing_is_mended_from_a_log_that_was_edited(house, forged):
+    before = await state(house)
+    await house.sql(
+        "UPDATE events SET line = convert_to(replace(convert_from(line, 'UTF8'), $1, $2), 'UTF8')",
+        '"amount":1000000000',
+        forged,
+    )
+    with pytest.raises(Refusal, match="nothing is rebuilt"):
+        await mend(house)
+    assert await state(house) == before

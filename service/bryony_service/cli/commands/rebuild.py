@@ -2,9 +2,13 @@ from pathlib import Path
 
 import click
 
+from bryony_service.audit.wording import count, printable
 from bryony_service.cli import flags
 from bryony_service.cli.running import joined_node, run
+from bryony_service.projections.mending import Row, mend_books
 from bryony_service.projections.rebuild import rebuild
+
+NAMED = 20
 
 
 @click.command("rebuild")
@@ -12,13 +16,24 @@ from bryony_service.projections.rebuild import rebuild
 @flags.database_url
 @flags.house
 def command(data: Path, database_url: str | None, house: str) -> None:
-    """Build a house's reports and alerts again from its log.
+    """Build a house's reports, balances and records again from its log.
 
     The service may be running: the old reports answer until the new ones have caught up.
     """
-    click.echo(f"Rebuilt the reports of {house}, through position {run(_rebuild(data, database_url, house))}.")
+    mended, position = run(_rebuild(data, database_url, house))
+    click.echo(f"Rebuilt the reports of {house}, through position {position}.")
+    if not mended:
+        click.echo("Its balances and records already agreed with the log.")
+        return
+    click.echo(f"Mended {count(len(mended), 'row')} that did not agree with the log:")
+    for kind, id in mended[:NAMED]:
+        click.echo(printable(f"  {kind} {id}"))
+    if len(mended) > NAMED:
+        click.echo(f"  and {len(mended) - NAMED:,} more.")
+    click.echo("A node that is serving may still remember what they held. Restart each one, then run `bryony check`.")
 
 
-async def _rebuild(folder: Path, database_url: str | None, name: str) -> int:
+async def _rebuild(folder: Path, database_url: str | None, name: str) -> tuple[list[Row], int]:
     async with joined_node(folder, database_url) as node:
-        return await rebuild(node.database, (await node.house(name)).name)
+        house = await node.house(name)
+        return await mend_books(node.database, name, house.keys.seal), await rebuild(node.database, name)
