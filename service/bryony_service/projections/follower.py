@@ -84,7 +84,7 @@ class Follower:
             async with self._database.reading() as connection:
                 size, live, _ = await progress(connection, self._house)
             target = size if target is None else min(target, size)
-            self._note(live.position)
+            self._note(min(live.position, size))
             if live.position >= target:
                 return
             if (reached := await advance(self._database, self._house, live, size)) is not None:

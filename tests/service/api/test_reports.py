@@ -37,7 +37,7 @@ def picked(rows, *fields):
 
 @pytest.fixture
 def wait(monkeypatch):
-    """Stops the clock at 20:00 tomorrow, well clear of a cut-off, and moves it on when asked."""
+    """Stops the clock at 20:00 on a day to come, well clear of a cut-off, and moves it on when asked."""
     now = [f"{date.today() + timedelta(days=2)}T20:00:00.000000Z"]
     monkeypatch.setattr(clock, "now", lambda: now[0])
 
