@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable
+from datetime import date
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
@@ -17,6 +18,7 @@ MAX_QUERY = 4 * 1024
 MAX_KEY = 255
 
 T = TypeVar("T")
+S = TypeVar("S", bound=msgspec.Struct)
 
 _KEY = re.compile(rb'"((?:[ !#-\[\]-~]|\\["\\])+)"|([!#-~][ -~]*)')
 _STRUCTURE = re.compile(rb'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
@@ -64,7 +66,7 @@ def _check_depth(body: bytes) -> None:
             raise Malformed("invalid_request", f"`{name}` is nested too deeply: at most {MAX_DEPTH} levels are read.")
 
 
-def decode_query(kind: type[T], query: bytes) -> T:
+def decode_query(kind: type[S], query: bytes) -> S:
     if len(query) > MAX_QUERY:
         raise Malformed("invalid_request", f"The query must be at most {MAX_QUERY} bytes.")
     try:
@@ -77,9 +79,14 @@ def decode_query(kind: type[T], query: bytes) -> T:
             raise Malformed("invalid_request", f"Give `{name[:64]}` once, and without NUL.")
         given[name] = value
     try:
-        return msgspec.convert(given, kind, strict=False)
+        decoded = msgspec.convert(given, kind, strict=False)
     except msgspec.ValidationError as error:
         raise _invalid(error, " in the query") from None
+    for name, attribute in zip(kind.__struct_encode_fields__, kind.__struct_fields__, strict=True):
+        # At the very ends of the calendar, a time has no equal in UTC and a day has no next.
+        if isinstance(moment := getattr(decoded, attribute), date) and not 1 < moment.year < 9999:
+            raise Malformed("invalid_request", f"`{name}` must be in the years 2 to 9998.")
+    return decoded
 
 
 def _invalid(error: msgspec.ValidationError, where: str = "") -> Malformed:
