@@ -24,6 +24,7 @@ from bryony_domain.tables.clocks import ClockStarted, ClockStopped
 from bryony_domain.tables.correction_events import PrisonersFreed, RoundCorrected, RoundResettled, restate
 from bryony_domain.tables.corrections import free_prisoners, play_again, without_prisoners
 from bryony_domain.tables.draws import DRAWS_VERSION
+from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Moved, Result, RoundOpened, RoundSettled, RoundStarted, RoundVoided
 from bryony_domain.tables.settlement import refund
 from bryony_domain.tables.table import Sitter, Table
@@ -53,7 +54,8 @@ class RoundReplay:
         self._lines: dict[int, bytes] = {}
         self.referee = Referee(self.books, self._lines.get)
         self.as_signed = False
-        self.end: RoundSettled | RoundVoided | None = None
+        self.played: Round | None = None
+        """As it stood before its last command."""
         self.results: tuple[Result, ...] = ()
         """As the last correction in the receipt left them."""
 
@@ -95,7 +97,7 @@ class RoundReplay:
                 self.referee.confirm(due)
                 if isinstance(due.data, RoundSettled | RoundVoided) and due.position != events[-1].position:
                     raise Unsound(events[checked.events].position, "wrong_event", "The round has ended by now.")
-        self.end, self.results = end, end.results
+        self.results = end.results
         self._correct(events, corrections)
 
     def _correct(self, events: list[Event[Fact]], corrections: list[Event[Fact]]) -> None:
@@ -118,6 +120,7 @@ class RoundReplay:
     def _decide(self, first: Event[Fact]) -> list[Event[Fact]]:
         books, command = self.books, first.data
         books.position = first.position - 1
+        self.played = books.rounds.get(first.stream)
         role = TIMER if first.actor == TIMER else "client" if isinstance(command, Moved) else "manager"
         decision = Decision(books, Actor(first.actor, role), first.at, first.stream, self.referee.chance, Expected())
         if isinstance(command, RoundOpened):

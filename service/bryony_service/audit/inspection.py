@@ -17,6 +17,7 @@ from bryony_domain.books import RECORD_KINDS, Books
 from bryony_domain.events import Event, Fact
 from bryony_service.audit.verification import Audit, Progress, Verdict
 from bryony_service.house import House
+from bryony_service.projections import rebuild
 from bryony_service.store.commit import LOWEST_STORED_LEVEL, entries
 from bryony_service.store.head import Damaged, Head, check_seal, read_head
 from bryony_service.store.tree import stored_subtrees
@@ -76,6 +77,8 @@ async def inspect(house: House, progress: Progress | None = None) -> Inspection:
     if books is not None:  # A log that is not sound is no measure of anything else.
         _compare_state(stored, books, found)
         await _compare_entries(house, stored.head.size, walk.entries, found)
+        for difference in await rebuild.differences(house.database, house.name):
+            found.note("projections", difference)
     return found
 
 

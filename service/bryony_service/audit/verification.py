@@ -18,7 +18,8 @@ from bryony_domain.audit.tape import Damaged, Tape
 from bryony_domain.events import Event, Fact
 from bryony_domain.house.day import DayClosed
 from bryony_domain.quotes import Quoting, misquoted
-from bryony_domain.tables.round_events import Result, RoundOpened
+from bryony_domain.tables.correction_events import RoundCorrected
+from bryony_domain.tables.round_events import Result, RoundOpened, RoundVoided
 from bryony_service.audit import files
 from bryony_service.audit.files import AuditFile, CannotRun
 from bryony_service.audit.notes import Checkpoint, MalformedNote, NotSigned, VerifierKey
@@ -31,8 +32,12 @@ _PROGRESS_EVERY = 1024
 
 
 class Unchecked(Struct):
+    """What the rules allow, but only somebody's word or a later export can bear out."""
+
     live_rounds: list[OpenRound] = []
     recorded_throws: int = 0
+    corrections: int = 0
+    voids_after_a_draw: int = 0
 
 
 class Verdict(Struct, kw_only=True):
@@ -52,8 +57,10 @@ class Verdict(Struct, kw_only=True):
     days_closed: int = 0
     unchecked: Unchecked = field(default_factory=Unchecked)
     round: str | None = None
+    """This and the rest are of a receipt alone."""
+    commitment: str | None = None
+    player_seeds: tuple[str, ...] | None = None
     results: tuple[Result, ...] | None = None
-    """Of a receipt's round."""
 
 
 def verify(source: IO[bytes], key: str, since: str | None = None, progress: Progress | None = None) -> Verdict:
@@ -127,13 +134,17 @@ class Audit:
                         verdict.days_closed += 1
                     elif isinstance(data, Quoting):
                         quoting.append(event)
+                        verdict.unchecked.corrections += isinstance(data, RoundCorrected)
+                    elif isinstance(data, RoundVoided) and data.draws:
+                        verdict.unchecked.voids_after_a_draw += 1
                 verdict.first_at = verdict.first_at or command[0].at
                 yield command
             verdict.problem = earliest(openings.first_repeat(), self._misquoted(quoting), replay.finding)
         verdict.as_signed, verdict.checked = replay.as_signed, replay.referee.checked
         if verdict.problem is None:
             verdict.last_at = replay.books.at or None
-            verdict.unchecked = Unchecked(replay.open_rounds(), replay.referee.recorded_throws)
+            verdict.unchecked.live_rounds = replay.open_rounds()
+            verdict.unchecked.recorded_throws = replay.referee.recorded_throws
 
     def _misquoted(self, quoting: list[Event[Fact]]) -> Finding | None:
         """The rules took what reversals and corrections restate on trust, so read the log again for the originals."""
@@ -152,7 +163,9 @@ def _check_receipt(verdict: Verdict, round: str, head: TreeHead, file: AuditFile
     verdict.problem = replay.check(_proven(file))
     verdict.as_signed, verdict.checked = replay.as_signed, replay.referee.checked
     verdict.unchecked.recorded_throws = replay.referee.recorded_throws
-    if replay.end is not None:
+    if verdict.problem is None:
+        assert replay.played is not None
+        verdict.commitment, verdict.player_seeds = replay.played.commitment, replay.played.seeds
         verdict.results, verdict.last_at = replay.results, replay.books.at
 
 

@@ -46,6 +46,10 @@ def _export(verdict: Verdict) -> Iterator[str]:
         yield f"Right, but not spelled as this release writes them: {count(checked.respelled, 'event')}."
     yield "Not checked:"
     yield from _recorded(verdict)
+    if unchecked.corrections:
+        yield f"  - {count(unchecked.corrections, 'correction')} of a recorded throw: a manager's word for the true one."
+    if unchecked.voids_after_a_draw:
+        yield f"  - {count(unchecked.voids_after_a_draw, 'round')} voided after a draw: whether there was good reason."
     if unchecked.live_rounds:
         yield f"  - {count(len(unchecked.live_rounds), 'live round')}: a seed is shown only when its round ends."
         yield from _drawn([round for round in unchecked.live_rounds if round.draws or round.withheld])
@@ -71,6 +75,8 @@ def _receipt(verdict: Verdict) -> Iterator[str]:
     checked = verdict.checked
     yield f"Sound: {verdict.round} of {verdict.origin}, ended at {verdict.last_at}."
     yield f"Proved to be in the log, and decided again: {count(checked.events, 'event')}, {count(checked.draws, 'draw')}."
+    yield f"Its commitment, to compare with the one that you saw before you staked: {verdict.commitment}"
+    yield f"The players' seeds, among which yours should be: {', '.join(map(repr, verdict.player_seeds or ())) or 'none'}"
     for result in verdict.results or ():
         yield f"  {result.player}, seat {result.seat}: {result.net:+,}"
         yield from (f"      {itemise(item)}" for item in result.items)

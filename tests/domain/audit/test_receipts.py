@@ -54,6 +54,7 @@ def test_a_receipt_itemises_each_result(spin):
     log, round = spin
     words = describe(judge(log.receipt(round)))
     assert "stake 10, paid 1 to 1, net +10" in words and "stake 10, net -10" in words
+    assert log[log.find("round.opened", 0)]["data"]["commitment"] in words and "should be: 'mine'" in words
 
 
 def test_a_short_payout_is_caught_by_its_receipt(spin):

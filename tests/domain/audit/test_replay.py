@@ -62,6 +62,12 @@ def test_recorded_throws_are_counted_as_the_dealers_word(salon):
     assert (verdict.sound, verdict.unchecked.recorded_throws, verdict.checked.draws) == (True, 1, 0)
 
 
+def test_a_void_after_a_draw_is_sound_but_is_pointed_out(salon):
+    salon.table("fourteen", 2).enter_all().void().enter_all().deal().void()
+    verdict = Log(salon).verdict()
+    assert (verdict.sound, verdict.unchecked.voids_after_a_draw) == (True, 1)
+
+
 def test_spacing_escapes_and_the_order_of_keys_change_nothing_but_are_counted(log):
     log[8] = json.dumps(log[8], sort_keys=True).replace("vault", "\\u0076ault").encode()
     verdict = log.verdict()

@@ -5,6 +5,7 @@ import io
 import json
 from base64 import b64decode
 
+import httpx
 import pytest
 from pymerkle import InmemoryTree
 
@@ -119,3 +120,19 @@ async def test_exports_are_limited_and_each_gives_its_place_back(floor, monkeypa
         return (await floor.auditor.send("GET", "/export")).is_success
 
     await eventually(exported)
+
+
+async def test_an_export_breaks_off_visibly_when_its_token_is_revoked(floor, monkeypatch):
+    monkeypatch.setattr(exports, "EXPORT_PAGE", 1)
+    revoked, find_events = asyncio.Event(), exports.find_events
+
+    async def once_revoked(*arguments):
+        await revoked.wait()
+        return await find_events(*arguments)
+
+    monkeypatch.setattr(exports, "find_events", once_revoked)
+    async with floor.http.stream("GET", "/export", headers=floor.auditor.headers) as response:
+        await floor.owner.delete(f"/tokens/{floor.auditor.id}")
+        revoked.set()
+        with pytest.raises(httpx.TransportError):
+            await response.aread()

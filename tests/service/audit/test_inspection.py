@@ -68,6 +68,13 @@ async def test_each_edited_row_is_named(floor, played):
     )
 
 
+async def test_an_edited_report_is_named(floor, played):
+    await floor.auditor.get("/reports/edge", min_position=await floor.size())
+    await floor.sql("UPDATE edge SET house_win = 0 WHERE grouping = 'player'")
+    ((table, detail),) = await differences(floor)
+    assert table == "projections" and played[0] in detail
+
+
 async def test_an_edited_log_or_head_is_named_and_nothing_is_measured_by_it(floor, played):
     await floor.sql("DELETE FROM events WHERE position = 50")
     ((table, detail),) = await differences(floor)
