@@ -33,6 +33,13 @@ class Problem(Struct, frozen=True):
     """What would have been accepted, for a person to read."""
 
 
+class Waiting(Struct, frozen=True):
+    """The answer, with status 202, to a request that a second member of staff must approve."""
+
+    position: int
+    approval: str
+
+
 class TooLarge(Rejection):
     """The body is over its limit."""
 

@@ -110,7 +110,7 @@ class RoundReplay:
                         raise Unsound(event.position, "misquoted", "This restates its round wrongly.")
                     _, due = play_again(data.played, data.faces)
                 elif isinstance(data, RoundResettled):
-                    self.results = data.entered.results if data.entered else ()
+                    self.results = data.results
                     if self.results not in (due, without_prisoners(due)):
                         raise Unsound(event.position, "wrong_event", "These results do not follow from the throw.")
             except Rejection as refusal:

@@ -8,7 +8,7 @@ from bryony_domain.books import Books, record
 from bryony_domain.decision import Decision, command
 from bryony_domain.events import Event, Fact, fact
 from bryony_domain.house.players import find_player
-from bryony_domain.house.roles import OPERATOR, OWNERS, TIMER, Actor, Role
+from bryony_domain.house.roles import OPERATOR, OWNERS, TIMER, Actor, Role, require
 from bryony_domain.refusals import Invalid, NotFound, Refusal, Unauthorized
 
 
@@ -61,8 +61,10 @@ def require_new_id(decision: Decision) -> None:
         raise Invalid("bad_id", "A token needs a new id that starts with tok_.")
 
 
-@command(TokenRevoked, by=OWNERS)
+@command(TokenRevoked, by=OWNERS | {"player"})
 def revoke(decision: Decision, revoked: TokenRevoked) -> None:
+    if decision.stream != decision.actor.id:
+        require(decision.actor, OWNERS, "revoke another token")
     token = decision.books.get(Token, decision.stream)
     if token is None:
         raise NotFound("token_not_found", f"There is no token {decision.stream}.")

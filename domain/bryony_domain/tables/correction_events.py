@@ -125,6 +125,10 @@ class RoundResettled(Fact, frozen=True):
     covered: dict[str, int] = field(default_factory=dict)
     """What the vault paid for players who had spent it, or got back from them if negative."""
 
+    @property
+    def results(self) -> tuple[Result, ...]:
+        return self.entered.results if self.entered else ()
+
     def differences(self) -> dict[str, int]:
         """The change in the net of every player on either side."""
         nets: Counter[str] = Counter()
@@ -137,7 +141,7 @@ class RoundResettled(Fact, frozen=True):
         def resettled(before: Correction) -> Correction:
             covered = Counter(before.covered)
             covered.update(self.covered)
-            return replace(before, results=self.entered.results if self.entered else (), covered=dict(+covered))
+            return replace(before, results=self.results, covered=dict(+covered))
 
         assert event.round is not None
         books.update(Correction, event.round, resettled)

@@ -14,7 +14,7 @@ from bryony_domain.house.roles import MANAGERS
 from bryony_domain.ledger import accounts
 from bryony_domain.ledger.accounts import VAULT, Transfer, purse
 from bryony_domain.ledger.pot import clockwise
-from bryony_domain.refusals import Invalid, Refusal, Rejection
+from bryony_domain.refusals import Invalid, Refusal
 from bryony_domain.tables.banks import exposure, make_up, return_to_vault
 from bryony_domain.tables.correction_events import (
     Correction,
@@ -29,10 +29,6 @@ from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Result, untold
 from bryony_domain.tables.settlement import close_unless_playable, results_of, taken_by_the_house
 from bryony_domain.tables.table import find_table
-
-
-class SequelNeeded(Rejection):
-    """The round's prisoners were decided by a round that the command does not restate. Read it, and ask again."""
 
 
 @command(RoundCorrected, by=MANAGERS)
@@ -104,7 +100,7 @@ def _trace_prisoners(
             )
         return live, None
     if asked.sequel is None or asked.sequel.prisoners_from != standing.id:
-        raise SequelNeeded("sequel_needed", "The round that decided this one's prisoners must be restated too.")
+        raise Invalid("sequel_needed", "The round that decided this one's prisoners must be restated too.")
     return None, asked.sequel
 
 

@@ -31,6 +31,10 @@ class Strict(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A body or a query. Unknown fields are refused, so that a misspelled one is never passed over."""
 
 
+class Explained(Strict, frozen=True, kw_only=True):
+    reason: Reason | None = None
+
+
 class Page(Strict, frozen=True, kw_only=True):
     limit: Limit = 100
     after: Id | None = None

@@ -8,7 +8,7 @@ from typing import Any, get_args, get_origin
 
 import msgspec
 
-from bryony_service.answers import Answer, Problem
+from bryony_service.answers import Answer, Problem, Waiting
 from bryony_service.api.operations import Operation
 from bryony_service.api.replies import Document, Flow
 
@@ -30,16 +30,20 @@ def _answer_type(operation: Operation) -> Any:
 
 
 def document(operations: Sequence[Operation]) -> dict[str, Any]:
-    types: list[Any] = [Problem]
+    types: list[Any] = [Problem, Waiting]
     for operation in operations:
         types += [operation.hints.get("body", bytes), _answer_type(operation)]
     schemas, components = msgspec.json.schema_components(
         types, ref_template="#/components/schemas/{name}", schema_hook=lambda _: {}
     )
     problem = {"description": "A problem.", "content": {"application/problem+json": {"schema": schemas[0]}}}
+    waiting = {"description": "It waits for approval.", "content": {"application/json": {"schema": schemas[1]}}}
     paths: dict[str, dict[str, Any]] = {}
-    for operation, body, answer in zip(operations, schemas[1::2], schemas[2::2], strict=True):
-        paths.setdefault(operation.path, {})[operation.method.lower()] = _describe(operation, body, answer, problem)
+    for operation, body, answer in zip(operations, schemas[2::2], schemas[3::2], strict=True):
+        described = _describe(operation, body, answer, problem)
+        if operation.may_wait:
+            described["responses"]["202"] = waiting
+        paths.setdefault(operation.path, {})[operation.method.lower()] = described
     return {
         "openapi": "3.1.0",
         "info": {"title": "Bryony", "version": version("bryony")},

@@ -28,6 +28,8 @@ class Operation:
     max_body: int
     media_types: tuple[str, ...]
     """Of its answers, or of its body if that is not JSON."""
+    may_wait: bool
+    """Whether it can be held back for approval."""
     hints: dict[str, Any] = field(init=False)
     name: str = field(init=False)
     body_decoder: msgspec.json.Decoder[Any] | None = field(init=False)
@@ -55,12 +57,13 @@ def route(
     in_house: bool = True,
     max_body: int = MAX_BODY,
     media_types: tuple[str, ...] = (),
+    may_wait: bool = False,
 ) -> Callable[[Handler], Handler]:
     """`by` turns away the roles that could never do this. The rules have the last word on those that remain."""
 
     def declare(handler: Handler) -> Handler:
         full_path = HOUSE_PREFIX + path if in_house else path
-        OPERATIONS.append(Operation(method, full_path, handler, by, status, max_body, media_types))
+        OPERATIONS.append(Operation(method, full_path, handler, by, status, max_body, media_types, may_wait))
         return handler
 
     return declare

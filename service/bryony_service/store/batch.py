@@ -11,10 +11,11 @@ from msgspec import Struct
 from bryony_domain.books import Missing
 from bryony_domain.events import Fact
 from bryony_domain.house import tokens
+from bryony_domain.house.approvals import ApprovalRequested, approval_id
 from bryony_domain.house.roles import TIMER
 from bryony_domain.refusals import Refusal, Rejection, Unauthorized
 from bryony_domain.tables.draws import Chance
-from bryony_service.answers import Answer, problem, rejected
+from bryony_service.answers import Answer, Waiting, problem, rejected
 from bryony_service.store.cache import Cache, Overtaken
 from bryony_service.store.commit import Commit, Remembered, recall
 from bryony_service.store.database import Connection
@@ -101,7 +102,10 @@ class Batch:
             self.outcomes["repeated"] += 1
             return first if fingerprint == order.fingerprint else _KEY_REUSED, None
         desk = Desk(books, self._chance, order.actor, self.commit.at, self._feed)
-        answer: Answer[Any] = Answer(order.status, _encode(order.work(desk)))
+        status, result = order.status, order.work(desk)
+        if desk.commands and isinstance((asked := desk.commands[0][0]).data, ApprovalRequested):
+            status, result = 202, Waiting(desk.position, approval_id(asked.position))
+        answer: Answer[Any] = Answer(status, _encode(result))
         self.commit.add(desk.commands, books)
         self.scenes += desk.scenes
         self._remember(order, answer, "accepted")

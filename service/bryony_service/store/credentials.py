@@ -6,7 +6,7 @@ from hashlib import blake2b
 
 from bryony_domain.events import Event, Fact
 from bryony_service.ids import new_id
-from bryony_service.store.database import Connection
+from bryony_service.store.database import Connection, Database
 from bryony_service.store.texts import write_note
 
 
@@ -17,8 +17,10 @@ def digest(key: bytes, secret: bytes) -> bytes:
 class NewToken:
     """A token's id and secret. `store` is the `after` of the order that issues it."""
 
-    def __init__(self, house: str, key: bytes, name: str, player: str | None = None) -> None:
-        self.id = new_id("tok")
+    def __init__(
+        self, house: str, key: bytes, name: str | None, player: str | None = None, id: str | None = None
+    ) -> None:
+        self.id = id or new_id("tok")
         self.secret = "bry_" + secrets.token_urlsafe(32)
         self._house, self._key, self._name, self._player = house, key, name, player
 
@@ -29,7 +31,13 @@ class NewToken:
             digest(self._key, self.secret.encode()),
             self.id,
         )
-        await write_note(connection, self._house, self.id, self._player, self._name)
+        if self._name is not None:
+            await write_note(connection, self._house, self.id, self._player, self._name)
+
+    async def is_stored(self, database: Database) -> bool:
+        """For an order that was answered from memory: a commit whose fate was unknown may have been this one's."""
+        async with database.reading() as connection:
+            return await token_with(connection, self._house, digest(self._key, self.secret.encode())) is not None
 
 
 async def token_with(connection: Connection, house: str, digest: bytes) -> str | None:

@@ -45,13 +45,13 @@ async def buy_in(call: Call, player: str, body: Coins) -> Answer[NewBalance]:
     return await _post(call, player, BoughtIn(body.amount), accounts.purse(player), body.note, player)
 
 
-@route("POST", "/players/{player}/cash-outs", by=CASHIERS, status=201)
+@route("POST", "/players/{player}/cash-outs", by=CASHIERS, status=201, may_wait=True)
 async def cash_out(call: Call, player: str, body: Coins) -> Answer[NewBalance]:
     """Pay a player cash out of their balance."""
     return await _post(call, player, CashedOut(body.amount), accounts.purse(player), body.note, player)
 
 
-@route("POST", "/players/{player}/gifts", by=MANAGERS, status=201)
+@route("POST", "/players/{player}/gifts", by=MANAGERS, status=201, may_wait=True)
 async def give_gift(call: Call, player: str, body: Coins) -> Answer[NewBalance]:
     """Give a player coin from the vault."""
     return await _post(call, player, GiftGiven(body.amount), accounts.purse(player), body.note, player)

@@ -86,7 +86,7 @@ class VoidRequest(Strict, frozen=True):
     reason: Reason
 
 
-@route("POST", "/rounds/{round}/void", by=MANAGERS)
+@route("POST", "/rounds/{round}/void", by=MANAGERS, may_wait=True)
 async def void_round(call: Call, round: str, body: VoidRequest) -> Answer[Done]:
     """Refund a round that has not ended."""
     async with call.house.database.reading() as connection:

@@ -9,7 +9,16 @@ from bryony_domain.house.players import Player
 from bryony_domain.house.roles import AUDITORS, DEALERS, EVERYONE, MANAGERS, PLAYERS
 from bryony_domain.ledger import accounts
 from bryony_domain.ledger.accounts import AmountOrZero
-from bryony_domain.tables.table import ChanceKind, SeatFreed, SeatTaken, Table, TableOpened, find_table, require_seat
+from bryony_domain.tables.table import (
+    ChanceKind,
+    SeatFreed,
+    SeatTaken,
+    Status,
+    Table,
+    TableOpened,
+    find_table,
+    require_seat,
+)
 from bryony_domain.tables.view import SeatView, TableView, view, viewer_for
 from bryony_service.answers import Answer
 from bryony_service.api.call import Call
@@ -47,6 +56,8 @@ class TableEntry(Struct):
     name: str
     chance: ChanceKind
     options: dict[str, Any]
+    status: Status
+    game_off: bool
     round: str | None
     phase: str | None
     seats: list[SeatView]
@@ -60,6 +71,7 @@ class TableEntry(Struct):
 class TableQuery(Page, frozen=True):
     game: Id | None = None
     player: Id | None = None
+    status: Status | None = None
 
 
 class Tables(Struct):
@@ -75,12 +87,14 @@ async def list_tables(call: Call, query: TableQuery) -> Tables:
             """SELECT id FROM records
                WHERE house = $1 AND kind = 'table' AND id > $2
                  AND ($3::text IS NULL OR value::json ->> 'game' = $3) AND ($4::text[] IS NULL OR id = ANY($4))
+                 AND ($6::text IS NULL OR coalesce(value::json ->> 'status', 'open') = $6)
                ORDER BY id LIMIT $5""",
             call.house.name,
             query.after or "",
             query.game,
             seated,
             query.limit,
+            query.status,
         )
     ids = [id for (id,) in rows]
 
@@ -105,6 +119,8 @@ def _entry(books: Books, table: Table, with_coin: bool) -> TableEntry:
         name=table.name,
         chance=table.chance,
         options=table.options,
+        status=table.status,
+        game_off=table.game_off,
         round=round.id if round else None,
         phase=round.phase if round else None,
         seats=[SeatView(sitter.seat, sitter.player) for sitter in table.seats],

@@ -1,16 +1,18 @@
 """Tokens, and what the caller's own stands for."""
 
+from typing import Literal
+
 import msgspec
 from msgspec import Struct
 
 from bryony_domain.books import Books
 from bryony_domain.house.players import at_stake, find_player
-from bryony_domain.house.roles import EVERYONE, OWNERS, Role
-from bryony_domain.house.tokens import TokenIssued, TokenRevoked
+from bryony_domain.house.roles import AUDITORS, EVERYONE, OWNERS, Role
+from bryony_domain.house.tokens import Token, TokenIssued, TokenRevoked
 from bryony_domain.ledger.accounts import purse
 from bryony_service.answers import Answer
 from bryony_service.api.call import Call
-from bryony_service.api.fields import Id, Name, Strict
+from bryony_service.api.fields import Id, Name, Page, Strict
 from bryony_service.api.operations import route
 from bryony_service.api.replies import encode
 from bryony_service.house import Done
@@ -50,6 +52,48 @@ async def issue_token(call: Call, body: TokenRequest) -> Answer[IssuedToken]:
 async def revoke_token(call: Call, token: str) -> Answer[Done]:
     """Revoke a token, at once and on every node."""
     return await call.command(token, TokenRevoked())
+
+
+class TokenEntry(Struct):
+    id: str
+    role: str
+    """`sign_in_code` for a player's token whose code has not been redeemed."""
+    name: str | None
+    player: str | None
+    revoked: bool
+    expires: str | None
+    """Of a sign-in code."""
+
+
+class TokenQuery(Page, frozen=True):
+    role: Role | Literal["sign_in_code"] | None = None
+    player: Id | None = None
+
+
+class Tokens(Struct):
+    tokens: list[TokenEntry]
+
+
+@route("GET", "/tokens", by=AUDITORS)
+async def list_tokens(call: Call, query: TokenQuery) -> Tokens:
+    """The tokens, in the order of issuing, without their secrets."""
+    async with call.house.database.reading() as connection:
+        rows = await connection.fetch(
+            """SELECT value, text FROM records LEFT JOIN notes ON notes.house = $1 AND subject = id
+               WHERE records.house = $1 AND kind = 'token' AND id > $2
+                 AND ($3::text IS NULL OR value::json ->> 'role' = $3)
+                 AND ($4::text IS NULL OR value::json ->> 'player' = $4)
+               ORDER BY id LIMIT $5""",
+            call.house.name,
+            query.after or "",
+            query.role,
+            query.player,
+            query.limit,
+        )
+    found = ((msgspec.json.decode(value, type=Token), name) for value, name in rows)
+    return Tokens(
+        [TokenEntry(token.id, token.role, name, token.player, token.revoked, token.expires) for token, name in found]
+    )
 
 
 class Me(Struct, omit_defaults=True):

@@ -1,0 +1,84 @@
+"""The events that a supervisor should read: what each one changed, from what, and to what."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from bryony_domain.events import Event
+
+STAFF_VOIDS = ("staff", "rewind")
+"""The causes of the voids that are listed. The others come before any draw, and by the rules alone."""
+
+
+class Change(NamedTuple):
+    what: str
+    was: Any = None
+    now: Any = None
+
+
+def _table_changed(event: Event[Any]) -> Change:
+    now = event.data.options | {"name": event.data.name}
+    return Change("Table changed", event.data.was, {key: now[key] for key in event.data.was})
+
+
+def _voided(event: Event[Any]) -> Change:
+    void = event.data
+    refunded = sum(transfer.amount for transfer in event.transfers)
+    now = {"cause": void.cause, "draws": void.draws, "refunded": refunded}
+    return Change("Round voided after a draw" if void.draws else "Round voided", now=now)
+
+
+def _switched(event: Event[Any]) -> Change:
+    game, on = event.data.game, event.data.on
+    return Change("Game switched on" if on else "Game switched off", {game: not on}, {game: on})
+
+
+def _stating(what: str, *fields: str) -> Callable[[Event[Any]], Change]:
+    return lambda event: Change(what, now={field: getattr(event.data, field) for field in fields} or None)
+
+
+def _from_was(what: str, field: str) -> Callable[[Event[Any]], Change]:
+    return lambda event: Change(what, event.data.was, getattr(event.data, field))
+
+
+def _always(what: str, was: Any, now: Any) -> Callable[[Event[Any]], Change]:
+    return lambda _: Change(what, was, now)
+
+
+CHANGES: dict[str, Callable[[Event[Any]], Change]] = {
+    "token.issued": _stating("Token issued", "role"),
+    "token.revoked": _stating("Token revoked"),
+    "sign_in.code_issued": _stating("Sign-in code issued", "expires"),
+    "sign_in.code_redeemed": _stating("Sign-in code redeemed"),
+    "vault.deposited": _stating("Vault funded", "amount"),
+    "cage.gift_given": _stating("Gift given", "amount"),
+    "cage.reversed": lambda event: Change(
+        "Transaction reversed", {"position": event.data.original, "type": event.data.type, "amount": event.data.amount}
+    ),
+    "guests.topped_up": _stating("Guests topped up", "amount", "reset", "guests", "given", "taken_back"),
+    "approval.threshold_set": _from_was("Threshold for approvals set", "threshold"),
+    "approval.requested": _stating("Approval requested", "type", "amount", "round"),
+    "approval.granted": _stating("Approval granted", "approval", "requested_by"),
+    "approval.declined": _stating("Approval declined", "approval", "requested_by"),
+    "player.limits_set": _from_was("Limits set", "limits"),
+    "player.barred": _always("Player barred", "welcome", "barred"),
+    "player.unbarred": _always("Bar lifted", "barred", "welcome"),
+    "player.self_excluded": _from_was("Player self-excluded", "until"),
+    "player.erased": _stating("Name and notes erased"),
+    "table.opened": _stating("Table opened", "game", "name", "chance", "bank", "options"),
+    "table.changed": _table_changed,
+    "table.paused": _always("Table paused", "open", "paused"),
+    "table.resumed": lambda event: Change("Table resumed", event.data.was, "open"),
+    "table.closing": lambda event: Change("Table told to close", event.data.was, "closing"),
+    "table.reopened": _always("Table reopened", "closed", "open"),
+    "game.switched": _switched,
+    "round.voided": _voided,
+    "round.corrected": _from_was("Throw corrected", "faces"),
+    "house.clocks_stopped": _always("Clocks stopped", "running", "stopped"),
+    "house.clocks_started": _always("Clocks started", "stopped", "running"),
+    "house.cut_off_changed": lambda event: Change(
+        "Cut-off changed", event.data.was, {"time_zone": event.data.time_zone, "cut_off_hour": event.data.cut_off_hour}
+    ),
+    "day.closed": lambda event: Change("Day closed", event.data.day, event.data.next_day),
+    "day.cash_counted": _stating("Cash counted", "day", "amount", "difference"),
+}
+"""By type of event."""
