@@ -96,11 +96,12 @@ class TableChanged(Fact, frozen=True):
     name: Annotated[str, Meta(max_length=200)] = ""
     version: int = 0
     """Of the game's rules that read the options."""
+    seats: int = 0
     was: dict[str, Any] = field(default_factory=dict)
     """The name and the options that changed, as they were."""
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
-        change_table(books, event, options=self.options, name=self.name)
+        change_table(books, event, options=self.options, name=self.name, most_seats=self.seats)
 
 
 @command(TableChanged, by=MANAGERS)
@@ -112,7 +113,8 @@ def change(decision: Decision, asked: TableChanged) -> None:
     if beyond := [sitter.seat for sitter in table.seats if sitter.seat > seats]:
         raise Refusal("seat_in_use", f"That would leave {seats} seats, and seat {beyond[-1]} is taken. Free it first.")
     was = {key: table.options.get(key) for key in sorted(options) if options[key] != table.options.get(key)}
-    decision.emit(TableChanged(options, name, game.version, was | ({"name": table.name} if name != table.name else {})))
+    renamed = {"name": table.name} if name != table.name else {}
+    decision.emit(TableChanged(options, name, game.version, seats, was | renamed))
     # A round that nobody has entered gives way, or the next one to be played would still have the old options.
     round = decision.books.rounds.get(table.id)
     if was and round is not None and not round.players:

@@ -68,9 +68,8 @@ def sit(decision: Decision, taken: SeatTaken) -> None:
     if (seat := table.seat_of(taken.player)) is not None:
         raise Refusal("already_seated", f"{taken.player} has seat {seat} at this table.")
     round = decision.books.rounds[table.id]
-    # The seat must exist in this round and in the next, whose options may have been changed.
-    coming = msgspec.convert(table.options, round.game.options)
-    seats = min(max(round.game.entrants(options)) for options in (round.options, coming))
+    seats = max(round.game.entrants(round.options))
+    seats = min(seats, table.most_seats or seats)
     if len(table.seats) >= seats:
         raise Refusal("table_full", f"All {seats} seats are taken.")
     free = set(range(1, seats + 1)) - {sitter.seat for sitter in table.seats}

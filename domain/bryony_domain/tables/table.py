@@ -35,6 +35,8 @@ class Table(Record, frozen=True):
     seats: tuple[Sitter, ...] = ()
     status: Status = "open"
     game_off: bool = False
+    most_seats: int | None = None
+    """Under options that have been changed, which the live round may not have yet."""
     last_round: str | None = None
     """Of a closed table, which has no live round to name it."""
 

@@ -15,7 +15,8 @@ from bryony_service.api.fields import Explained, Page
 from bryony_service.api.operations import route
 from bryony_service.house import Done
 from bryony_service.store import texts
-from bryony_service.store.database import Connection
+from bryony_service.store.database import Connection, allow_long_work
+from bryony_service.store.orders import Desk
 
 
 class ApprovalEntry(Struct):
@@ -88,7 +89,12 @@ async def grant_approval(call: Call, approval: str, body: Explained) -> Answer[D
         reason = (await texts.notes(connection, call.house.name, [asked_at])).get(asked_at)
         await _keep_reason(connection, call.house.name, carried_out, reason)
 
-    return await call.command(HOUSE, ApprovalGranted(approval), after=keep_reasons)
+    def work(desk: Desk) -> Done:
+        desk.decide(HOUSE, ApprovalGranted(approval))
+        return Done(desk.position)
+
+    # What waits may be a top-up of every guest.
+    return await call.submit(work, before=allow_long_work, after=keep_reasons)
 
 
 @route("POST", "/approvals/{approval}/decline", by=CASHIERS)

@@ -19,7 +19,7 @@ from bryony_service.api.fields import Position, Reason, Strict
 from bryony_service.api.operations import route
 from bryony_service.api.routes.cage import NewBalance
 from bryony_service.api.routes.play import Faces
-from bryony_service.store.database import Connection
+from bryony_service.store.database import Connection, allow_long_work
 from bryony_service.store.log import find_events, round_span
 from bryony_service.store.orders import Desk
 from bryony_service.store.texts import noting
@@ -55,6 +55,7 @@ async def correct_throw(call: Call, round: str, body: CorrectionRequest) -> Answ
     # Under the head's lock, so that no spin can decide the round's prisoners between this and the decision.
     async def look_back(connection: Connection) -> None:
         nonlocal table, command
+        await allow_long_work(connection)
         table, played = await _played(connection, house, round)
         command = RoundCorrected(body.faces, played, await _sequel(connection, house, table, played))
 

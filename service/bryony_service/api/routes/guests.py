@@ -8,7 +8,6 @@ from msgspec import Meta, Struct
 
 from bryony_domain.books import HOUSE
 from bryony_domain.events import Event, Fact
-from bryony_domain.house.approvals import approval_id
 from bryony_domain.house.guests import GuestsToppedUp, PlayerErased
 from bryony_domain.house.roles import CASHIERS, MANAGERS
 from bryony_domain.ledger.accounts import AmountOrZero
@@ -63,18 +62,16 @@ class TopUpResult(Struct):
     """How many were changed."""
     given: int = 0
     taken_back: int = 0
-    approval: str | None = None
-    """The request that waits, if a guest would get more than the house's threshold."""
 
 
-@route("POST", "/top-ups", by=MANAGERS, status=201)
+@route("POST", "/top-ups", by=MANAGERS, status=201, may_wait=True)
 async def top_up_guests(call: Call, body: TopUp) -> Answer[TopUpResult]:
     """Bring every guest up to `amount`, from the vault. With `reset`, those who have more give the rest back."""
 
     def work(desk: Desk) -> TopUpResult:
         done = desk.decide(HOUSE, GuestsToppedUp(body.amount, body.reset))[0].data
         if not isinstance(done, GuestsToppedUp):
-            return TopUpResult(desk.position, approval=approval_id(desk.position))
+            return TopUpResult(desk.position)  # It waits for approval, and the writer answers so.
         return TopUpResult(desk.position, done.guests, done.given, done.taken_back)
 
     return await call.submit(work, before=allow_long_work, after=noting(call.house.name, body.note))

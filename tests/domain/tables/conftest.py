@@ -1,0 +1,3 @@
+from tests.domain.audited import salon
+
+__all__ = ["salon"]
