@@ -24,6 +24,7 @@ from bryony_service.api import routes
 from bryony_service.api.door import admit
 from bryony_service.api.operations import OPERATIONS, Operation
 from bryony_service.api.replies import reply
+from bryony_service.console.app import console_endpoint
 from bryony_service.node import Node
 
 log = structlog.get_logger()
@@ -42,7 +43,7 @@ def create_app(node: Node) -> "Observed":
     for operation in operations():
         by_path[operation.path][operation.method] = operation
     app = Litestar(
-        [_endpoint(node, path, methods) for path, methods in by_path.items()],
+        [*(_endpoint(node, path, methods) for path, methods in by_path.items()), console_endpoint(node)],
         exception_handlers={Exception: _handle_error},
         openapi_config=None,
         logging_config=None,

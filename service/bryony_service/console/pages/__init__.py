@@ -1,0 +1,1 @@
+"""The pages. Each module declares its own with `@page`, and is found by itself."""

@@ -1,0 +1,32 @@
+from playwright.async_api import expect
+
+
+async def test_a_script_calls_the_api_and_follows_a_stream_over_plain_http(floor, visitor):
+    player = await floor.player()
+    table = await floor.table()
+    page = await visitor(floor.dealer)
+    assert not await page.evaluate("isSecureContext")
+    seats = await page.evaluate(
+        """async ([table, player]) => {
+            const { api, follow } = await import("/console/static/api.js");
+            const seated = new Promise((resolve) => {
+                follow(`/tables/${table}/stream`, (view) => view.seats.length && resolve(view));
+            });
+            await api("POST", `/tables/${table}/seats`, { player });
+            return (await seated).seats;
+        }""",
+        [table, player],
+    )
+    assert seats == [{"seat": 1, "player": player}]
+    assert await page.evaluate("document.cookie") == ""
+
+
+async def test_a_wrong_token_is_explained_and_the_form_can_be_used_again(floor, visitor):
+    page = await visitor()
+    await page.goto("/")
+    await page.get_by_label("Token or code").fill("bry_wrong")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("alert")).to_contain_text("unknown here")
+    await page.get_by_label("Token or code").fill(floor.manager.token)
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("heading", level=1)).to_have_text("The floor")
