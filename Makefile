@@ -28,10 +28,14 @@ lint: .venv/.tools ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.tools ## Run the benchmarks (ARGS=--help for options)
+bench: .venv/.bench ## Run the benchmarks (ARGS=--help for options)
 	$(BIN)/python -m tests.bench $(ARGS)
 
 # Each mark is made last, so that a step which was interrupted is taken again.
+.venv/.bench: .venv/.tools
+	@$(INSTALL) --editable '.[bench]'
+	@touch $@
+
 .venv/.tools: .venv/.runtime
 	@echo "Installing the test and lint tools..."
 	@$(INSTALL) --editable '.[test,lint]'
