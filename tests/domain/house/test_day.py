@@ -7,6 +7,7 @@ from bryony_domain.house.calendar import label_after
 from bryony_domain.house.day import CashCounted, ClosedDay, DayClosed, Figures
 from bryony_domain.house.founding import RULES_VERSION, CutOffChanged, HouseOpened
 from bryony_domain.tables.banks import Credited, Filled
+from tests.forgery import Log
 from tests.reconciling import assert_reconciles
 from tests.salon import CASHIER, DEALER, MANAGER, LoadedChance, Salon, refused
 
@@ -209,3 +210,21 @@ def test_each_command_of_the_day_is_decided_again_from_its_stored_line():
         event = rules.decode(line)
         (again,) = rules.decide(books, event.actor, event.at, event.stream, event.data, salon.chance)
         assert rules.encode(again) == line
+
+
+def test_the_verifier_fails_a_close_with_other_figures_and_a_day_that_ran_over():
+    salon = Salon()
+    salon.player()
+    salon.at = CUT_OFF
+    salon.player()
+    assert Log(salon).verdict().sound
+
+    cooked = Log(salon)
+    close = cooked.find("day.closed")
+    cooked.edit_data(close, figures=cooked[close]["data"]["figures"] | {"buy_ins": 999})
+    assert cooked.fault()[0] == close
+
+    overrun = Log(salon)
+    overrun.drop(close)
+    overrun.renumber()
+    assert overrun.fault()[0] == close
