@@ -11,7 +11,9 @@ def importing(caller, file, query="", **options):
 
 async def stored_anywhere(floor, word):
     """The tables that hold a word, as text or in bytes."""
-    tables = await floor.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+    tables = await floor.sql(
+        "SELECT tablename FROM pg_tables WHERE schemaname = 'public' OR tablename = 'pg_statistic'"
+    )
     found = []
     for (table,) in tables:
         search = f'SELECT 1 FROM "{table}" AS row WHERE row::text ILIKE $1 OR row::text LIKE $2'
@@ -102,6 +104,8 @@ async def test_an_erased_person_is_nowhere_in_the_database_and_no_retry_acts_twi
     await importing(floor.cashier, file, key="list")
     bob = await floor.player(0, "Bob")
     await floor.manager.post(f"/players/{bob}/gifts", {"amount": 1, "note": "QUENBY MARSH (member-77) spilt his wine"})
+    await floor.player(0, "Cat", ref="c")
+    await floor.sql("ANALYZE")
     assert await stored_anywhere(floor, "Quenby") != []
 
     assert code(await floor.cashier.send("POST", f"/players/{quenby}/erasure")) == (403, "forbidden")
