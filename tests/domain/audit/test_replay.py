@@ -44,9 +44,10 @@ def log(wheel):
 
 def test_an_honest_night_of_every_game_is_sound(salon):
     tables = open_tables(salon)
-    play(tables, 40)
+    play(tables, 20)
     for table in tables:
-        play_out(table, most=1)
+        play_out(table, most=3000)
+    assert {event.data.game for event in salon.events if event.type == "round.settled"} == set(GAMES)
     verdict = Log(salon).verdict()
     assert verdict.problem is None and verdict.sound and verdict.as_signed
     ends = [event for event in salon.events if event.type in ("round.settled", "round.voided")]

@@ -9,6 +9,7 @@ import pytest
 from bryony_domain.times import later
 from bryony_service import clock
 from bryony_service.audit.files import kept_checkpoint
+from bryony_service.audit.inspection import inspect
 from bryony_service.audit.notes import VerifierKey
 from bryony_service.audit.verification import verify
 from tests.floor import code
@@ -159,6 +160,33 @@ async def test_a_statement_answers_i_was_short_paid(floor, monkeypatch):
         assert code(await own.send("GET", f"/players/{stranger}/{what}")) == (403, "forbidden")
         assert code(await floor.dealer.send("GET", f"/players/{player}/{what}")) == (403, "forbidden")
         assert code(await floor.auditor.send("GET", f"/players/ply_none/{what}")) == (404, "player_not_found")
+
+
+async def test_a_corrected_round_shows_its_results_as_they_stand(floor):
+    player = await floor.player(coins=100)
+    table = await floor.table("roulette", player, chance="recorded")
+    round = (await floor.view(table))["round"]
+    await floor.bet(table, player, "straight", 1, [7])
+    await floor.spin(table, 17)
+    await floor.bet(table, player, "red", 10)
+    await floor.manager.post(f"/rounds/{round}/corrections", {"faces": [7], "reason": "typed 17 for 7"})
+
+    record = await floor.auditor.get(f"/rounds/{round}")
+    assert (record["corrected"], [result["net"] for result in record["results"]]) == (True, [35])
+    assert [event["type"] for event in record["events"][-3:]] == ["round.settled", "round.corrected", "round.resettled"]
+    page = await floor.auditor.get("/events", round=round, after=record["events"][-4]["position"], limit=2)
+    assert page["events"] == record["events"][-3:-1]
+    line = (await floor.auditor.get(f"/players/{player}/statement"))["movements"][-1]
+    assert (line["cause"], line["amount"], line["balance"], line["items"][0]["odds"]) == (
+        "Result corrected",
+        36,
+        125,
+        35,
+    )
+    receipt = (await floor.client.send("GET", f"/rounds/{round}/receipt")).content
+    verdict = verify(io.BytesIO(receipt), (await floor.nobody.send("GET", "/key")).text)
+    assert (verdict.sound, verdict.results[0].net) == (True, 35)
+    assert (await inspect(floor.node.houses["main"])).differences == []
 
 
 async def test_a_players_refused_commands_are_listed_in_pages(floor, monkeypatch):
