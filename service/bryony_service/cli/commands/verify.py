@@ -24,7 +24,7 @@ from bryony_service.cli.progress import progress_bar
     "--since",
     type=click.Path(path_type=Path),
     metavar="CHECKPOINT_FILE",
-    help="A checkpoint, export, receipt or statement kept from before. The log must extend it.",
+    help="A checkpoint, export, receipt or JSON statement kept from before. The log must extend it.",
 )
 @flag("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
 def command(file: str, key: str, since: Path | None, as_json: bool) -> None:
