@@ -23,6 +23,8 @@ from bryony_service.projections.spreadsheet import write_csv
 from bryony_service.store import statements, texts
 from bryony_service.store.log import positions_between, times_of
 
+CSV = "text/csv; charset=utf-8"
+
 
 class Period(Strict, frozen=True, kw_only=True):
     start: Time | None = field(name="from", default=None)
@@ -49,7 +51,7 @@ class Statement(Struct):
     checkpoint: str
 
 
-@route("GET", "/players/{player}/statement", by=SEE_BALANCES, media_types=("text/csv",))
+@route("GET", "/players/{player}/statement", by=SEE_BALANCES, media_types=(CSV,))
 async def get_statement(call: Call, player: str, query: StatementQuery) -> Statement | Document:
     """Each movement of a player's coin and each result, with its cause and the balance after it."""
     require_own(call.actor, player)
@@ -79,11 +81,7 @@ async def get_statement(call: Call, player: str, query: StatementQuery) -> State
         key=house.signer.key,
         checkpoint=house.signer.checkpoint(head.tree),
     )
-    return (
-        statement
-        if query.format == "json"
-        else Document("text/csv; charset=utf-8", _as_csv(statement), [attachment(f"{player}.csv")])
-    )
+    return statement if query.format == "json" else Document(CSV, _as_csv(statement), [attachment(f"{player}.csv")])
 
 
 def _as_csv(statement: Statement) -> bytes:
