@@ -33,8 +33,9 @@ CREATE TABLE events (
     PRIMARY KEY (house, position)
 );
 CREATE INDEX events_by_stream ON events (house, stream, position);
-CREATE INDEX events_by_actor ON events (house, actor, position);
-CREATE INDEX events_by_type ON events (house, type, position);
+-- These two name a block of 2,048 positions and not each one. PostgreSQL stores equal keys once, so they are small.
+CREATE INDEX events_by_actor ON events (house, actor, (position >> 11));
+CREATE INDEX events_by_type ON events (house, type, (position >> 11));
 -- A round's own events mark its ends, and the rest lie between them in its table's stream.
 CREATE INDEX events_by_round ON events (house, round) WHERE type LIKE 'round.%';
 

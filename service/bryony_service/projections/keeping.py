@@ -17,6 +17,7 @@ from bryony_domain.events import Event, Fact
 from bryony_domain.rules import decode
 from bryony_service.projections.pacing import paced
 from bryony_service.store.database import Connection, Database
+from bryony_service.store.log import IN_BLOCKS
 
 SLICE = 20_000
 
@@ -59,8 +60,9 @@ async def snapshot(database: Database, house: str) -> AsyncIterator[tuple[Connec
 async def followed_events(database: Database, house: str, after: int, through: int) -> list[Event[Fact]]:
     async with database.reading() as connection:
         rows = await connection.fetch(
-            """SELECT line FROM events WHERE house = $1 AND position > $2 AND position <= $3 AND type = ANY($4)
-               ORDER BY position""",
+            f"""SELECT line FROM events
+                WHERE house = $1 AND position > $2 AND position <= $3 AND {IN_BLOCKS} AND type = ANY($4)
+                ORDER BY position""",
             house,
             after,
             through,

@@ -125,6 +125,11 @@ async def find_events(
     return found[:limit]
 
 
+BLOCK = "position >> 11"
+"""What the indexes of types and of actors hold in place of a position. To read along one, order by this first."""
+IN_BLOCKS = f"{BLOCK} BETWEEN $2::bigint >> 11 AND $3::bigint >> 11"
+"""Lets those indexes narrow a search to the positions from `$2` through `$3`."""
+
 # Lateral, or the planner may merge the two tables by reading every event before the first that it needs.
 _BY_PLAYER = """entries, LATERAL (SELECT stream, round, actor, type, secret, line FROM events
                                   WHERE house = $1 AND position = entries.position LIMIT 1) AS event"""
@@ -140,11 +145,16 @@ async def _select(
     also: str = "",
 ) -> list[Stored]:
     given = {condition: value for condition, value in conditions.items() if value is not None}
+    by_block = given.keys() & {"type = {}", "actor = {}"} and not given.keys() & {
+        "player = {}",
+        "stream = {}",
+        "round = {}",
+    }
     rows = await connection.fetch(
         f"""SELECT position, stream, round, secret, line FROM {_BY_PLAYER if "player = {}" in given else "events"}
             WHERE house = $1 AND position > $2 AND position <= $3 {also}
             {" ".join("AND " + condition.format(f"${number}") for number, condition in enumerate(given, 5))}
-            ORDER BY position LIMIT $4""",
+            {f"AND {IN_BLOCKS} ORDER BY {BLOCK}, position" if by_block else "ORDER BY position"} LIMIT $4""",
         house,
         after,
         through,

@@ -22,7 +22,7 @@ from bryony_service.api.routes.statements import CSV
 from bryony_service.projections.spreadsheet import write_csv
 from bryony_service.store import texts
 from bryony_service.store.database import Connection
-from bryony_service.store.log import positions_between
+from bryony_service.store.log import BLOCK, IN_BLOCKS, positions_between
 
 
 class SignificantQuery(Strict, frozen=True):
@@ -90,12 +90,12 @@ async def _find(connection: Connection, house: str, size: int, query: Significan
     )
     if newest and query.after:
         through = min(through, query.after - 1)
-    order = "position DESC" if newest else "position"
+    order = f"{BLOCK} DESC, position DESC" if newest else f"{BLOCK}, position"
     # A page of each type from the index of types, so that the bets between them are never read.
     rows = await connection.fetch(
         f"""SELECT line FROM unnest($4::text[]) AS wanted (type), LATERAL (
                 SELECT position, line FROM events
-                WHERE house = $1 AND type = wanted.type AND position > $2 AND position <= $3
+                WHERE house = $1 AND type = wanted.type AND position > $2 AND position <= $3 AND {IN_BLOCKS}
                   AND ($5::text IS NULL OR actor = $5) AND ($6::text IS NULL OR stream = $6)
                   AND ($7::text IS NULL OR EXISTS (
                       SELECT FROM entries WHERE house = $1 AND player = $7 AND position = events.position))
