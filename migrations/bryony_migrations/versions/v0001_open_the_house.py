@@ -119,6 +119,10 @@ CREATE TABLE notes (
 );
 CREATE INDEX notes_by_player ON notes (house, player) WHERE player IS NOT NULL;
 
+-- The planner's statistics are samples of a column, and would keep a name after its erasure.
+ALTER TABLE people ALTER name SET STATISTICS 0, ALTER ref SET STATISTICS 0;
+ALTER TABLE notes ALTER text SET STATISTICS 0;
+
 -- How far the projections have followed the log. A rebuild makes the next generation beside the one that reports read.
 CREATE TABLE cursors (
     house           text COLLATE "C" PRIMARY KEY,
