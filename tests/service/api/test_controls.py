@@ -194,6 +194,7 @@ async def test_a_code_signs_its_player_in_once_and_is_kept_nowhere(floor, other,
     anne = await floor.player()
     issued = await floor.cashier.post(f"/players/{anne}/sign-in-codes", key="again")
     secret = issued.pop("code")
+    assert issued.pop("url") == f"{floor.url}/console/sign-in?house=main#code={secret}"
     assert re.fullmatch(r"(\w{4}-){2}\w{4}", secret)
     assert await floor.cashier.post(f"/players/{anne}/sign-in-codes", key="again") == issued
     assert (await floor.owner.get("/tokens", player=anne))["tokens"][0]["role"] == "sign_in_code"

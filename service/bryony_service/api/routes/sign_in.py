@@ -38,7 +38,9 @@ class SignInCode(Struct, omit_defaults=True):
     player: str
     expires: str
     code: str | None = None
-    """It is never stored, so a repeat of the request is answered without it."""
+    """It is never stored, so a repeat of the request is answered without it, and without `url`."""
+    url: str | None = None
+    """Signs the player in at the console."""
 
 
 class CodeRequest(Strict, frozen=True):
@@ -92,6 +94,8 @@ async def _issue(call: Call, players: list[str], minutes: int, shaped: Callable[
     if answer.ok and issued and answer.body == encode(shaped(issued)):
         for code in issued:
             code.code = secrets[code.id]
+            # In the fragment, so that no proxy logs the code and no link preview uses it up.
+            code.url = f"{call.node.public_url}/console/sign-in?house={call.house.name}#code={code.code}"
         return Answer(answer.status, encode(shaped(issued)))
     return answer
 
