@@ -1,3 +1,4 @@
+import asyncio
 import csv
 import io
 import re
@@ -268,3 +269,15 @@ async def test_significant_events_page_both_ways_and_leave_out_play(floor):
 
 def test_every_significant_type_is_a_type_of_event():
     assert set(CHANGES) <= set(EVENT_TYPES)
+
+
+async def test_a_full_sheet_is_issued_and_a_race_for_one_code_has_one_winner(floor, other):
+    guests = await floor.cashier.post("/imports/players", content="name\n" + "Guest\n" * 1000)
+    players = [guest["id"] for guest in guests["players"]]
+    cards = (await other.cashier.post("/sign-in-codes", {"players": players}))["codes"]
+    assert [card["player"] for card in cards] == players
+    assert len({card["code"] for card in cards}) == 1000
+    too_many = await floor.cashier.send("POST", "/sign-in-codes", {"players": [*players, "ply_more"]})
+    assert code(too_many) == (400, "invalid_request")
+    racing = (node.nobody.send("POST", "/sign-ins", {"code": cards[-1]["code"]}) for node in (floor, other) * 3)
+    assert sorted(answer.status_code for answer in await asyncio.gather(*racing)) == [201, *[401] * 5]
