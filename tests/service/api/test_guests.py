@@ -39,7 +39,7 @@ async def test_a_dry_run_shows_the_rows_and_changes_nothing_not_even_its_key(flo
     rehearsed = await importing(floor.cashier, LIST, "?dry_run=true", key="list")
     assert rehearsed["players"][0] == {"id": None, "row": 3, "name": "Zoë", "ref": "a", "buy_in": 1200}
     assert (rehearsed["registered"], await floor.size()) == (3, size)
-    assert await stored_anywhere(floor, "Bob") == []
+    assert await stored_anywhere(floor, "Zoë") == []
     assert (await importing(floor.cashier, LIST, key="list"))["registered"] == 3
 
 
@@ -58,7 +58,7 @@ async def test_one_doubtful_row_keeps_the_whole_list_out(floor):
     too_rich = b"name,buy_in\n" + b"Bob,1000000000000\n" * 9008
     for file, expected, told in [
         (b"name,buy_in\nBob,5\nCat,0.5\n", (400, "doubtful_rows"), "Row 3: the `buy_in` '0.5'"),
-        (b"name,ref\nBob,b\nMary,a\n", (400, "doubtful_rows"), "Row 3: the `ref` 'a' belongs to 'Anne'"),
+        (b"name,ref\nBob,b\nWynflaed,a\n", (400, "doubtful_rows"), "Row 3: the `ref` 'a' belongs to 'Anne'"),
         (too_rich, (409, "balance_limit"), "9008000000000000"),
     ]:
         for query in ("", "?dry_run=true"):
@@ -66,7 +66,7 @@ async def test_one_doubtful_row_keeps_the_whole_list_out(floor):
             assert code(response) == expected
             assert told in response.json()["detail"]
     assert await floor.size() == size
-    assert await stored_anywhere(floor, "Mary") == []
+    assert await stored_anywhere(floor, "Wynflaed") == []
     form = {"Content-Type": "multipart/form-data; boundary=x"}
     assert code(await floor.cashier.send("POST", "/imports/players", content=LIST, headers=form)) == (400, "not_csv")
     assert code(await floor.client.send("POST", "/imports/players", content=LIST)) == (403, "forbidden")
