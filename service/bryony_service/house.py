@@ -15,8 +15,9 @@ from bryony_service.audit.notes import Signer
 from bryony_service.cut_offs import opening
 from bryony_service.installation import HouseKeys
 from bryony_service.projections.follower import Follower
-from bryony_service.store.credentials import NewToken, digest, token_with
+from bryony_service.store.credentials import NewToken, digest
 from bryony_service.store.database import Connection, Database
+from bryony_service.store.lookups import Lookups
 from bryony_service.store.orders import Desk, Order
 from bryony_service.store.tree import earlier_head
 from bryony_service.store.writer import Writer
@@ -39,15 +40,16 @@ class House:
         self.follower = Follower(database, name, lambda: self.writer.size)
         self.writer.on_commit = self.follower.nudge
         self.in_flight: Counter[str] = Counter()
+        self.streams: Counter[str] = Counter()
         self._callers: dict[bytes, Actor] = {}
+        self._tokens = Lookups(self._read_tokens)
 
     async def caller(self, secret: bytes) -> Actor:
         """Whose secret this is. A token's role never changes, but it may have been revoked: only the books know."""
         hashed = digest(self.keys.token, secret)
         if (known := self._callers.get(hashed)) is not None:
             return known
-        async with self.database.reading() as connection:
-            id = await token_with(connection, self.name, hashed)
+        id = await self._tokens.find(hashed)
         if id is None:
             raise Unauthorized("unauthorized", "This token is unknown here, or has been revoked.")
         actor = await self.writer.read(lambda books: tokens.actor(books, id))
@@ -55,6 +57,15 @@ class House:
             self._callers.clear()
         self._callers[hashed] = actor
         return actor
+
+    async def _read_tokens(self, digests: list[bytes]) -> dict[bytes, str]:
+        async with self.database.glancing() as connection:
+            rows = await connection.fetch(
+                "SELECT digest, token FROM credentials WHERE house = $1 AND digest = ANY($2::bytea[])",
+                self.name,
+                digests,
+            )
+        return {row["digest"]: row["token"] for row in rows}
 
     async def checkpoint(self, size: int | None = None) -> str:
         """Of the whole log, or its first `size` events. Only what a committed, sealed head bears out is signed."""

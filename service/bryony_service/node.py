@@ -8,6 +8,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
+import asyncpg
 import structlog
 
 from bryony_domain.house.calendar import CUT_OFF_HOUR
@@ -19,6 +20,7 @@ from bryony_service.house import House
 from bryony_service.installation import SECRET_FILE, Installation, InstallationError
 from bryony_service.store.database import Database
 from bryony_service.store.head import sealed
+from bryony_service.store.lookups import Lookups
 
 HOUSE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 POLL_SECONDS = 0.1
@@ -35,6 +37,8 @@ class Node:
         self.public_url = ""
         self.houses: dict[str, House] = {}
         self.stopping = False
+        self.uploads: set[object] = set()
+        self._heads = Lookups(self._read_heads)
         self._serving_since = clock.now()
         metrics.QUEUE.set_function(lambda: sum(house.writer.waiting for house in self.houses.values()))
         metrics.PROJECTION_LAG.set_function(lambda: sum(house.follower.lag for house in self.houses.values()))
@@ -61,15 +65,19 @@ class Node:
     async def house(self, name: str) -> House:
         if (house := self.houses.get(name)) is not None:
             return house
-        row = None
-        if HOUSE_NAME.fullmatch(name):
-            async with self.database.reading() as connection:
-                row = await connection.fetchrow("SELECT salt, fingerprint FROM heads WHERE house = $1", name)
+        row = await self._heads.find(name) if HOUSE_NAME.fullmatch(name) else None
         if row is None:
             raise NotFound("house_not_found", "This installation has no house of that name.")
         _require_secret(self.installation, {row["fingerprint"]})
-        keys = self.installation.keys(name, row["salt"])
-        return self.houses.setdefault(name, House(self.database, name, keys, self._serving_since))
+        if name not in self.houses:
+            keys = self.installation.keys(name, row["salt"])
+            self.houses[name] = House(self.database, name, keys, self._serving_since)
+        return self.houses[name]
+
+    async def _read_heads(self, names: list[str]) -> dict[str, asyncpg.Record]:
+        async with self.database.glancing() as connection:
+            rows = await connection.fetch("SELECT house, salt, fingerprint FROM heads WHERE house = ANY($1)", names)
+        return {row["house"]: row for row in rows}
 
     async def found(
         self, name: str, keep: Callable[[str], None], time_zone: str = "UTC", cut_off_hour: int = CUT_OFF_HOUR
@@ -124,14 +132,14 @@ class Node:
                 house.writer.resume_clocks(self._serving_since)
             elif time.monotonic() - house.writer.last_used > IDLE_SECONDS and not house.writer.feed.watchers:
                 house.writer.rest()
-        async with self.database.reading() as connection:
+        async with self.database.glancing() as connection:
             due = await connection.fetch("SELECT house FROM heads WHERE due <= greatest(at, $1)", clock.now())
         for (name,) in due:
             (await self.house(name)).writer.nudge()
 
     async def _wake_the_watched(self) -> None:
         if watched := [name for name, house in self.houses.items() if house.writer.feed.watchers]:
-            async with self.database.reading() as connection:
+            async with self.database.glancing() as connection:
                 sizes = await connection.fetch("SELECT house, size FROM heads WHERE house = ANY($1)", watched)
             for name, size in sizes:
                 if size > self.houses[name].writer.size:

@@ -13,9 +13,11 @@ import structlog
 import uvicorn
 
 from bryony_service.api.app import create_app
+from bryony_service.connections import Connection, drop_the_stalled
 from bryony_service.node import Node
 
 DRAIN_SECONDS = 20
+KEEP_ALIVE_SECONDS = 75
 
 log = structlog.get_logger()
 
@@ -63,7 +65,7 @@ class _Server(uvicorn.Server):
 async def serving(node: Node, listener: socket.socket) -> AsyncIterator[None]:
     config = uvicorn.Config(
         create_app(node),
-        http="httptools",
+        http=Connection,
         ws="none",
         lifespan="off",
         interface="asgi3",
@@ -72,12 +74,13 @@ async def serving(node: Node, listener: socket.socket) -> AsyncIterator[None]:
         proxy_headers=False,
         server_header=False,
         backlog=4096,
-        timeout_keep_alive=75,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=DRAIN_SECONDS,
     )
     server = _Server(config)
     node.public_url = node.public_url or url_of(listener)
     watch, served = asyncio.create_task(node.keep_watch()), asyncio.create_task(server.serve([listener]))
+    sweep = asyncio.create_task(drop_the_stalled(server.server_state.connections))
     log.info("serving", url=url_of(listener))
     try:
         yield
@@ -86,7 +89,8 @@ async def serving(node: Node, listener: socket.socket) -> AsyncIterator[None]:
         server.should_exit = True
         await served
         watch.cancel()
-        await asyncio.wait([watch])
+        sweep.cancel()
+        await asyncio.wait([watch, sweep])
         log.info("stopped")
 
 

@@ -12,11 +12,13 @@ from bryony_service.answers import TooMany, Unavailable
 from bryony_service.api.call import Call
 from bryony_service.api.fields import ID_PATTERN, Strict
 from bryony_service.api.operations import Operation
-from bryony_service.api.reading import decode_body, decode_query, idempotency_key, read_body
+from bryony_service.api.reading import MAX_BODY, decode_body, decode_query, idempotency_key, read_body
 from bryony_service.api.replies import Receive
 from bryony_service.node import Node
 
 IN_FLIGHT_LIMIT = 1_024
+MAX_UPLOADS = 2
+"""Bodies longer than `MAX_BODY` that a node holds at once."""
 
 _is_id = re.compile(ID_PATTERN).match
 
@@ -37,7 +39,8 @@ async def admit(node: Node, operation: Operation, scope: Any, receive: Receive) 
     house.in_flight[token] += 1
     try:
         require(call.actor, operation.roles)
-        result = await _handle(call, operation, scope, receive)
+        handle = _upload if operation.max_body > MAX_BODY else _handle
+        result = await handle(call, operation, scope, receive)
         if not call.checked:
             await call.check()
         return result
@@ -56,6 +59,25 @@ def _bearer(authorization: bytes) -> bytes:
     if scheme.lower() != b"bearer" or not secret:
         raise Unauthorized("unauthorized", "Send a token of this house, as `Authorization: Bearer TOKEN`.")
     return secret.strip()
+
+
+async def _upload(call: Call, operation: Operation, scope: Any, receive: Receive) -> Any:
+    node, received = call.node, 0
+
+    async def counting() -> Any:
+        nonlocal received
+        message = await receive()
+        received += len(message.get("body", b""))
+        if received > MAX_BODY and call not in node.uploads:
+            if len(node.uploads) >= MAX_UPLOADS:
+                raise TooMany("too_many_uploads", f"A node takes {MAX_UPLOADS} large files at once. Try again shortly.")
+            node.uploads.add(call)
+        return message
+
+    try:
+        return await _handle(call, operation, scope, counting)
+    finally:
+        node.uploads.discard(call)
 
 
 async def _handle(call: Call, operation: Operation, scope: Any, receive: Receive) -> Any:

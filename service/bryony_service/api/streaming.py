@@ -12,7 +12,7 @@ from bryony_domain.refusals import Rejection
 from bryony_domain.tables.table import Table, find_table
 from bryony_domain.tables.view import TableView, view
 from bryony_service import metrics
-from bryony_service.answers import Unavailable
+from bryony_service.answers import TooMany, Unavailable
 from bryony_service.api.call import Call
 from bryony_service.api.replies import Flow, encode
 from bryony_service.store.cache import scratch_books
@@ -21,6 +21,8 @@ from bryony_service.store.past import scenes_since, tables_since
 
 MEDIA_TYPE = "text/event-stream"
 MAX_STREAMS = 10_000
+STREAMS_PER_TOKEN = 5_000
+STREAMS_PER_PLAYER_TOKEN = 100
 KEEP_ALIVE_SECONDS = 15
 SCENES_AT_ONCE = 8
 
@@ -37,14 +39,22 @@ class Stream:
         self._after = after
 
     def flow(self) -> Flow[TableView]:
-        if Stream.open_now >= MAX_STREAMS:
-            raise Unavailable("too_many_streams", f"This node serves at most {MAX_STREAMS} streams.")
         return Flow(MEDIA_TYPE, self._messages(), [(b"x-accel-buffering", b"no")])
 
+    def _require_room(self) -> None:
+        actor = self._call.actor
+        most = STREAMS_PER_TOKEN if actor.player is None else STREAMS_PER_PLAYER_TOKEN
+        if self._call.house.streams[actor.id] >= most:
+            raise TooMany("too_many_streams", f"This token may have {most} streams open. /stream follows many tables.")
+        if Stream.open_now >= MAX_STREAMS:
+            raise Unavailable("too_many_streams", f"This node serves at most {MAX_STREAMS} streams.")
+
     async def _messages(self) -> AsyncGenerator[bytes, None]:
-        feed = self._call.house.writer.feed
+        self._require_room()
+        feed, streams, token = self._call.house.writer.feed, self._call.house.streams, self._call.actor.id
         watcher = feed.watch(self._topic)
         Stream.open_now += 1
+        streams[token] += 1
         try:
             yield b"retry: 1000\n\n"
             while not watcher.ended:
@@ -60,6 +70,9 @@ class Stream:
             return  # The token is revoked, or the house out of reach. Connecting again will say which.
         finally:
             Stream.open_now -= 1
+            streams[token] -= 1
+            if not streams[token]:
+                del streams[token]
             feed.forget(watcher)
 
     async def _wait(self, watcher: Watcher) -> list[Scene]:

@@ -42,8 +42,11 @@ class Cache:
     def advance(self, head: Head) -> None:
         """Accept the books as they stand, at this committed head."""
         self.head, self.longest = head, head.size
+        self.books.rule_off()
+        self.trim()
+
+    def trim(self) -> None:
         books = self.books
-        books.rule_off()
         for kind, shelf in books.shelves.items():
             if len(shelf) > SHELF_SIZE and kind not in _ALWAYS_HELD:
                 shelf.clear()

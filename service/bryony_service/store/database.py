@@ -1,12 +1,14 @@
 """Connections to PostgreSQL. Nothing is ever left in a session, so a pooler in transaction mode may stand between."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from weakref import WeakSet
 
 import asyncpg
 
 from bryony_service.answers import Unavailable
+from bryony_service.store.pulse import Pulse
 
 if TYPE_CHECKING:
     Connection: TypeAlias = asyncpg.Connection[asyncpg.Record] | asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
@@ -25,10 +27,12 @@ _OUTAGES = (
     OSError,  # Time-outs too.
     asyncpg.InternalClientError,
     asyncpg.PostgresConnectionError,
+    asyncpg.InvalidAuthorizationSpecificationError,
+    asyncpg.InvalidCatalogNameError,
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
     asyncpg.InvalidTransactionStateError,  # A standby, or a transaction that sat idle for too long.
-    asyncpg.LockNotAvailableError,
+    asyncpg.ObjectNotInPrerequisiteStateError,  # A lock that was not had in time, or a database closed to connections.
     asyncpg.PostgresSystemError,
     asyncpg.TransactionRollbackError,
 )
@@ -82,6 +86,8 @@ class Database:
     def __init__(self, url: str, pooled: bool) -> None:
         self.url = url
         self._pooled = pooled
+        self._connections: WeakSet[asyncpg.Connection[asyncpg.Record]] = WeakSet()
+        self.pulse = Pulse(lambda: self._connect(timeout=STATEMENT_SECONDS), self._hang_up, IDLE_LOCK_SECONDS)
         self._writers = self._pool()
         self._readers = self._pool()
 
@@ -98,27 +104,47 @@ class Database:
         await database._readers
         return database
 
-    def _pool(self) -> Pool:
-        async def connect_anew(*_: Any, **options: Any) -> "asyncpg.Connection[asyncpg.Record]":
-            connection: asyncpg.Connection[asyncpg.Record] = await asyncpg.connect(
-                self.url,
-                timeout=CONNECT_SECONDS,
-                command_timeout=STATEMENT_SECONDS,
-                statement_cache_size=0 if self._pooled else 256,
-                **options,
-            )
-            return connection
+    async def _connect(
+        self, *_: Any, timeout: float | None = None, **options: Any
+    ) -> "asyncpg.Connection[asyncpg.Record]":
+        connection: asyncpg.Connection[asyncpg.Record] = await asyncpg.connect(
+            self.url,
+            timeout=timeout or CONNECT_SECONDS,
+            command_timeout=STATEMENT_SECONDS,
+            statement_cache_size=0 if self._pooled else 256,
+            server_settings={"application_name": "bryony"},
+            **options,
+        )
+        self._connections.add(connection)
+        return connection
 
-        return asyncpg.create_pool(min_size=0, max_size=POOL_SIZE, connect=connect_anew, reset=_nothing_to_reset)
+    def _pool(self) -> Pool:
+        return asyncpg.create_pool(min_size=0, max_size=POOL_SIZE, connect=self._connect, reset=_nothing_to_reset)
+
+    def _hang_up(self) -> None:
+        """Fail all that waits on a server which has gone quiet."""
+        for connection in list(self._connections):
+            connection.terminate()
 
     def writing(self) -> "asyncpg.pool.PoolAcquireContext[asyncpg.Record]":
+        if self.pulse.silent:
+            raise TimeoutError
         return self._writers.acquire(timeout=WAIT_SECONDS)
 
-    @asynccontextmanager
-    async def reading(self) -> AsyncIterator[Connection]:
+    def reading(self) -> AbstractAsyncContextManager[Connection]:
         """For everything but the writers. An outage becomes a 503."""
+        return self._borrow(self._readers)
+
+    def glancing(self) -> AbstractAsyncContextManager[Connection]:
+        """For the quick look-ups that bets and timers depend on, which must not queue behind reports."""
+        return self._borrow(self._writers)
+
+    @asynccontextmanager
+    async def _borrow(self, pool: Pool) -> AsyncIterator[Connection]:
+        if self.pulse.silent:
+            raise outage()
         try:
-            async with self._readers.acquire(timeout=WAIT_SECONDS) as connection:
+            async with pool.acquire(timeout=WAIT_SECONDS) as connection:
                 yield connection
         except Exception as error:
             if is_outage(error):
@@ -126,6 +152,7 @@ class Database:
             raise
 
     async def close(self) -> None:
+        await self.pulse.close()
         self._writers.terminate()
         self._readers.terminate()
 

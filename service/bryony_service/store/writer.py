@@ -29,6 +29,8 @@ from bryony_service.store.orders import Order
 from bryony_service.store.timers import Timers
 
 QUEUE_LIMIT = 10_000
+READS_LIMIT = 30_000
+"""Apart from the orders' limit, since one command can set every open stream reading at once."""
 BATCH_LIMIT = 1_000
 WARY_BATCHES = 20
 """After it has been overtaken, a writer takes the lock for this many batches before it chances doing without."""
@@ -70,7 +72,7 @@ class Writer:
 
     def submit(self, order: Order) -> asyncio.Future[Answer[Any]]:
         """A refusal by the rules is an answer like any other. All else that goes wrong is raised."""
-        self._admit()
+        self._admit(len(self._orders), QUEUE_LIMIT)
         self._orders.append(order)
         self._start()
         return order.answered
@@ -80,7 +82,7 @@ class Writer:
 
         `look` starts again whenever the books lack something, and must not keep them.
         """
-        self._admit()
+        self._admit(len(self._reads), READS_LIMIT)
         seen: asyncio.Future[T] = asyncio.Future()
         self._reads.append((look, seen))
         self._stale |= fresh
@@ -113,13 +115,13 @@ class Writer:
             await self._task
         self._set_alarm(None)
 
-    def _admit(self) -> None:
+    def _admit(self, waiting: int, limit: int) -> None:
         if self._damaged:
             raise self._damaged.with_traceback(None)
         if self._closed:
             raise Unavailable("shutting_down", "This node is stopping. Send the same request again.")
-        if self.waiting >= QUEUE_LIMIT:
-            raise Unavailable("overloaded", f"{QUEUE_LIMIT} requests are waiting for this house. Try again shortly.")
+        if waiting >= limit:
+            raise Unavailable("overloaded", f"{limit} requests are waiting for this house. Try again shortly.")
 
     def _start(self) -> None:
         if self._task is None:
@@ -155,6 +157,7 @@ class Writer:
                     await self._commit(connection, orders)
                 for look, seen in self._look_in_memory(reads):
                     await self._look(connection, look, seen)
+                    self._cache.trim()
             self._set_alarm(self.timers.earliest)
         except Exception as error:
             # Whatever happened, and even if the commit went through, the database knows and the cache does not.

@@ -1,6 +1,7 @@
 """The service itself: its health, its metrics and its schema."""
 
 import asyncio
+import contextlib
 from functools import cache
 
 from msgspec import Struct
@@ -25,13 +26,11 @@ async def get_health(call: Call) -> Health:
     """Whether this node takes commands."""
     if call.node.stopping:
         raise Unavailable("shutting_down", "This node is stopping.")
-    try:
-        async with asyncio.timeout(HEALTH_SECONDS), call.node.database.reading() as connection:
-            if await connection.fetchval("SELECT pg_is_in_recovery()"):
-                raise outage()
-    except TimeoutError:
-        raise outage() from None
-    return Health("ok")
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(HEALTH_SECONDS):
+            if await call.node.database.pulse.takes_writes():
+                return Health("ok")
+    raise outage()
 
 
 @route("GET", "/metrics", by=None, in_house=False, media_types=("text/plain",))

@@ -1,0 +1,105 @@
+"""The wire between a node and PostgreSQL: a loopback proxy that knows a commit when it sees one."""
+
+import asyncio
+import contextlib
+from urllib.parse import urlsplit
+
+_EVENT = b'{"position":'
+_COMMIT = b"Q\x00\x00\x00\x0bCOMMIT\x00"
+_READY = b"Z\x00\x00\x00\x05"
+LATE_SECONDS = 0.3
+
+
+class Wire:
+    def __init__(self, url):
+        self._far = urlsplit(url)
+        self._lines = set()
+        self._trap = None
+        self.open = asyncio.Event()
+        """Clear it and nothing passes, though nothing is refused either."""
+        self.open.set()
+
+    async def __aenter__(self):
+        self._server = await asyncio.start_server(self._carry, "127.0.0.1", 0)
+        port = self._server.sockets[0].getsockname()[1]
+        self.url = self._far._replace(netloc=f"{self._far.netloc.rpartition(':')[0]}:{port}").geturl()
+        return self
+
+    async def __aexit__(self, *_):
+        self._server.close()
+        await self.cut()
+
+    async def cut(self):
+        lines = list(self._lines)
+        for line in lines:
+            line.cancel()
+        await asyncio.gather(*lines, return_exceptions=True)
+
+    async def at(self, moment, act=None):
+        """Wait for a moment, and `act` in it. With no `act`, the connection is cut instead.
+
+        before  A commit has left the node, and never arrives.
+        late    The same, but it arrives after the node has seen its connection close.
+        after   A commit has been made, and the node never hears.
+        locked  The node is writing events in a transaction, so it holds the head's lock.
+        """
+        sprung = asyncio.Future()
+        self._trap = moment, act, sprung
+        try:
+            await sprung
+        finally:
+            self._trap = None
+
+    def _cuts(self, moment):
+        if self._trap is None or self._trap[0] != moment or self._trap[2].done():
+            return False
+        _, act, sprung = self._trap
+        sprung.set_result(None)
+        if act:
+            act()
+        return act is None
+
+    async def _carry(self, from_node, to_node):
+        self._lines.add(line := asyncio.current_task())
+        in_transaction = written = committing = late = False
+
+        async def up():
+            nonlocal written, committing, late
+            while data := await from_node.read(1 << 20):
+                await self.open.wait()
+                written |= _EVENT in data
+                if written and in_transaction and self._cuts("locked"):
+                    return
+                # Outside a transaction, the statement that carries the events is the commit.
+                if written and (_COMMIT in data or not in_transaction):
+                    written, committing = False, True
+                    if self._cuts("before"):
+                        return
+                    if late := self._cuts("late"):
+                        to_node.transport.abort()
+                        await asyncio.sleep(LATE_SECONDS)
+                to_server.write(data)
+
+        async def down():
+            nonlocal in_transaction, committing
+            while data := await from_server.read(1 << 20):
+                await self.open.wait()
+                if data[-6:-1] == _READY:
+                    in_transaction = data[-1:] != b"I"
+                    if late or (committing and self._cuts("after")):
+                        return
+                    committing = False
+                to_node.write(data)
+
+        with contextlib.ExitStack() as stack, contextlib.suppress(OSError, asyncio.CancelledError):
+            stack.callback(self._lines.discard, line)
+            stack.callback(to_node.close)
+            from_server, to_server = await asyncio.open_connection(self._far.hostname, self._far.port)
+            stack.callback(to_server.close)
+            ways = [asyncio.create_task(up()), asyncio.create_task(down())]
+            try:
+                await asyncio.wait(ways, return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                for way in ways:
+                    way.cancel()
+                await asyncio.gather(*ways, return_exceptions=True)
