@@ -18,7 +18,7 @@ from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Result, RoundFact, RoundOpened, RoundSettled, RoundStarted, Thrown
 
 
-class Played(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class FirstPlay(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A settled round at a recorded table, as it was first played: enough to play it again."""
 
     round: str
@@ -32,7 +32,7 @@ class Played(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     prisoners_from: str | None = None
 
 
-def restate(events: Sequence[Event[Fact]]) -> Played:
+def restate(events: Sequence[Event[Fact]]) -> FirstPlay:
     """From a round's events, in order."""
     first = events[0]
     if not isinstance(first.data, RoundOpened) or first.data.chance != "recorded":
@@ -44,7 +44,7 @@ def restate(events: Sequence[Event[Fact]]) -> Played:
         if isinstance(data, RoundSettled):
             assert round.dealer is not None
             wagers = tuple(round.wagers.values())
-            return Played(
+            return FirstPlay(
                 round.id,
                 first.position,
                 event.position,
@@ -74,7 +74,7 @@ class Correction(Record, frozen=True):
     """What the house has paid in each player's place."""
 
 
-def as_first_settled(played: Played) -> Correction:
+def as_first_settled(played: FirstPlay) -> Correction:
     return Correction(played.round, played.throws[-1], played.settled.results)
 
 
@@ -83,8 +83,8 @@ class RoundCorrected(Quoting, frozen=True):
     """The last throw was really `faces`. The coin moves with the `round.resettled` that follows."""
 
     faces: tuple[int, ...]
-    played: Played
-    sequel: Played | None = None
+    played: FirstPlay
+    sequel: FirstPlay | None = None
     """The later round that decided the prisoners which this one made."""
     of: str = ""
     was: tuple[int, ...] = ()
@@ -104,7 +104,7 @@ class RoundCorrected(Quoting, frozen=True):
                 yield _quote(played, event.stream)
 
 
-def _quote(played: Played, table: str) -> Quote:
+def _quote(played: FirstPlay, table: str) -> Quote:
     def faithful(events: Sequence[Event[Fact]]) -> bool:
         try:
             return events[0].stream == table and restate(events) == played

@@ -18,7 +18,7 @@ from bryony_domain.refusals import Invalid, Refusal
 from bryony_domain.tables.banks import exposure, make_up, return_to_vault
 from bryony_domain.tables.correction_events import (
     Correction,
-    Played,
+    FirstPlay,
     PrisonersFreed,
     RoundCorrected,
     RoundResettled,
@@ -54,11 +54,11 @@ def correct(decision: Decision, asked: RoundCorrected) -> None:
         close_unless_playable(decision)
 
 
-def _standing(books: Books, played: Played) -> Correction:
+def _standing(books: Books, played: FirstPlay) -> Correction:
     return books.get(Correction, played.round) or as_first_settled(played)
 
 
-def play_again(played: Played, faces: tuple[int, ...]) -> tuple[Throw, tuple[Result, ...]]:
+def play_again(played: FirstPlay, faces: tuple[int, ...]) -> tuple[Throw, tuple[Result, ...]]:
     """What the last throw was of, and the results had it been `faces`: none, if play would have needed another throw."""
     settled = played.settled
     game = find_game(settled.game, settled.version)
@@ -88,7 +88,7 @@ def without_prisoners(results: Iterable[Result]) -> tuple[Result, ...]:
 
 def _trace_prisoners(
     books: Books, table: str, asked: RoundCorrected, standing: Correction
-) -> tuple[Round | None, Played | None]:
+) -> tuple[Round | None, FirstPlay | None]:
     """Where the prisoners that the wrong throw made are now: in the live round, or decided by a settled one."""
     if not any(item.imprisoned for result in standing.results for item in result.items):
         return None, None
@@ -110,7 +110,7 @@ def free_prisoners(decision: Decision, round: Round) -> None:
     decision.emit(PrisonersFreed(round.prisoners), home, round=round.id)
 
 
-def _resettle(decision: Decision, played: Played, results: Sequence[Result]) -> None:
+def _resettle(decision: Decision, played: FirstPlay, results: Sequence[Result]) -> None:
     books, table = decision.books, decision.stream
     standing = _standing(books, played)
     struck, entered = (

@@ -17,6 +17,8 @@ PATTERNS_IN_WORDS = {
     _LINE: "one line of text that is not blank and has no control characters",
     _TEXT: "text without NUL",
 }
+PORTABLE_PATTERNS = {_LINE: r"^[^\x00-\x1f\x7f]*[^\s\x00-\x1f\x7f][^\x00-\x1f\x7f]*$"}
+"""For the OpenAPI document, whose readers may be unable to look ahead."""
 
 Id = Annotated[str, Meta(pattern=ID_PATTERN)]
 Name = Annotated[str, Meta(max_length=200, pattern=_LINE)]

@@ -30,6 +30,10 @@ class Operation:
     """Of its answers, or of its body if that is not JSON."""
     may_wait: bool
     """Whether it can be held back for approval."""
+    refusals: tuple[int, ...]
+    """Statuses that it can refuse with, beyond those of every read or every write."""
+    by_ticket: bool
+    """Whether a stream ticket in the query can stand for the token."""
     hints: dict[str, Any] = field(init=False)
     name: str = field(init=False)
     body_decoder: msgspec.json.Decoder[Any] | None = field(init=False)
@@ -58,12 +62,16 @@ def route(
     max_body: int = MAX_BODY,
     media_types: tuple[str, ...] = (),
     may_wait: bool = False,
+    refusals: tuple[int, ...] = (),
+    by_ticket: bool = False,
 ) -> Callable[[Handler], Handler]:
     """`by` turns away the roles that could never do this. The rules have the last word on those that remain."""
 
     def declare(handler: Handler) -> Handler:
         full_path = HOUSE_PREFIX + path if in_house else path
-        OPERATIONS.append(Operation(method, full_path, handler, by, status, max_body, media_types, may_wait))
+        OPERATIONS.append(
+            Operation(method, full_path, handler, by, status, max_body, media_types, may_wait, refusals, by_ticket)
+        )
         return handler
 
     return declare

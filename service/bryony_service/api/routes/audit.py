@@ -50,14 +50,14 @@ class Proof(Struct):
     hashes: list[bytes]
 
 
-@route("GET", "/proofs/inclusion", by=EVERYONE)
+@route("GET", "/proofs/inclusion", by=EVERYONE, refusals=(422,))
 async def prove_inclusion(call: Call, query: InclusionQuery) -> Proof:
     """The RFC 6962 audit path of one event, in the log as it was at `size`: by default, as it is now."""
     size = await _size(call, query.size, "position", query.position)
     return await _proof(call, size, inclusion_path(query.position, size))
 
 
-@route("GET", "/proofs/consistency", by=EVERYONE)
+@route("GET", "/proofs/consistency", by=EVERYONE, refusals=(422,))
 async def prove_consistency(call: Call, query: ConsistencyQuery) -> Proof:
     """The RFC 6962 proof that the log at `size`, by default its size now, extends the log at `old`."""
     size = await _size(call, query.size, "old", query.old)

@@ -11,7 +11,7 @@ from bryony_domain.house.roles import MANAGERS
 from bryony_domain.ledger.accounts import VAULT, purse
 from bryony_domain.refusals import NotFound
 from bryony_domain.rules import decode
-from bryony_domain.tables.correction_events import Played, RoundCorrected, RoundResettled, restate
+from bryony_domain.tables.correction_events import FirstPlay, RoundCorrected, RoundResettled, restate
 from bryony_domain.tables.round_events import Result
 from bryony_service.answers import Answer
 from bryony_service.api.call import Call
@@ -65,7 +65,7 @@ async def correct_throw(call: Call, round: str, body: CorrectionRequest) -> Answ
     return await call.submit(work, before=look_back, after=noting(house, body.reason))
 
 
-async def _played(connection: Connection, house: str, round: str) -> tuple[str, Played]:
+async def _played(connection: Connection, house: str, round: str) -> tuple[str, FirstPlay]:
     span = await round_span(connection, house, round)
     if span is None:
         raise NotFound("round_not_found", f"There is no round {round}.")
@@ -73,7 +73,7 @@ async def _played(connection: Connection, house: str, round: str) -> tuple[str, 
     return span.table, restate([decode(event.line) for event in stored])
 
 
-async def _sequel(connection: Connection, house: str, table: str, played: Played) -> Played | None:
+async def _sequel(connection: Connection, house: str, table: str, played: FirstPlay) -> FirstPlay | None:
     """The round that decided this one's prisoners: the table's next to settle, since a void passes them on."""
     if not any(item.imprisoned for result in played.settled.results for item in result.items):
         return None

@@ -131,13 +131,13 @@ async def step_through_round(call: Call, round: str, query: StepQuery) -> RoundS
     return RoundSteps(await asyncio.to_thread(walk))
 
 
-@route("GET", "/rounds/{round}/draws", by=EVERYONE)
+@route("GET", "/rounds/{round}/draws", by=EVERYONE, refusals=(409,))
 async def recompute_draws(call: Call, round: str) -> RoundDraws:
     """Each draw of an ended round, beside what its seed gives. This is the house's word: a receipt proves it."""
     return await asyncio.to_thread(recompute, (await _ended(call, round)).played)
 
 
-@route("GET", "/rounds/{round}/receipt", by=EVERYONE, media_types=(JSON_LINES,))
+@route("GET", "/rounds/{round}/receipt", by=EVERYONE, media_types=(JSON_LINES,), refusals=(409,))
 async def get_receipt(call: Call, round: str) -> Flow[bytes]:
     """An ended round's events, their proofs and a checkpoint. `bryony verify` checks it without the rest of the log."""
     history = await _ended(call, round)
