@@ -21,8 +21,9 @@ from bryony_service.api.fields import Id, Limit, Position, Strict
 from bryony_service.api.operations import route
 from bryony_service.api.replies import Flow
 from bryony_service.api.routes.audit import JSON_LINES, attachment
+from bryony_service.api.routes.trails import Events
 from bryony_service.audit import exports
-from bryony_service.store.log import Horizon, Stored, find_events
+from bryony_service.store.log import Horizon, Stored, find_events, round_span
 
 
 class _History(NamedTuple):
@@ -86,6 +87,22 @@ async def get_round(call: Call, round: str) -> RoundRecord:
         if isinstance(event.data, RoundResettled):
             record.corrected, record.results = True, event.data.entered.results if event.data.entered else ()
     return record
+
+
+class RoundEventQuery(Strict, frozen=True):
+    limit: Limit = 100
+    after: Position = 0
+
+
+@route("GET", "/rounds/{round}/events", by=EVERYONE)
+async def list_round_events(call: Call, round: str, query: RoundEventQuery) -> Events:
+    """One round's events, a page at a time, for a front end that tells what has just happened. Secrets are withheld."""
+    house, horizon = call.house.name, await call.read(Horizon.of)
+    async with call.house.database.reading() as connection:
+        found = await find_events(connection, house, query.after, horizon.size, query.limit, round=round)
+        if not found and await round_span(connection, house, round) is None:
+            raise NotFound("round_not_found", f"There is no round {round}.")
+    return Events([Raw(horizon.show(event)) for event in found])
 
 
 class StepQuery(Strict, frozen=True):
