@@ -1,0 +1,42 @@
+// A round's events as sentences. They are in the past tense, which suits "You" as well as a name.
+
+import { named } from "./cards.js";
+import { load } from "./games.js";
+import { coins, count, nameOf } from "./words.js";
+
+const VOIDS = {
+  not_enough_players: "Too few entered in time, so the stakes went back.",
+  table_closed: "The table closed, and the stakes went back.",
+  options_changed: "The table's terms changed, so a new round opened.",
+};
+
+// By an event's whole type, or by what follows the game's name.
+const ANYWHERE = {
+  entered: ({ who }) => `${who} entered.`,
+  bet_placed: ({ who, move }) => `${who} bet ${coins(move.amount)}.`,
+  withdrawn: ({ who }) => `${who} took back the stake.`,
+  came_back: ({ who }) => `${who} came back.`,
+  card_played: ({ who, move, cards }) => `${who} played ${cards([move.card])}.`,
+  drew: ({ who }) => `${who} drew a card.`,
+  passed: ({ who }) => `${who} passed.`,
+  "round.started": () => "Betting closed.",
+  "round.voided": ({ cause }) => VOIDS[cause] ?? "The house voided the round, and the stakes went back.",
+  "round.clock_stopped": () => "The house stopped the clock.",
+  "round.clock_started": () => "The clock started again.",
+  "draw.thrown": ({ seat, who, faces }) => `${seat ? who : "The banker"} threw ${faces.join("-")}.`,
+  "cards.turned_up": ({ data, cards }) => `Turned up: ${cards(data.cards)}.`,
+  "cards.shown": ({ who, data, cards }) => `${who} showed ${cards(data.cards)}.`,
+  "cards.trick_taken": ({ name, winner, points }) => `${name(winner)} took the trick${points ? `, and ${count(points, "point")}` : ""}.`,
+};
+
+// Null for an event that is withheld, or not worth telling.
+export async function tell(event, view, names = {}) {
+  if (!event.type) return null;
+  const { game, deck } = await load(view.game);
+  const kind = event.type.replace(`${view.game}.`, "");
+  const { data } = event;
+  const name = (seat) => nameOf(view, names, seat);
+  const facts = { ...data, data, name, who: name(data.seat), cards: (ids) => named(deck, ids) };
+  const sentence = (game.news?.[kind] ?? ANYWHERE[kind])?.(facts) ?? null;
+  return sentence && data.automatic ? `Out of time: ${sentence}` : sentence;
+}

@@ -1,0 +1,13 @@
+// Numbers and names as a player would say them.
+
+export const coins = (amount) => amount.toLocaleString("en").replace("-", "−");
+export const signed = (amount) => (amount > 0 ? "+" : "") + coins(amount);
+export const count = (number, one, many = `${one}s`) => `${coins(number)} ${number === 1 ? one : many}`;
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const listed = (names) => new Intl.ListFormat("en-GB").format(names);
+export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+
+export function nameOf(view, names, seat) {
+  const player = view.seats.find((sitter) => sitter.seat === seat)?.player;
+  return player && player === view.as ? "You" : (names[player] ?? `Seat ${seat}`);
+}
