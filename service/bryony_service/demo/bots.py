@@ -31,47 +31,77 @@ def style_for(game: str) -> Style:
     return style
 
 
+def seated(table: View) -> list[str]:
+    return [sitter["player"] for sitter in table["seats"]]
+
+
+def staked(view: View) -> list[str]:
+    """Those who have staked in this round. A prisoner was staked in an earlier one."""
+    seats = {stake["seat"] for stake in view["stakes"] if not stake.get("prisoner")}
+    return [sitter["player"] for sitter in view["seats"] if sitter["seat"] in seats]
+
+
 class Bots:
     def __init__(self, staff: Staff, table: str, players: list[str], random: Random) -> None:
+        self.table = table
+        self.players = players
         self._staff = staff
         self._path = f"/tables/{table}"
-        self._players = players
         self._random = random
 
     async def play_a_round(self) -> None:
-        view = await self._look()
+        """As fast as the house answers, at a table that they have to themselves."""
+        view = await self.look()
         if view["phase"] == "betting":
-            for player in self._players:
-                await self._stake(player, view)
-            await self._staff.dealer.post(f"{self._path}/deal")
-        round, viewer = view["round"], self._players[0]
-        while (view := await self._look(viewer))["round"] == round:
+            for player in self.players:
+                await self.stake(player, view)
+            await self.deal(view)
+        round, viewer = view["round"], self.players[0]
+        while (view := await self.look(viewer))["round"] == round:
             if view["awaiting"]:
-                faces = self._random.choices(view["awaiting"]["faces"], k=view["awaiting"]["count"])
-                await self._staff.dealer.post(f"{self._path}/throws", faces=faces, round=round, step=view["step"])
+                await self.record_throw(view)
             elif viewer in view["to_move"]:
-                move = style_for(view["game"])(view, self._random)
-                await self._staff.client.post(
-                    f"{self._path}/moves", player=viewer, move=move, round=round, step=view["step"]
-                )
+                await self.move(view)
                 # The turn usually passes to the left, so looking as that player saves a request.
-                viewer = self._players[(self._players.index(viewer) + 1) % len(self._players)]
+                viewer = self.players[(self.players.index(viewer) + 1) % len(self.players)]
             else:
                 viewer = view["to_move"][0]
 
-    async def _look(self, player: str | None = None) -> View:
+    async def look(self, player: str | None = None) -> View:
         view: View = await self._staff.client.get(self._path, **({"as": player} if player else {}))
         return view
 
-    async def _stake(self, player: str, table: View) -> None:
-        seat = next((seat["seat"] for seat in table["seats"] if seat["player"] == player), None)
-        if any(stake["seat"] == seat and not stake.get("prisoner") for stake in table["stakes"]):
+    async def deal(self, view: View) -> None:
+        await self._staff.dealer.post(f"{self._path}/deal", round=view["round"])
+
+    async def record_throw(self, view: View) -> None:
+        faces = self._random.choices(view["awaiting"]["faces"], k=view["awaiting"]["count"])
+        await self._staff.dealer.post(f"{self._path}/throws", faces=faces, round=view["round"], step=view["step"])
+
+    async def move(self, view: View) -> None:
+        """For the bot whose view this is."""
+        move = style_for(view["game"])(view, self._random)
+        await self._staff.client.post(
+            f"{self._path}/moves", player=view["as"], move=move, round=view["round"], step=view["step"]
+        )
+
+    async def sit(self, player: str) -> None:
+        await self._staff.dealer.post(f"{self._path}/seats", player=player)
+
+    async def unseat(self, player: str) -> None:
+        await self._staff.dealer.delete(f"{self._path}/seats/{player}")
+
+    async def withdraw(self, player: str) -> None:
+        await self._staff.client.post(f"{self._path}/moves", player=player, move={"type": "withdraw"})
+
+    async def stake(self, player: str, table: View) -> None:
+        if player in staked(table):
             return
-        if seat is None:
-            await self._staff.dealer.post(f"{self._path}/seats", player=player)
+        if player not in seated(table):
+            await self.sit(player)
         if (await self._staff.cashier.get(f"/players/{player}"))["balance"] < REBUY // 2:
             await self._staff.cashier.post(f"/players/{player}/buy-ins", amount=REBUY)
-        for move in self._stakes(await self._look(player)):
+        for move in self._stakes(await self.look(player)):
             await self._staff.client.post(
                 f"{self._path}/moves", player=player, move=move, seed=self._random.randbytes(8).hex()
             )

@@ -22,11 +22,12 @@ async def gather_bots(owner: Client, seed: Seed) -> list[tuple[SeedTable, Bots]]
     staff = Staff(*[await owner.as_role(role, f"The demo's {role}") for role in Staff._fields])
     by_ref = {player["ref"]: player["id"] for player in (await owner.get("/players", limit=1_000))["players"]}
     guests = itertools.cycle([by_ref[guest.ref] for guest in seed.guests if guest.ref in by_ref])
-    tables = {table["name"]: table["id"] for table in (await owner.get("/tables", limit=1_000))["tables"]}
+    listed = (await owner.get("/tables", limit=1_000))["tables"]
+    tables = {table["name"]: table["id"] for table in reversed(listed) if table["round"]}
     return [
         (table, Bots(staff, tables[table.name], list(itertools.islice(guests, table.bots)), Random()))
         for table in seed.tables
-        if table.bots
+        if table.bots and table.name in tables
     ]
 
 

@@ -13,9 +13,11 @@ from bryony_service import server
 from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.running import own_node, run
-from bryony_service.demo import night
+from bryony_service.console.sessions import sign_in_link
+from bryony_service.demo import night, visitors
 from bryony_service.demo.client import Client, Refused
 from bryony_service.installation import SECRET_FILE, write_private
+from bryony_service.node import Node
 from bryony_service.seed_files import Seed, plant, shipped_seed
 
 MARK = "demo"
@@ -27,7 +29,7 @@ MARK = "demo"
 @flag("--rounds", type=click.IntRange(0, 100_000), help="Rounds at every table, instead of the masque's own numbers.")
 @flag("--exit", "then_exit", is_flag=True, help="Stop once the accounts are printed.")
 def command(data: Path | None, port: int | None, rounds: int | None, then_exit: bool) -> None:
-    """Have bots play the Longest Night masque, and print its accounts."""
+    """Have bots play the Longest Night masque, print its accounts, and let you take a seat."""
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(_listen(port))
         folder = data or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bryony-demo-")))
@@ -61,22 +63,35 @@ async def _demo(folder: Path, listener: socket.socket, rounds: int | None, then_
             await plant(house, seed)
         async with server.serving(node, listener):
             server.tune_process()
-            evening = asyncio.create_task(_evening(console, node.public_url, folder, seed, rounds, then_exit))
+            evening = asyncio.create_task(_evening(console, node, folder, seed, rounds, then_exit))
             await asyncio.wait([evening, stopped], return_when=asyncio.FIRST_COMPLETED)
             evening.cancel()
             with contextlib.suppress(asyncio.CancelledError):
                 await evening
 
 
-async def _evening(console: Console, url: str, folder: Path, seed: Seed, rounds: int | None, then_exit: bool) -> None:
-    async with httpx.AsyncClient(base_url=f"{url}/v1/houses/main", timeout=60, trust_env=False) as http:
-        owner = Client(http, (folder / "owner.token").read_text().strip())
+async def _evening(console: Console, node: Node, folder: Path, seed: Seed, rounds: int | None, then_exit: bool) -> None:
+    url, token = f"{node.public_url}/v1/houses/main", (folder / "owner.token").read_text().strip()
+    async with httpx.AsyncClient(base_url=url, timeout=60, trust_env=False) as http:
+        owner = Client(http, token)
         try:
-            await night.play(console, seed.title, await night.gather_bots(owner, seed), rounds)
+            tables = await night.gather_bots(owner, seed)
+            company = [bots for _, bots in tables]
+            await visitors.see_out(owner, company)
+            await night.play(console, seed.title, tables, rounds)
         except* Refused as refused:
             raise click.ClickException(f"A bot was refused. {refused.exceptions[0]}") from None
         await night.print_accounts(console, owner)
-        if not then_exit:
-            console.print(f"The house is open at {url}/v1/houses/main. Ctrl-C closes it.", soft_wrap=True)
-            console.print(f"Its owner's token is in {folder / 'owner.token'}", soft_wrap=True, markup=False)
-            await asyncio.Future()
+        if then_exit:
+            return
+        house = await node.house("main")
+        await visitors.make_room(owner, company)
+        lines = (
+            f"Run the house:\n  {sign_in_link(node, house, token)}",
+            f"Take a seat against the bots:\n  {sign_in_link(node, house, await visitors.welcome(owner))}",
+            f"Both links work for an hour. The API is at {url}, and its owner's token is in {folder / 'owner.token'}",
+            "Ctrl-C closes the house.",
+        )
+        for line in lines:
+            console.print(line, soft_wrap=True, markup=False)
+        await visitors.keep_company(owner, company)
