@@ -23,6 +23,8 @@ async def bryony(*arguments, env=None):
 class Service:
     """`bryony serve` as a child process. Its log is a file beside its folder."""
 
+    program = BRYONY
+
     def __init__(self, folder, *flags, port=0, log=None, env=None):
         self.folder, self.flags, self.port, self.env = folder, flags, port, env or {}
         self.log = log or folder.with_suffix(".log")
@@ -30,7 +32,7 @@ class Service:
 
     async def start(self):
         """After a stop or a kill, it comes back on the same port."""
-        command = [*BRYONY, "serve", "--data", self.folder, "--port", str(self.port), *self.flags]
+        command = [*self.program, "serve", "--data", self.folder, "--port", str(self.port), *self.flags]
         with self.log.open("ab") as log, self.log.open("rb") as written:
             written.seek(0, os.SEEK_END)
             self.process = subprocess.Popen(command, stderr=log, env=os.environ | self.env)
