@@ -76,12 +76,12 @@ class Installation:
     _secret: bytes = field(repr=False)
 
     @classmethod
-    def open(cls, folder: Path, *, create: bool) -> Self:
-        """Read the folder's secret. With `create`, make the folder and the secret if they are missing."""
-        path = folder / SECRET_FILE
+    def open(cls, folder: Path, *, create: bool, secret_file: Path | None = None) -> Self:
+        """Read the folder's secret, or a copy. With `create`, make the folder and the secret if they are missing."""
+        path = secret_file or folder / SECRET_FILE
         try:
             if create and not path.exists():
-                _create_secret(path)
+                _create_secret(path, os.urandom(KEY_BYTES))
             stored = path.read_bytes()
         except OSError as error:
             if isinstance(error, FileNotFoundError) and not create:
@@ -99,6 +99,24 @@ class Installation:
         """Tells whether two nodes hold the same secret, and nothing else about it."""
         return self._derive(b"bryony/1/fingerprint", salt=b"")
 
+    @property
+    def backup_key(self) -> bytes:
+        return self._derive(b"bryony/1/backup", salt=b"")
+
+    def require(self, fingerprints: set[bytes]) -> None:
+        """Refuse a database whose houses were made with another secret."""
+        if fingerprints - {self.fingerprint}:
+            raise InstallationError(
+                f"{self.folder / SECRET_FILE} is not the secret that this database's houses were made with. "
+                "Copy that file from another node, or from where you keep it."
+            )
+
+    def keep_secret(self) -> None:
+        """Put a secret that was read from a copy in its folder. It never replaces another."""
+        _create_secret(self.folder / SECRET_FILE, self._secret)
+        if self.open(self.folder, create=False) != self:
+            raise InstallationError(f"{self.folder} belongs to an installation with another secret. Use a new folder.")
+
     def keys(self, house: str, salt: bytes) -> HouseKeys:
         # These labels are part of the stored format: a change would orphan every seal, signature and token.
         def key(purpose: str) -> bytes:
@@ -110,10 +128,10 @@ class Installation:
         return HKDF(SHA256(), KEY_BYTES, salt, label).derive(self._secret)
 
 
-def _create_secret(path: Path) -> None:
+def _create_secret(path: Path, secret: bytes) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Unlike a rename, a link never replaces: of two processes that start together, both read the winner's secret.
-    with _draft(path, os.urandom(KEY_BYTES).hex() + "\n") as draft, contextlib.suppress(FileExistsError):
+    with _draft(path, secret.hex() + "\n") as draft, contextlib.suppress(FileExistsError):
         os.link(draft, path)
 
 

@@ -17,7 +17,7 @@ from bryony_service import clock, metrics
 from bryony_service.answers import Unavailable
 from bryony_service.cut_offs import find_zone
 from bryony_service.house import House
-from bryony_service.installation import SECRET_FILE, Installation, InstallationError
+from bryony_service.installation import Installation
 from bryony_service.store.database import Database
 from bryony_service.store.head import sealed
 from bryony_service.store.lookups import Lookups
@@ -41,6 +41,7 @@ class Node:
         self._heads = Lookups(self._read_heads)
         self._serving_since = clock.now()
         metrics.QUEUE.set_function(lambda: sum(house.writer.waiting for house in self.houses.values()))
+        metrics.HOUSES_STOPPED.set_function(lambda: sum(house.writer.damaged for house in self.houses.values()))
         metrics.PROJECTION_LAG.set_function(lambda: sum(house.follower.lag for house in self.houses.values()))
 
     @classmethod
@@ -52,7 +53,7 @@ class Node:
             async with database.reading() as connection:
                 fingerprints = {row[0] for row in await connection.fetch("SELECT DISTINCT fingerprint FROM heads")}
             installation = Installation.open(folder, create=not fingerprints)
-            _require_secret(installation, fingerprints)
+            installation.require(fingerprints)
             node = cls(installation, database)
             try:
                 yield node
@@ -68,7 +69,7 @@ class Node:
         row = await self._heads.find(name) if HOUSE_NAME.fullmatch(name) else None
         if row is None:
             raise NotFound("house_not_found", "This installation has no house of that name.")
-        _require_secret(self.installation, {row["fingerprint"]})
+        self.installation.require({row["fingerprint"]})
         if name not in self.houses:
             keys = self.installation.keys(name, row["salt"])
             self.houses[name] = House(self.database, name, keys, self._serving_since)
@@ -156,11 +157,3 @@ class Node:
                 != "DELETE 0"
             ):
                 await asyncio.sleep(0)
-
-
-def _require_secret(installation: Installation, fingerprints: set[bytes]) -> None:
-    if fingerprints - {installation.fingerprint}:
-        raise InstallationError(
-            f"{installation.folder / SECRET_FILE} is not the secret that this database's houses were made with. "
-            "Copy that file from another node, or from your backup."
-        )

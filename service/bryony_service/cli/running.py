@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Coroutine, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -68,6 +68,16 @@ async def joined_node(folder: Path, url: str | None) -> AsyncIterator[Node]:
     running = None if url else running_urls(folder)
     async with own_node(folder, running[1] if running else url) as node:
         yield node
+
+
+@contextlib.contextmanager
+def embedded_urls(folder: Path) -> Iterator[tuple[str, str]]:
+    """The owner's and the service's URL of the folder's server, which is started for the while if it is not running."""
+    if running := running_urls(folder):
+        yield running
+        return
+    with EmbeddedServer(folder) as server:
+        yield server.owner_url, server.service_url
 
 
 async def _keep_running(server: EmbeddedServer, node: Node) -> None:

@@ -67,6 +67,10 @@ class Writer:
         return self._cache.longest
 
     @property
+    def damaged(self) -> bool:
+        return self._damaged is not None
+
+    @property
     def waiting(self) -> int:
         return len(self._orders) + len(self._reads)
 
