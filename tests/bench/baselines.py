@@ -39,7 +39,7 @@ class Pgbench:
         return float(re.search(r"tps = ([\d.]+)", report)[1])
 
 
-def _eventsourcing_commands(url, threads, seconds):
+def _eventsourcing_commands(url, threads, seconds, turn, all_ready):
     """Each thread has aggregates of its own, kept in memory, so that a command is one insert and nothing conflicts."""
     from eventsourcing.application import Application
     from eventsourcing.domain import Aggregate, event
@@ -56,11 +56,13 @@ def _eventsourcing_commands(url, threads, seconds):
     settings = {"HOST": parts.hostname, "PORT": parts.port, "USER": parts.username, "PASSWORD": parts.password}
     settings |= {"DBNAME": parts.path[1:], "POOL_SIZE": threads}
     environment = {f"POSTGRES_{name}": str(value) for name, value in settings.items()}
-    application = Application(environment | {"PERSISTENCE_MODULE": "eventsourcing.postgres"})
+    with turn:  # It creates its tables as it starts, which two processes cannot do at once.
+        application = Application(environment | {"PERSISTENCE_MODULE": "eventsourcing.postgres"})
 
     def work(_):
         accounts = [Account() for _ in range(10)]
         application.save(*accounts)
+        all_ready.wait()
         started = time.perf_counter()
         for count, account in enumerate(itertools.cycle(accounts), 1):
             account.bet(5)
@@ -88,8 +90,10 @@ class Eventsourcing:
         return self._rate(*self.best, seconds)
 
     def _rate(self, processes, threads, seconds):
-        with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
-            runs = [pool.submit(_eventsourcing_commands, self._url, threads, seconds) for _ in range(processes)]
+        context = get_context("spawn")
+        with context.Manager() as shared, ProcessPoolExecutor(processes, context) as pool:
+            arguments = self._url, threads, seconds, shared.Lock(), shared.Barrier(processes * threads)
+            runs = [pool.submit(_eventsourcing_commands, *arguments) for _ in range(processes)]
             return sum(run.result() for run in runs)
 
 
