@@ -19,6 +19,28 @@ SWEEP_SECONDS = 5
 _PIECE = 8 * 1024
 
 
+class _Joining:
+    """The transport of one answer. It keeps the head back for the body, where uvicorn would wake the client for each."""
+
+    __slots__ = ("_head", "_transport")
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._head: bytes | None = None
+
+    def write(self, data: bytes) -> None:
+        if self._head is not None:
+            self._transport.write(self._head + data)
+            self._head = b""
+        elif data.startswith(b"HTTP/1.1 100 "):
+            self._transport.write(data)
+        else:
+            self._head = data
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._transport, name)
+
+
 class Connection(HttpToolsProtocol):
     _unused = 0
     """The bytes that have come since the last that completed a head or added to a body."""
@@ -31,6 +53,11 @@ class Connection(HttpToolsProtocol):
         super().connection_made(transport)
         if len(self.connections) > MAX_CONNECTIONS:
             self._refuse(503, "too_many_connections", f"This node holds at most {MAX_CONNECTIONS} connections.")
+
+    def on_headers_complete(self) -> None:
+        HttpToolsProtocol.on_headers_complete(self)
+        if self.scope["method"] != "HEAD":
+            self.cycle.transport = _Joining(self.transport)  # type: ignore[assignment]
 
     def data_received(self, data: bytes) -> None:
         if len(data) > _PIECE:

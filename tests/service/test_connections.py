@@ -132,3 +132,16 @@ async def test_a_reader_that_stops_reading_holds_up_no_bet_and_is_dropped(impati
         assert Stream.open_now == 1
         impatient()
         await eventually(lambda: asyncio.sleep(0, not Stream.open_now and not feed.watchers))
+
+
+async def test_a_client_that_waits_for_leave_to_send_its_body_gets_it_and_a_head_request_is_answered(floor):
+    reader, writer = await asyncio.open_connection("127.0.0.1", floor.http.base_url.port)
+    head = f"POST /v1/houses/main/players HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {floor.owner.token}\r\n"
+    writer.write(f"{head}Idempotency-Key: k\r\nExpect: 100-continue\r\nContent-Length: 12\r\n\r\n".encode())
+    async with asyncio.timeout(30):
+        assert await reader.readuntil(b"\r\n\r\n") == b"HTTP/1.1 100 Continue\r\n\r\n"
+        writer.write(b'{"name":"A"}')
+        assert (await reader.readuntil(b"}")).startswith(b"HTTP/1.1 201 ")
+        writer.write(b"HEAD /healthz HTTP/1.1\r\nHost: x\r\n\r\n")
+        assert (await reader.readuntil(b"\r\n\r\n")).startswith(b"HTTP/1.1 200 ")
+    writer.close()
