@@ -6,7 +6,7 @@ import gc
 import resource
 import signal
 import socket
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Collection, Iterator
 
 import click
 import structlog
@@ -62,9 +62,9 @@ class _Server(uvicorn.Server):
 
 
 @contextlib.asynccontextmanager
-async def serving(node: Node, listener: socket.socket) -> AsyncIterator[None]:
+async def serving(node: Node, listener: socket.socket, origins: Collection[str] = ()) -> AsyncIterator[None]:
     config = uvicorn.Config(
-        create_app(node),
+        create_app(node, origins),
         http=Connection,
         ws="none",
         lifespan="off",

@@ -6,6 +6,7 @@ import re
 import secrets
 import time
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -23,6 +24,7 @@ from bryony_service.answers import Answer, Problem, problem, rejected
 from bryony_service.api import routes
 from bryony_service.api.door import admit
 from bryony_service.api.operations import OPERATIONS, Operation
+from bryony_service.api.origins import CrossOrigin
 from bryony_service.api.replies import reply
 from bryony_service.console.app import console_endpoint
 from bryony_service.node import Node
@@ -38,7 +40,7 @@ def operations() -> list[Operation]:
     return OPERATIONS
 
 
-def create_app(node: Node) -> "Observed":
+def create_app(node: Node, origins: Collection[str] = ()) -> "Observed":
     by_path: defaultdict[str, dict[str, Operation]] = defaultdict(dict)
     for operation in operations():
         by_path[operation.path][operation.method] = operation
@@ -48,7 +50,7 @@ def create_app(node: Node) -> "Observed":
         openapi_config=None,
         logging_config=None,
     )
-    return Observed(app)
+    return Observed(CrossOrigin(app, origins) if origins else app)
 
 
 def _endpoint(node: Node, path: str, methods: dict[str, Operation]) -> HTTPRouteHandler:

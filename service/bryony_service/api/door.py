@@ -9,6 +9,7 @@ import msgspec
 from bryony_domain.house.roles import require
 from bryony_domain.refusals import NotFound, Rejection, Unauthorized
 from bryony_service.answers import TooMany, Unavailable
+from bryony_service.api import tickets
 from bryony_service.api.call import Call
 from bryony_service.api.fields import ID_PATTERN, Strict
 from bryony_service.api.operations import Operation
@@ -32,7 +33,10 @@ async def admit(node: Node, operation: Operation, scope: Any, receive: Receive) 
     if operation.roles is None:
         return await _handle(call, operation, scope, receive)
     house = call.house
-    call.actor = await house.caller(_bearer(call.headers.get(b"authorization", b"")))
+    if operation.by_ticket and b"authorization" not in call.headers:
+        call.actor = await tickets.holder(house, scope["path"], scope["query_string"])
+    else:
+        call.actor = await house.caller(_bearer(call.headers.get(b"authorization", b"")))
     token = call.actor.id
     if house.in_flight[token] >= IN_FLIGHT_LIMIT:
         raise TooMany("too_many_requests", f"A token may have {IN_FLIGHT_LIMIT} requests under way at once.")

@@ -20,6 +20,7 @@ A gaming house's book of record: its guests, its coin, its tables, and the evide
 
 
 def document(operations: Sequence[Operation]) -> dict[str, Any]:
+    operations = [operation for operation in operations if not operation.path.startswith("/docs")]
     schemas = Schemas(
         sent=[*paths.bodies(operations), *variants.SENT],
         answered=[*paths.answers(operations), *variants.ANSWERED],
@@ -40,7 +41,13 @@ def document(operations: Sequence[Operation]) -> dict[str, Any]:
             "schemas": schemas.used_by([described, responses]),
             "responses": responses,
             "securitySchemes": {
-                "token": {"type": "http", "scheme": "bearer", "description": "A token of the house in the path."}
+                "token": {"type": "http", "scheme": "bearer", "description": "A token of the house in the path."},
+                "ticket": {
+                    "type": "apiKey",
+                    "in": "query",
+                    "name": "ticket",
+                    "description": "For streams, from `/stream-ticket`.",
+                },
             },
         },
     }

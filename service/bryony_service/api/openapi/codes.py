@@ -5,11 +5,11 @@ _LISTED = {
         doubtful_header doubtful_rows idempotency_key_required invalid_idempotency_key invalid_json invalid_request
         invalid_seed no_guests no_header not_csv too_many_columns too_many_rows unknown_encoding wrong_encoding
     """,
-    401: "bad_code unauthorized",
+    401: "bad_code bad_ticket ticket_expired unauthorized",
     403: "forbidden",
     404: """
-        approval_not_found day_not_found event_not_found game_not_found house_not_found not_found player_not_found
-        round_not_found table_not_found token_not_found
+        approval_not_found day_not_found event_not_found file_not_found game_not_found house_not_found not_found
+        player_not_found round_not_found table_not_found token_not_found
     """,
     405: "method_not_allowed",
     409: """
@@ -31,9 +31,9 @@ _LISTED = {
         not_a_command not_a_set not_adjacent not_in_widow not_on_table not_on_the_mat not_recordable not_reversible
         not_your_man nothing_to_draw player_and_role point_taken position_beyond_log repeated_player sequel_needed
         stake_too_high too_early_to_call too_many_rows unknown_bet unknown_card unknown_game unknown_time_zone
-        unknown_version wrong_face wrong_sum
+        unknown_version viewer_without_table wrong_face wrong_sum
     """,
-    429: "too_many_exports too_many_requests",
+    429: "too_many_exports too_many_requests too_many_streams too_many_uploads",
     500: "internal_error",
     503: "database_unavailable overloaded report_behind shutting_down too_many_streams",
 }

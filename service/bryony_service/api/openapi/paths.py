@@ -85,6 +85,8 @@ def describe(operation: Operation, schemas: Schemas) -> Schema:
     roles = [role for role in get_args(Role) if role in (operation.roles or ())]
     who = f"Roles: {', '.join(f'`{role}`' for role in roles)}." if roles else "It needs no token."
     security: list[Schema] = [{"token": []}] if roles else []
+    if operation.by_ticket:
+        security.append({"ticket": []})
     described = {
         "operationId": operation.name,
         "summary": " ".join(summary.split()),
@@ -145,6 +147,8 @@ def _parameters(operation: Operation) -> list[Schema]:
         for name in re.findall(r"{(\w+)}", operation.path)
     ]
     for name, field in _query_fields(operation).items():
+        if operation.by_ticket and name == "ticket":
+            continue  # It is a security scheme.
         said = docstrings.of_fields(operation.hints["query"]).get(field.name) or _IN_QUERY.get(name)
         parameter = {"name": name, "in": "query", "required": field.required, "schema": _query_schema(field)}
         parameters.append(parameter | ({"description": said} if said else {}))

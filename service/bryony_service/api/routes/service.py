@@ -1,17 +1,15 @@
-"""The service itself: its health, its metrics and its schema."""
+"""The service itself: its health and its metrics."""
 
 import asyncio
 import contextlib
-from functools import cache
 
 from msgspec import Struct
 from prometheus_client import generate_latest
 
 from bryony_service.answers import Unavailable
-from bryony_service.api import openapi
 from bryony_service.api.call import Call
-from bryony_service.api.operations import OPERATIONS, route
-from bryony_service.api.replies import Document, encode
+from bryony_service.api.operations import route
+from bryony_service.api.replies import Document
 from bryony_service.store.database import outage
 
 HEALTH_SECONDS = 2
@@ -37,14 +35,3 @@ async def get_health(call: Call) -> Health:
 async def get_metrics(call: Call) -> Document:
     """This node's metrics, for Prometheus."""
     return Document("text/plain; version=0.0.4; charset=utf-8", generate_latest())
-
-
-@route("GET", "/openapi.json", by=None, in_house=False)
-async def get_openapi(call: Call) -> Document:
-    """This description of the API."""
-    return Document("application/json", _schema())
-
-
-@cache
-def _schema() -> bytes:
-    return encode(openapi.document(OPERATIONS))

@@ -6,6 +6,7 @@ import click
 import structlog
 
 from bryony_service import logs, server
+from bryony_service.api.origins import as_browsers_write
 from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.running import own_node, run
@@ -21,23 +22,42 @@ def check_public_url(_: click.Context, __: click.Parameter, url: str | None) -> 
     return (url or "").rstrip("/")
 
 
+def check_origins(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
+    try:
+        return [as_browsers_write(origin) for listed in given for origin in listed.replace(",", " ").split()]
+    except ValueError as error:
+        raise click.BadParameter(f"{error}, as in https://play.example or http://localhost:5173") from None
+
+
 @click.command("serve")
 @flags.data
 @flag("--host", default="127.0.0.1", help="The address to listen on.")
 @flag("--port", type=flags.PORT, default=8000, help="The port to listen on; 0 for any that is free.")
 @flag("--public-url", metavar="URL", callback=check_public_url, help="Where people reach the service, for links.")
+@flag(
+    "--cors-origin",
+    "origins",
+    metavar="ORIGIN",
+    multiple=True,
+    callback=check_origins,
+    help="Let pages at this origin call the API. Repeat it, or part several by commas.",
+)
 @flags.database_url
 @flag("--log-level", type=click.Choice(logs.LEVELS), default="info", help="At info, every request is logged.")
-def command(data: Path, host: str, port: int, public_url: str, database_url: str | None, log_level: str) -> None:
+def command(
+    data: Path, host: str, port: int, public_url: str, origins: list[str], database_url: str | None, log_level: str
+) -> None:
     """Migrate the database and serve its houses.
 
     The first start opens the house `main`, and writes its owner's token to DIR/owner.token.
     """
     with server.listen(host, port) as listener:
-        run(_serve(data, listener, public_url, database_url), log_level)
+        run(_serve(data, listener, public_url, origins, database_url), log_level)
 
 
-async def _serve(folder: Path, listener: socket.socket, public_url: str, database_url: str | None) -> None:
+async def _serve(
+    folder: Path, listener: socket.socket, public_url: str, origins: list[str], database_url: str | None
+) -> None:
     stop = server.stop_signal()
     async with own_node(folder, database_url) as node:
         node.public_url = public_url
@@ -46,6 +66,6 @@ async def _serve(folder: Path, listener: socket.socket, public_url: str, databas
                 log.warning("this database role could change events; use one made with `bryony migrate --grant`")
         if await node.found("main", lambda token: write_private(folder / "owner.token", token + "\n")):
             log.info("house opened", house="main", owner_token_file=str(folder / "owner.token"))
-        async with server.serving(node, listener):
+        async with server.serving(node, listener, origins):
             server.tune_process()
             await stop.wait()
