@@ -1,25 +1,27 @@
 """A real PostgreSQL for the session, and a database, a node and a house for each test that asks."""
 
-import asyncio
 import contextlib
 import io
-import itertools
-from urllib.parse import urlsplit
+import os
 
-import asyncpg
 import pytest
 
 from bryony_service import logs
-from bryony_service.store import schema
 from bryony_service.store.embedded import EmbeddedServer
-from tests.floor import Floor, Urls, serve
+from tests.databases import Databases
+from tests.floor import Floor, serve
 
 _LOG = io.BytesIO()
-_databases = itertools.count(1)
 
 
-def pytest_configure():
+def pytest_configure(config):
     logs.configure("info", _LOG)
+    config.addinivalue_line("markers", "database: uses the session's PostgreSQL, which may be BRYONY_TEST_DATABASE_URL")
+
+
+def pytest_itemcollected(item):
+    if "postgres" in getattr(item, "fixturenames", ()):
+        item.add_marker("database")
 
 
 @pytest.fixture(autouse=True)
@@ -33,23 +35,15 @@ def service_log():
 
 @pytest.fixture(scope="session")
 def postgres(tmp_path_factory):
-    with EmbeddedServer(tmp_path_factory.mktemp("postgres")) as server:
-        asyncio.run(schema.migrate(server.owner_url, server.service_role))
-        yield server
+    """The server at BRYONY_TEST_DATABASE_URL, or else an embedded one."""
+    with contextlib.ExitStack() as stack:
+        if not (url := os.environ.get("BRYONY_TEST_DATABASE_URL")):
+            url = stack.enter_context(EmbeddedServer(tmp_path_factory.mktemp("postgres"))).superuser_url
+        yield stack.enter_context(Databases(url))
 
 
-@contextlib.asynccontextmanager
-async def scratch_database(server, migrated=True):
-    name = f"test_{next(_databases)}"
-    admin = await asyncpg.connect(urlsplit(server.superuser_url)._replace(path="/postgres").geturl())
-    try:
-        owner, template = urlsplit(server.owner_url).username, "bryony" if migrated else "template0"
-        await admin.execute(f"CREATE DATABASE {name} OWNER {owner} TEMPLATE {template}")
-        urls = server.service_url, server.owner_url, server.superuser_url
-        yield Urls(*(urlsplit(url)._replace(path=f"/{name}").geturl() for url in urls))
-    finally:
-        await admin.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
-        await admin.close()
+def scratch_database(server, migrated=True):
+    return server.scratch(migrated)
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ from bryony_domain.events import Event, Fact
 from bryony_domain.rules import decode
 from bryony_service.projections.pacing import paced
 from bryony_service.store.database import Connection, Database
+from bryony_service.store.guarded import GuardedWrite
 from bryony_service.store.log import IN_BLOCKS
 
 SLICE = 20_000
@@ -111,32 +112,27 @@ async def _stored_watches(
     return {(kind, id): state for kind, id, state in rows}
 
 
-# Every part depends on `moved`. The numbers go as text, which is several times quicker to send than decimals.
-_WRITE = """
-WITH moved AS (
-    UPDATE cursors SET position = CASE WHEN generation = $2 THEN $4 ELSE position END,
-                       next_position = CASE WHEN next_generation = $2 THEN $4 ELSE next_position END
-    WHERE house = $1 AND ($2, $3) IN ((generation, position), (next_generation, next_position))
-    RETURNING true
-), new_sums AS (
-    INSERT INTO edge (house, generation, grouping, day, "table", key, circle, scale, game,
-                      rounds, turnover, house_win, rake, expected, variance, net)
-    SELECT $1, $2, new.* FROM moved, unnest(
-        $5::text[], $6::text[], $7::text[], $8::text[], $9::text[], $10::bigint[], $11::text[], $12::text[]::bigint[],
-        $13::text[]::numeric[], $14::text[]::numeric[], $15::text[]::numeric[], $16::text[]::numeric[],
-        $17::text[]::numeric[], $18::text[]::numeric[]) new
-    ON CONFLICT (house, generation, grouping, day, "table", key, circle, scale) DO UPDATE SET
-        rounds = edge.rounds + excluded.rounds, turnover = edge.turnover + excluded.turnover,
-        house_win = edge.house_win + excluded.house_win, rake = edge.rake + excluded.rake,
-        expected = edge.expected + excluded.expected, variance = edge.variance + excluded.variance,
-        net = edge.net + excluded.net
-), new_watches AS (
-    INSERT INTO watches (house, generation, kind, id, raised, state)
-    SELECT $1, $2, new.* FROM moved, unnest($19::text[], $20::text[], $21::bool[], $22::text[]) new
-    ON CONFLICT (house, generation, kind, id) DO UPDATE SET raised = excluded.raised, state = excluded.state
+# The numbers go as text, which is several times quicker to send than decimals.
+ADVANCE = GuardedWrite(
+    "advance",
+    """UPDATE cursors SET position = CASE WHEN generation = $2 THEN $4 ELSE position END,
+                          next_position = CASE WHEN next_generation = $2 THEN $4 ELSE next_position END
+       WHERE house = $1 AND ($2, $3) IN ((generation, position), (next_generation, next_position))""",
+    """INSERT INTO edge (house, generation, grouping, day, "table", key, circle, scale, game,
+                         rounds, turnover, house_win, rake, expected, variance, net)
+       SELECT $1, $2, new.* FROM guard, unnest(
+           $5::text[], $6::text[], $7::text[], $8::text[], $9::text[], $10::bigint[], $11::text[], $12::text[]::bigint[],
+           $13::text[]::numeric[], $14::text[]::numeric[], $15::text[]::numeric[], $16::text[]::numeric[],
+           $17::text[]::numeric[], $18::text[]::numeric[]) new
+       ON CONFLICT (house, generation, grouping, day, "table", key, circle, scale) DO UPDATE SET
+           rounds = edge.rounds + excluded.rounds, turnover = edge.turnover + excluded.turnover,
+           house_win = edge.house_win + excluded.house_win, rake = edge.rake + excluded.rake,
+           expected = edge.expected + excluded.expected, variance = edge.variance + excluded.variance,
+           net = edge.net + excluded.net""",
+    """INSERT INTO watches (house, generation, kind, id, raised, state)
+       SELECT $1, $2, new.* FROM guard, unnest($19::text[], $20::text[], $21::bool[], $22::text[]) new
+       ON CONFLICT (house, generation, kind, id) DO UPDATE SET raised = excluded.raised, state = excluded.state""",
 )
-SELECT count(*) FROM moved
-"""
 
 
 async def _write(
@@ -155,7 +151,7 @@ async def _write(
             *(zip(*sums, strict=True) if sums else [()] * 14),
             *(zip(*watches, strict=True) if watches else [()] * 4),
         )
-        return bool(await connection.fetchval(_WRITE, house, *cursor, through, *columns))
+        return await ADVANCE.run(connection, house, *cursor, through, *columns)
 
 
 async def begin_following(connection: Connection, house: str) -> None:

@@ -1,6 +1,7 @@
 """One commit: a batch's events, the state they changed and the answers given, written in one statement."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 import asyncpg
@@ -14,6 +15,7 @@ from bryony_service.answers import Answer
 from bryony_service.store.cache import Overtaken
 from bryony_service.store.database import Connection
 from bryony_service.store.feed import Command
+from bryony_service.store.guarded import GuardedWrite
 from bryony_service.store.head import Head, sealed
 from bryony_service.store.orders import Order
 
@@ -24,37 +26,29 @@ Remembered = tuple[bytes, Answer[Any]]
 
 _encode = msgspec.json.Encoder().encode
 
-# Every part depends on `head`, so nothing is written unless the head is still the one that the batch was decided at.
-_COMMIT = """
-WITH head AS (
-    UPDATE heads SET size = $3, frontier = $4, seal = $5, at = $6, due = $7
-    WHERE house = $1 AND seal = $2
-    RETURNING $8::text::timestamptz AS at
-), new_events AS (
-    INSERT INTO events (house, at, position, stream, round, actor, type, secret, ends_command, line)
-    SELECT $1, at, new.* FROM head,
-        unnest($9::bigint[], $10::text[], $11::text[], $12::text[], $13::text[], $14::bool[], $15::bool[], $16::bytea[]) new
-), new_entries AS (
-    INSERT INTO entries (house, player, position, balance)
-    SELECT $1, new.* FROM head, unnest($17::text[], $18::bigint[], $19::bigint[]) new
-), new_subtrees AS (
-    INSERT INTO tree (house, level, index, hash)
-    SELECT $1, new.* FROM head, unnest($20::smallint[], $21::bigint[], $22::bytea[]) new
-), new_balances AS (
-    INSERT INTO balances (house, account, balance)
-    SELECT $1, new.* FROM head, unnest($23::text[], $24::bigint[]) new
-    ON CONFLICT (house, account) DO UPDATE SET balance = excluded.balance
-), new_records AS (
-    INSERT INTO records (house, kind, id, value)
-    SELECT $1, new.* FROM head, unnest($25::text[], $26::text[], $27::text[]) new
-    ON CONFLICT (house, kind, id) DO UPDATE SET value = excluded.value
-), new_requests AS (
-    INSERT INTO requests (house, at, key, fingerprint, status, answer, player, actor, request)
-    SELECT $1, at, new.* FROM head,
-        unnest($28::bytea[], $29::bytea[], $30::smallint[], $31::bytea[], $32::text[], $33::text[], $34::text[]) new
+# Nothing is written unless the head is still the one that the batch was decided at.
+COMMIT = GuardedWrite(
+    "commit",
+    """UPDATE heads SET size = $3, frontier = $4, seal = $5, at = $6, due = $7
+       WHERE house = $1 AND seal = $2""",
+    """INSERT INTO events (house, at, position, stream, round, actor, type, secret, ends_command, line)
+       SELECT $1, $8::timestamptz, new.* FROM guard,
+           unnest($9::bigint[], $10::text[], $11::text[], $12::text[], $13::text[], $14::bool[], $15::bool[],
+                  $16::bytea[]) new""",
+    """INSERT INTO entries (house, player, position, balance)
+       SELECT $1, new.* FROM guard, unnest($17::text[], $18::bigint[], $19::bigint[]) new""",
+    """INSERT INTO tree (house, level, index, hash)
+       SELECT $1, new.* FROM guard, unnest($20::smallint[], $21::bigint[], $22::bytea[]) new""",
+    """INSERT INTO balances (house, account, balance)
+       SELECT $1, new.* FROM guard, unnest($23::text[], $24::bigint[]) new
+       ON CONFLICT (house, account) DO UPDATE SET balance = excluded.balance""",
+    """INSERT INTO records (house, kind, id, value)
+       SELECT $1, new.* FROM guard, unnest($25::text[], $26::text[], $27::text[]) new
+       ON CONFLICT (house, kind, id) DO UPDATE SET value = excluded.value""",
+    """INSERT INTO requests (house, at, key, fingerprint, status, answer, player, actor, request)
+       SELECT $1, $8::timestamptz, new.* FROM guard,
+           unnest($28::bytea[], $29::bytea[], $30::smallint[], $31::bytea[], $32::text[], $33::text[], $34::text[]) new""",
 )
-SELECT count(*) FROM head
-"""
 
 
 class Commit:
@@ -103,13 +97,13 @@ class Commit:
         if removed:
             await self._remove(connection, removed)
         try:
-            written = await connection.fetchval(
-                _COMMIT,
+            written = await COMMIT.run(
+                connection,
                 self.house,
                 self.head.seal,
                 *head,
                 due,
-                self.at,
+                datetime.fromisoformat(self.at),
                 *_columns(self._events, 8),
                 *_columns(self._entries, 3),
                 *_columns(subtrees, 3),

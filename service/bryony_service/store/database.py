@@ -1,7 +1,8 @@
 """Connections to PostgreSQL. Nothing is ever left in a session, so a pooler in transaction mode may stand between."""
 
-from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 from weakref import WeakSet
 
@@ -57,6 +58,33 @@ async def connect(url: str) -> "asyncpg.Connection[asyncpg.Record]":
     return await asyncpg.connect(url, timeout=CONNECT_SECONDS, statement_cache_size=0)
 
 
+async def has_citus(connection: Connection) -> bool:
+    return bool(await connection.fetchval("SELECT true FROM pg_extension WHERE extname = 'citus'"))
+
+
+class _CitusConnection(asyncpg.Connection):
+    citus = True
+
+
+def on_citus(connection: Connection) -> bool:
+    """For a node's own connections, without asking the server."""
+    return hasattr(connection, "citus")
+
+
+@contextmanager
+def committing(connection: Connection) -> Iterator[float]:
+    """Hang up on a commit that takes too long. Gives a time-out for asyncpg that is too late to matter.
+
+    asyncpg would cancel the statement. If that is waiting for a synchronous standby, PostgreSQL stops waiting and shows
+    the commit to every node, though a failover would take it back.
+    """
+    alarm = asyncio.get_running_loop().call_later(STATEMENT_SECONDS, connection.terminate)
+    try:
+        yield 2 * STATEMENT_SECONDS
+    finally:
+        alarm.cancel()
+
+
 @asynccontextmanager
 async def transaction(connection: Connection) -> AsyncIterator[None]:
     """A transaction that a frozen node cannot keep open, and that waits only so long for another's lock."""
@@ -72,7 +100,8 @@ async def transaction(connection: Connection) -> AsyncIterator[None]:
         with suppress(asyncpg.InterfaceError):
             connection.terminate()
         raise
-    await connection.execute("COMMIT")
+    with committing(connection) as timeout:
+        await connection.execute("COMMIT", timeout=timeout)
 
 
 async def allow_long_work(connection: Connection) -> None:
@@ -83,9 +112,10 @@ async def allow_long_work(connection: Connection) -> None:
 class Database:
     """Writers have a pool of their own, so that no number of slow reads can keep a bet waiting."""
 
-    def __init__(self, url: str, pooled: bool) -> None:
+    def __init__(self, url: str, pooled: bool, citus: bool) -> None:
         self.url = url
         self._pooled = pooled
+        self._connection_class: Any = _CitusConnection if citus else asyncpg.Connection
         self._connections: WeakSet[asyncpg.Connection[asyncpg.Record]] = WeakSet()
         self.pulse = Pulse(lambda: self._connect(timeout=STATEMENT_SECONDS), self._hang_up, IDLE_LOCK_SECONDS)
         self._writers = self._pool()
@@ -97,9 +127,10 @@ class Database:
         try:
             # A pooler makes up the process id that it reports at sign-in. Behind one, no statement stays prepared.
             pooled = probe.get_server_pid() != await probe.fetchval("SELECT pg_backend_pid()")
+            citus = await has_citus(probe)
         finally:
             await probe.close()
-        database = cls(url, pooled)
+        database = cls(url, pooled, citus)
         await database._writers
         await database._readers
         return database
@@ -119,7 +150,13 @@ class Database:
         return connection
 
     def _pool(self) -> Pool:
-        return asyncpg.create_pool(min_size=0, max_size=POOL_SIZE, connect=self._connect, reset=_nothing_to_reset)
+        return asyncpg.create_pool(
+            min_size=0,
+            max_size=POOL_SIZE,
+            connect=self._connect,
+            reset=_nothing_to_reset,
+            connection_class=self._connection_class,
+        )
 
     def _hang_up(self) -> None:
         """Fail all that waits on a server which has gone quiet."""

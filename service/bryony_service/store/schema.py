@@ -5,7 +5,8 @@ from typing import Any
 import asyncpg
 
 from bryony_migrations import REVISIONS, SERVICE_PRIVILEGES
-from bryony_service.store.database import Connection, connect
+from bryony_service.store import citus
+from bryony_service.store.database import Connection, connect, has_citus
 
 _MIGRATION_LOCK = 0x6272796F6E79  # "bryony"
 
@@ -23,6 +24,9 @@ async def migrate(url: str, grant: str | None = None) -> bool:
         behind = await _is_behind(connection)
         if behind:
             await _upgrade(url)
+        if await has_citus(connection) and not await citus.is_distributed(connection):
+            await _distribute(connection)
+            behind = True
         if grant:
             await _grant(connection, grant)
         return behind
@@ -78,6 +82,18 @@ async def _upgrade(url: str) -> None:
         ) from None
     finally:
         await engine.dispose()
+
+
+async def _distribute(connection: Connection) -> None:
+    try:
+        async with connection.transaction():
+            await connection.execute("SELECT pg_advisory_xact_lock($1)", _MIGRATION_LOCK)
+            await citus.distribute(connection)
+    except asyncpg.PostgresError as error:
+        raise SchemaError(
+            f"This database has Citus, and distributing the houses failed: {error}. "
+            "Run `bryony migrate` on the coordinator, as the schema's owner."
+        ) from None
 
 
 async def _grant(connection: Connection, role: str) -> None:

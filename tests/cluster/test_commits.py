@@ -1,0 +1,79 @@
+"""What a commit must do for a cluster's sake, as far as one plain PostgreSQL can show it."""
+
+import asyncio
+
+import asyncpg
+import pytest
+
+from bryony_service.store import citus, guarded, schema
+from bryony_service.store import database as databases
+from bryony_service.store.embedded import EmbeddedServer
+from tests.databases import execute
+from tests.floor import Urls, code, eventually, serve
+
+
+@pytest.mark.parametrize("under_the_lock", [False, True])
+async def test_a_commit_that_its_node_gives_up_on_stays_unseen_until_a_standby_has_it(own, monkeypatch, under_the_lock):
+    player = await own.player(0)
+    if under_the_lock:
+        own.node.houses["main"].writer._cache.drop()
+    await wait_for_standbys(own, "absent")
+    try:
+        monkeypatch.setattr(databases, "STATEMENT_SECONDS", 1)
+        monkeypatch.setattr(databases, "IDLE_LOCK_SECONDS", 0.5)
+        buy_in = f"/players/{player}/buy-ins", {"amount": 5}
+        assert code(await own.cashier.send("POST", *buy_in, key="once")) == (503, "database_unavailable")
+        monkeypatch.undo()
+        assert await own.sql("SELECT FROM pg_stat_activity WHERE wait_event = 'SyncRep'")
+        assert await own.balance(player) == 0
+    finally:
+        await wait_for_standbys(own, "")
+    await own.cashier.post(*buy_in, key="once")
+    assert await own.balance(player) == 5
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """A server of these tests' own, since the setting holds for all of its databases."""
+    with EmbeddedServer(tmp_path_factory.mktemp("lonely")) as server:
+        asyncio.run(schema.migrate(server.owner_url, server.service_role))
+        yield server
+
+
+@pytest.fixture
+async def own(server):
+    async with serve(server.folder, Urls(server.service_url, server.owner_url, server.superuser_url)) as floor:
+        yield await floor.staffed()
+
+
+async def wait_for_standbys(floor, names):
+    await execute(
+        floor.database.superuser, f"ALTER SYSTEM SET synchronous_standby_names = '{names}'", "SELECT pg_reload_conf()"
+    )
+
+    async def in_force():
+        # It is the checkpointer that tells sessions, once it has read the setting itself.
+        await floor.sql("CHECKPOINT")
+        return (await floor.sql("SHOW synchronous_standby_names"))[0][0] == names
+
+    await eventually(in_force)
+
+
+async def test_a_guarded_write_does_the_same_as_a_function(floor, other, monkeypatch):
+    owner = await asyncpg.connect(floor.database.owner)
+    try:
+        for write in await citus.missing_functions(owner):
+            await citus.create_function(owner, write)
+    finally:
+        await owner.close()
+    monkeypatch.setattr(guarded, "on_citus", lambda _: True)
+
+    player = await floor.player(100)
+    table = await floor.table("roulette", player, chance="recorded")
+    # Each node's guard fails in turn, since the other has written.
+    for node in (other, floor, other):
+        await node.bet(table, player, "straight", 10, [17])
+    spun = await floor.spin(table, 5)
+    (row,) = (await other.auditor.get("/reports/edge", by="game", min_position=spun["position"]))["rows"]
+    assert (await other.balance(player), row["turnover"], row["house_win"]) == (70, 30, 30)
+    assert [event["position"] for event in await floor.events()] == list(range(1, spun["position"] + 1))
