@@ -86,12 +86,12 @@ def _check_bank(books: Books, round: Round, wager: Wager) -> None:
         )
 
 
-def betting_moves(books: Books, round: Round, seat: Seat, player: str) -> list[Move]:
-    """The stakes that would be accepted now, at the table's minimum, and then the withdrawal."""
+def betting_moves(books: Books, round: Round, seat: Seat, player: str, at: str) -> list[Move]:
+    """The stakes that would be accepted at this time, at the table's minimum, and then the withdrawal."""
     moves: list[Move] = []
     for offer in round.game.offers(round.options):
         try:
-            check_stake(books, round, player, round.game.wager(round.options, seat, offer), books.at)
+            check_stake(books, round, player, round.game.wager(round.options, seat, offer), at)
         except Refusal:
             continue
         moves.append(offer)

@@ -77,9 +77,9 @@ def _time_out(decision: Decision, round: Round) -> None:
     carry_on(decision, timed_out=round.step)
 
 
-def legal_moves(books: Books, round: Round, seat: Seat, player: str) -> Iterable[Move]:
+def legal_moves(books: Books, round: Round, seat: Seat, player: str, at: str) -> Iterable[Move]:
     if round.phase == "betting":
-        return betting.betting_moves(books, round, seat, player)
+        return betting.betting_moves(books, round, seat, player, at)
     if seat in round.to_move:
         return [ThrowNow()] if isinstance(round.awaited, Throw) else round.game.moves(round.state, seat)
     return [Back()] if round.live and round.away(seat) else []

@@ -73,12 +73,15 @@ def viewer_for(actor: Actor, table: Table, asked: str | None) -> str | None:
     return asked
 
 
-def view(books: Books, table: Table, round: Round | None, viewer: str | None, not_before: str = "") -> TableView:
+def view(
+    books: Books, table: Table, round: Round | None, viewer: str | None, not_before: str = "", now: str = ""
+) -> TableView:
     """`table` and `round` may be from the past. The books say only which stakes the viewer could afford now."""
     if round is None:
         return _closed(table, viewer)
     seat = table.seat_of(viewer) if viewer else None
-    moves = list(islice(legal_moves(books, round, seat, viewer), MOVES_LISTED + 1)) if seat and viewer else []
+    at = max(now, books.at)  # A self-exclusion runs out with no event to say so.
+    moves = list(islice(legal_moves(books, round, seat, viewer, at), MOVES_LISTED + 1)) if seat and viewer else []
     return TableView(
         id=table.id,
         game=table.game,

@@ -11,7 +11,7 @@ from bryony_domain.house.players import find_player
 from bryony_domain.refusals import Rejection
 from bryony_domain.tables.table import Table, find_table
 from bryony_domain.tables.view import TableView, view
-from bryony_service import metrics
+from bryony_service import clock, metrics
 from bryony_service.answers import TooMany, Unavailable
 from bryony_service.api.call import Call
 from bryony_service.api.replies import Flow, encode
@@ -130,7 +130,7 @@ class Stream:
 
         def message(books: Books, scene: Scene, viewer: str | None) -> bytes:
             if viewer not in scene.shown:
-                seen = view(books, scene.table, scene.round, viewer, not_before)
+                seen = view(books, scene.table, scene.round, viewer, not_before, clock.now())
                 data = encode(replace(seen, reset=True) if reset else seen)
                 scene.shown[viewer] = b"id: %d\ndata: %b\n\n" % (scene.position, data)
             return scene.shown[viewer]

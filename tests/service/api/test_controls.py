@@ -281,3 +281,13 @@ async def test_a_full_sheet_is_issued_and_a_race_for_one_code_has_one_winner(flo
     assert code(too_many) == (400, "invalid_request")
     racing = (node.nobody.send("POST", "/sign-ins", {"code": cards[-1]["code"]}) for node in (floor, other) * 3)
     assert sorted(answer.status_code for answer in await asyncio.gather(*racing)) == [201, *[401] * 5]
+
+
+async def test_a_view_offers_stakes_again_when_an_exclusion_runs_out_in_an_idle_house(floor, monkeypatch):
+    player = await floor.player()
+    table = await floor.table("roulette", player)
+    until = (await floor.client.post(f"/players/{player}/self-exclusions", {"days": 1}))["excluded_until"]
+    monkeypatch.setattr(clock, "now", lambda: later(until, -1))
+    assert (await floor.client.get(f"/tables/{table}", **{"as": player}))["moves"] == []
+    monkeypatch.setattr(clock, "now", lambda: until)
+    assert (await floor.client.get(f"/tables/{table}", **{"as": player}))["moves"] != []

@@ -20,6 +20,7 @@ from bryony_domain.tables.table import (
     require_seat,
 )
 from bryony_domain.tables.view import SeatView, TableView, view, viewer_for
+from bryony_service import clock
 from bryony_service.answers import Answer
 from bryony_service.api.call import Call
 from bryony_service.api.fields import Id, Name, Page, Strict
@@ -142,7 +143,7 @@ async def get_table(call: Call, table: str, query: As) -> TableView:
     def look(books: Books) -> TableView:
         found = find_table(books, table)
         viewer = viewer_for(call.actor, found, query.viewer)
-        return view(books, found, books.rounds.get(table), viewer, call.house.writer.timers.not_before)
+        return view(books, found, books.rounds.get(table), viewer, call.house.writer.timers.not_before, clock.now())
 
     return await call.read(look)
 
