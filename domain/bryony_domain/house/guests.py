@@ -62,7 +62,7 @@ def top_up(decision: Decision, asked: GuestsToppedUp) -> None:
         raise Refusal(
             "insufficient_funds", f"This needs {given - taken_back} from the vault, which holds {vault}. Fund it first."
         )
-    if held_back(decision, GuestsToppedUp(asked.amount, asked.reset), max(gives.values(), default=0)):
+    if held_back(decision, GuestsToppedUp(asked.amount, asked.reset), max((gives | takes).values(), default=0)):
         return
     decision.emit(GuestsToppedUp(asked.amount, asked.reset, len(gives) + len(takes), given, taken_back), stream=HOUSE)
     # Taking comes first, so that the winners' coin can go to the losers.

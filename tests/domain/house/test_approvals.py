@@ -42,13 +42,16 @@ def test_the_threshold_itself_and_any_buy_in_need_no_approval(salon, anne):
     assert salon.balance(anne) == 6100
 
 
-@pytest.mark.parametrize(("what", "balance"), [("gift", 1101), ("cash_out", 899), ("reversal", 0), ("top_up", 1101)])
+@pytest.mark.parametrize(
+    ("what", "balance"), [("gift", 1101), ("cash_out", 899), ("reversal", 0), ("top_up", 1101), ("reset", 899)]
+)
 def test_above_it_coin_moves_once_and_only_when_someone_else_agrees(salon, anne, what, balance):
     stream, command = {
         "gift": (anne, GiftGiven(101)),
         "cash_out": (anne, CashedOut(101)),
         "reversal": (anne, reversal_of(salon.events[-1])),
         "top_up": ("house", GuestsToppedUp(1101)),
+        "reset": ("house", GuestsToppedUp(899, reset=True)),
     }[what]
     approval = ask(salon, MANAGER, stream, command)
     with refused("own_request"):
