@@ -23,10 +23,13 @@ _NOT_TEXT = {
 _NOT_CHARSETS = {"idna", "punycode", "raw-unicode-escape", "unicode-escape", "undefined"}
 
 WESTERN = "windows-1252"
-_OTHER_CODE_PAGES = ("windows-1250", "macintosh", "cp850")
+_EASTERN = "windows-1250"
+_OTHER_CODE_PAGES = (_EASTERN, "macintosh", "cp850")
 _WORD = re.compile(rb"[A-Za-z\x80-\xff]+")
 _FOREIGN_SCRIPT = re.compile(rb"[\x80-\xff]{4}")
 _TYPOGRAPHY = re.compile(r"[\xa0€£–—]|(?<=\w)’(?=\w)|^[‘“„«]|[”»]$")
+# Windows-1250's ř, ě, ů, č, ć, ń and ő are letters in Windows-1252 too, but fall where a western word seldom has them.
+_EAST_READ_AS_WEST = re.compile(r"[aeiouyáíé]ø|ø[áíé]|[ìù]\w|è[aeiouáíéý]|i[èæ]\b|ñ(?![aeiouáéíóú])\B|õ(?!e)")
 _WORDS_JUDGED = 2000
 
 
@@ -72,17 +75,34 @@ def _code_page(file: bytes) -> str:
     if doubtful is None:
         odd = {page: [word for word in words if _is_odd(word, page)] for page in (WESTERN, *_OTHER_CODE_PAGES)}
         if len(odd[WESTERN]) == min(map(len, odd.values())):
+            if not odd[_EASTERN]:
+                _refuse_if_eastern(file, words)
             return WESTERN
         clean = [page for page in _OTHER_CODE_PAGES if not odd[page]]
         if len({b" ".join(words).decode(page) for page in clean}) == 1:
             return clean[0]
         doubtful = odd[WESTERN][0]
-    line = file.count(b"\n", 0, file.index(doubtful)) + 1
     raise Malformed(
         "wrong_encoding",
-        f"This file is not all UTF-8, and as {WESTERN} its line {line} reads {doubtful[:40].decode(WESTERN, 'replace')!r}. "
+        f"This file is not all UTF-8, and as {WESTERN} its {_reading(file, doubtful)}. "
         "Save it as UTF-8, or name its `encoding`, such as windows-1250, windows-1251, macintosh or shift_jis.",
     )
+
+
+def _refuse_if_eastern(file: bytes, words: list[bytes]) -> None:
+    """Either reading may be right, so the sender must choose."""
+    for word in words:
+        if _EAST_READ_AS_WEST.search(word.decode(WESTERN, "replace").lower()):
+            raise Malformed(
+                "wrong_encoding",
+                f"As {WESTERN} this file's {_reading(file, word)}, and as {_EASTERN} {word[:40].decode(_EASTERN)!r}. "
+                "Name its `encoding`, or save it as UTF-8.",
+            )
+
+
+def _reading(file: bytes, word: bytes) -> str:
+    line = file.count(b"\n", 0, file.index(word)) + 1
+    return f"line {line} reads {word[:40].decode(WESTERN, 'replace')!r}"
 
 
 def _is_utf8(word: bytes) -> bool:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bryony_domain.refusals import Rejection
+from bryony_domain.refusals import Malformed, Rejection
 from bryony_service.guest_lists.reading import read_guest_list, same_name
 from tests.salon import refused
 
@@ -171,3 +171,18 @@ def test_whatever_follows_the_header_is_read_or_refused_and_never_crashes(rest):
         assert rejection.detail.encode()
     else:
         assert all(name and 0 <= buy_in <= 10**12 for name, _, buy_in in guests)
+
+
+@pytest.mark.parametrize("name", ["Dvořák", "Jiří", "Němec", "Kučera", "Růžena", "Petrović", "Kamiński", "Erdős"])
+def test_a_name_in_windows_1250_is_not_taken_for_a_western_one(name):
+    file = f"name\nAnna\n{name}\n".encode("cp1250")
+    with pytest.raises(Malformed, match=f"line 3 reads .* as windows-1250 '{name}'"):
+        read_guest_list(file)
+    assert read_guest_list(file, "windows-1250").guests[1].name == name
+
+
+@pytest.mark.parametrize(
+    "name", ["Søren Høie", "Geneviève Hélène", "Niccolò Cantù", "Begoña Muñoz", "Simões", "Sæther"]
+)
+def test_a_western_name_with_the_same_bytes_is_read_without_question(name):
+    assert read_guest_list(f"name\n{name}\n".encode("cp1252")).guests[0].name == name
