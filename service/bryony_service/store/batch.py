@@ -1,5 +1,6 @@
 """Deciding all the orders that were waiting, in turn, against the cached books."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -82,7 +83,8 @@ class Batch:
         while True:
             mark = self._books.mark()
             try:
-                answer, desk = self._decide(order)
+                # One that is committed alone may be for every guest. The books are still this task's, since it waits.
+                answer, desk = await asyncio.to_thread(self._decide, order) if order.before else self._decide(order)
                 break
             except Missing as missing:
                 self._books.undo(mark)

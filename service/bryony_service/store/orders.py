@@ -63,7 +63,10 @@ class Order:
     player: str | None = None
     """Whose refusal it would be."""
     before: Before | None = None
-    """Reads what the books do not hold, under the head's lock, and may refuse. Such an order is committed alone."""
+    """Reads what the books do not hold, under the head's lock, and may refuse.
+
+    Such an order is committed alone, and its `work` is done in a thread, so that other houses need not wait for it.
+    """
     after: After | None = None
     """Writes what stays out of the log, in the same commit, if the order is accepted."""
     answered: Future[Answer[Any]] = field(default_factory=Future)
