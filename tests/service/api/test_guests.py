@@ -1,5 +1,7 @@
 import asyncio
+import threading
 
+from bryony_service.guest_lists.importing import Import
 from tests.floor import code
 
 LIST = "Guests\nName;Ref;Buy-in;Diet\nZoë;a;1200,00;fish\nBob;;5\nBob;c;\n".encode("cp1252")
@@ -126,9 +128,45 @@ async def test_an_erased_person_is_nowhere_in_the_database_and_no_retry_acts_twi
 
 
 async def test_erasing_leaves_a_namesake_and_longer_words_alone(floor):
-    gone, namesake, bob = [await floor.player(0, name) for name in ("Anne", "Anne", "Bob")]
-    notes = {namesake: "Anne paid by card", bob: "Came with Annette"}
+    gone, namesake, bob, annette = [await floor.player(0, name) for name in ("Anne", "Anne", "Bob", "Annette")]
+    notes = {namesake: "Anne paid by card", bob: "Came with Annette", annette: "Paid for by Anne"}
     for player, note in notes.items():
         await floor.cashier.post(f"/players/{player}/buy-ins", {"amount": 1, "note": note})
     await floor.manager.post(f"/players/{gone}/erasure")
-    assert dict(await floor.sql("SELECT player, text FROM notes WHERE player IS NOT NULL")) == notes
+    assert dict(await floor.sql("SELECT player, text FROM notes WHERE player IS NOT NULL")) == notes | {
+        annette: "Paid for by [erased]"
+    }
+
+
+async def test_erasing_reaches_any_part_of_a_name_in_the_reasons_given_at_that_players_tables(floor):
+    gone, stranger = await floor.player(name="Cyd the Marsh-Hare"), await floor.player(name="Cyd")
+    table, elsewhere = [await floor.table("roulette", player, chance="recorded") for player in (gone, stranger)]
+    settled = (await floor.view(table))["round"]
+    await floor.bet(table, gone, amount=1)
+    await floor.spin(table, 1)
+    await floor.manager.post(f"/rounds/{settled}/corrections", {"faces": [2], "reason": "Mr MARSH saw the ball"})
+    for at in (table, elsewhere):
+        await floor.manager.post(f"/rounds/{(await floor.view(at))['round']}/void", {"reason": "Cyd's share"})
+
+    await floor.manager.post(f"/players/{gone}/erasure")
+
+    events = (await floor.auditor.get("/significant-events"))["events"]
+    reasons = [event["reason"] for event in events if event["reason"]]
+    assert reasons == ["Mr [erased] saw the ball", "[erased]'s share", "Cyd's share"]
+    assert (await floor.cashier.get(f"/players/{gone}/statement"))["movements"][-1]["note"] == reasons[0]
+
+
+async def test_the_node_answers_while_a_list_is_being_decided(floor, monkeypatch):
+    begun, answered, work = threading.Event(), threading.Event(), Import.work
+
+    def slowly(self, desk):
+        begun.set()
+        assert answered.wait(20)
+        return work(self, desk)
+
+    monkeypatch.setattr(Import, "work", slowly)
+    imported = asyncio.ensure_future(importing(floor.cashier, LIST))
+    await asyncio.to_thread(begun.wait, 20)
+    assert (await floor.cashier.send("GET", "/key")).is_success
+    answered.set()
+    assert (await imported)["registered"] == 3

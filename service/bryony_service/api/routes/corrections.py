@@ -22,7 +22,7 @@ from bryony_service.api.routes.play import Faces
 from bryony_service.store.database import Connection, allow_long_work
 from bryony_service.store.log import find_events, round_span
 from bryony_service.store.orders import Desk
-from bryony_service.store.texts import noting
+from bryony_service.store.texts import noting, write_note
 
 
 class CorrectionRequest(Strict, frozen=True):
@@ -62,7 +62,13 @@ async def correct_throw(call: Call, round: str, body: CorrectionRequest) -> Answ
     def work(desk: Desk) -> Corrected:
         return _corrected(desk.decide(table, command))
 
-    return await call.submit(work, before=look_back, after=noting(house, body.reason))
+    # With the differences too, since those are what a statement lists.
+    async def keep_reason(connection: Connection, events: Sequence[Event[Fact]]) -> None:
+        for event in events:
+            if isinstance(event.data, RoundCorrected | RoundResettled):
+                await write_note(connection, house, str(event.position), None, body.reason)
+
+    return await call.submit(work, before=look_back, after=keep_reason)
 
 
 async def _played(connection: Connection, house: str, round: str) -> tuple[str, FirstPlay]:
