@@ -11,6 +11,7 @@ import msgspec
 import structlog
 from structlog.typing import EventDict
 
+from bryony_domain.refusals import Rejection
 from bryony_service.clock import now
 
 LEVELS = ("debug", "info", "warning", "error")
@@ -63,6 +64,10 @@ class _Forward(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[1] if record.exc_info else None
         log = structlog.get_logger()
+        if error and isinstance(cause := error.__cause__ or error, Rejection):
+            # Raising is ASGI's one way to break off a reply that has begun, and uvicorn takes it for a fault.
+            log.info("reply broken off", code=cause.code)
+            return
         write = log.error if record.levelno >= logging.ERROR else log.warning
         write(record.getMessage().partition("\n")[0], logger=record.name, exc_info=error)
 

@@ -122,7 +122,7 @@ async def test_exports_are_limited_and_each_gives_its_place_back(floor, monkeypa
     await eventually(exported)
 
 
-async def test_an_export_breaks_off_visibly_when_its_token_is_revoked(floor, monkeypatch):
+async def test_an_export_breaks_off_visibly_when_its_token_is_revoked(floor, monkeypatch, service_log):
     monkeypatch.setattr(exports, "EXPORT_PAGE", 1)
     revoked, find_events = asyncio.Event(), exports.find_events
 
@@ -136,3 +136,5 @@ async def test_an_export_breaks_off_visibly_when_its_token_is_revoked(floor, mon
         revoked.set()
         with pytest.raises(httpx.TransportError):
             await response.aread()
+    assert b'"reply broken off"' in service_log.getvalue()
+    assert b'"level":"error"' not in service_log.getvalue()
