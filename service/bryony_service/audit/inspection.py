@@ -11,21 +11,26 @@ import asyncpg
 import msgspec
 from msgspec import Struct
 
+from bryony_domain.audit.findings import Finding
 from bryony_domain.audit.lines import UNREADABLE
 from bryony_domain.audit.merkle import Frontier, leaf_hash
 from bryony_domain.books import RECORD_KINDS, Books
 from bryony_domain.events import Event, Fact
+from bryony_domain.rules import decode
 from bryony_service.audit.verification import Audit, Progress, Verdict
 from bryony_service.house import House
 from bryony_service.projections import rebuild
 from bryony_service.store.commit import LOWEST_STORED_LEVEL, entries
 from bryony_service.store.head import Damaged, Head, check_seal, read_head
+from bryony_service.store.log import find_events
 from bryony_service.store.tree import stored_subtrees
 
 MAX_NAMED = 1_000
 
 _PAGE = 2_000
+_BEFORE_ANY_ROW = -(2**63)
 _PLAYERS_AT_ONCE = 100
+_RUN = 1 << LOWEST_STORED_LEVEL
 
 T = TypeVar("T")
 
@@ -112,6 +117,8 @@ class _Walk:
         self._rows: deque[asyncpg.Record] = deque()
         self._tree = Frontier()
         self._wrong_subtrees: list[str] = []
+        self._agreed = 0
+        """How many events, from the first on, the stored subtrees bear out."""
         self.entries: defaultdict[str, Any] = defaultdict(hashlib.sha256)
         """For each player, a running hash of the entries that they should have."""
         self.abandoned = False
@@ -126,8 +133,7 @@ class _Walk:
             for player, position, balance in sorted(entries(command, audit.books), key=lambda entry: entry[1]):
                 self.entries[player].update(f"{position}:{'' if balance is None else balance};".encode())
         if problem := verdict.problem:
-            where = "" if problem.position is None else f"At position {problem.position}: "
-            self._found.note("events", where + problem.detail)
+            self._found.note("events", self._where(problem) + problem.detail)
         elif verdict.checked.events != self._head.size:
             self._found.note("events", "A withheld event stands in the database, which should hold them all in full.")
         else:
@@ -135,6 +141,12 @@ class _Walk:
                 self._found.note("tree", wrong)
             return audit.books
         return None
+
+    def _where(self, problem: Finding) -> str:
+        if problem.position is not None:
+            return f"At position {problem.position}: "
+        # Unlike an export, the database holds the hashes of short runs of events.
+        return f"From position {self._agreed + 1} to {min(self._agreed + _RUN, self._head.size)}: "
 
     def _wait(self, work: Coroutine[Any, Any, T]) -> T:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()
@@ -181,6 +193,8 @@ class _Walk:
         async with self._house.database.reading() as connection:
             stored = await stored_subtrees(connection, self._house.name, [(level, index) for level, index, _ in due])
         for level, index, hash in due:
+            if (level, index * _RUN) == (LOWEST_STORED_LEVEL, self._agreed) and stored.get((level, index)) == hash:
+                self._agreed += _RUN
             if stored.get((level, index)) != hash and len(self._wrong_subtrees) < MAX_NAMED:
                 state = "wrong" if (level, index) in stored else "missing"
                 self._wrong_subtrees.append(f"The subtree at level {level}, index {index} is {state}.")
@@ -239,6 +253,39 @@ async def _compare_entries(house: House, size: int, due: Mapping[str, Any], foun
             break
         stored |= {row["player"]: row["sha256"] for row in rows}
         after = rows[-1]["player"]
-    for player in sorted(stored.keys() | due.keys()):
-        if player not in due or stored.get(player) != due[player].digest():
-            found.note("entries", f"The trail and statement of {player} do not follow from the log.")
+    wrong = {player for player, digest in due.items() if stored.get(player) != digest.digest()}
+    wrong |= stored.keys() - due.keys()
+    if wrong:
+        await _place_wrong_entries(house, size, wrong, found)
+
+
+async def _place_wrong_entries(house: House, size: int, players: set[str], found: Inspection) -> None:
+    """Hashes say only whose entries are wrong. Another reading of the log says where."""
+    books = Books()
+    for after in range(0, size, _PAGE):
+        through = min(after + _PAGE, size)
+        async with house.database.reading() as connection:
+            page = await find_events(connection, house.name, after, through, None)
+            rows = await connection.fetch(
+                """SELECT player, position, balance FROM entries
+                   WHERE house = $1 AND player = ANY($2) AND position > $3 AND position <= $4""",
+                house.name,
+                players,
+                after or _BEFORE_ANY_ROW,
+                through,
+            )
+        events = [decode(event.line) for event in page]
+        for event in events:
+            books.evolve(event)
+        books.rule_off()
+        due = {(position, player): balance for player, position, balance in entries(events, books) if player in players}
+        stored = {(position, player): balance for player, position, balance in rows}
+        for entry in sorted(stored.keys() | due.keys()):
+            position, player = entry
+            if entry not in stored or entry not in due:
+                state = "is missing" if entry in due else "is not in the log"
+            elif stored[entry] != due[entry]:
+                state = f"has the balance {_show(stored[entry])}; the log gives {_show(due[entry])}"
+            else:
+                continue
+            found.note("entries", f"The entry of {player} at position {position} {state}.")

@@ -37,8 +37,10 @@ async def test_an_honest_house_is_sound_while_play_goes_on(floor, played, monkey
     assert checking.result() == []
 
 
-async def test_each_edited_row_is_named(floor, played):
+async def test_each_edited_row_is_named(floor, played, monkeypatch):
+    monkeypatch.setattr(inspection, "_PAGE", 32)
     player, _ = played
+    held = 1000 - sum(bet["position"] <= 40 for bet in await floor.events(type="roulette.bet_placed"))
     for edit in (
         f"UPDATE balances SET balance = balance + 7 WHERE account = 'player:{player}'",
         "INSERT INTO balances VALUES ('main', 'player:ply_ghost', 3)",
@@ -48,6 +50,8 @@ async def test_each_edited_row_is_named(floor, played):
         "UPDATE events SET actor = 'timer' WHERE position = 30",
         "UPDATE events SET secret = true WHERE position = 31",
         "UPDATE entries SET balance = balance - 1 WHERE position = 40",
+        "DELETE FROM entries WHERE position = 41",
+        "INSERT INTO entries VALUES (0, 3, 'main', 'ply_ghost')",
         "UPDATE tree SET hash = sha256(hash) WHERE level = 6 AND index = 1",
         "DELETE FROM tree WHERE level = 7",
     ):
@@ -61,7 +65,9 @@ async def test_each_edited_row_is_named(floor, played):
             ("records", "The token tok_ghost is not in the log."),
             ("events", f"`actor` of event 30 is timer; its line gives {floor.client.id}."),
             ("events", "`secret` of event 31 is True; its line gives False."),
-            ("entries", f"The trail and statement of {player} do not follow from the log."),
+            ("entries", f"The entry of {player} at position 40 has the balance {held - 1}; the log gives {held}."),
+            ("entries", f"The entry of {player} at position 41 is missing."),
+            ("entries", "The entry of ply_ghost at position 0 is not in the log."),
             ("tree", "The subtree at level 6, index 1 is wrong."),
             ("tree", "The subtree at level 7, index 0 is missing."),
         ]
@@ -87,3 +93,10 @@ async def test_an_edited_log_or_head_is_named_and_nothing_is_measured_by_it(floo
     assert table == "events" and detail.startswith("At position 40")
     await floor.sql("UPDATE heads SET size = 32, frontier = substr(frontier, 1, 32)")
     assert [table for table, _ in await differences(floor)] == ["heads"]
+
+
+@pytest.mark.parametrize(("position", "where"), [(70, "From position 65 to 128"), (130, "From position 129 to ")])
+async def test_an_edit_that_breaks_no_rule_is_placed_within_64_events(floor, played, position, where):
+    await floor.sql("UPDATE events SET line = line || ' '::bytea WHERE position = $1", position)
+    ((table, detail),) = await differences(floor)
+    assert table == "events" and detail.startswith(where)
