@@ -102,3 +102,10 @@ def test_an_alarm_that_a_mistyped_throw_raised_goes_with_its_correction():
     spins = sum(bias.counts)
     bias.correct([17], [7], "now")
     assert (bias.since, bias.counts[17], bias.counts[7]) == (None, spins - 1, 1)
+
+
+def test_a_dealer_who_enters_fair_dice_from_the_highest_down_raises_nothing():
+    random, bias = Random(0), fresh(6)
+    for _ in range(1_000):
+        bias.count(sorted(random.choices(bias.faces, k=3), reverse=True), "now")
+        assert bias.since is None
