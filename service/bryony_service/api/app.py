@@ -63,12 +63,14 @@ def _endpoint(node: Node, path: str, methods: dict[str, Operation]) -> HTTPRoute
             result = rejected(rejection)
         await reply(result, receive, send)
 
-    # The handler asks litestar for nothing: its parsing is lenient, and costs more than deciding a bet does.
     async def endpoint() -> ASGIApp:
         return serve
 
+    # litestar routes the request and no more. Its parsing is lenient, and even an empty handler's round through it costs
+    # as much as deciding a bet, so the route's middleware goes straight to what the handler would give.
     allowed: list[Any] = [*methods, *(["HEAD"] if "GET" in methods else [])]
-    return HTTPRouteHandler(path.replace("}", ":str}"), http_method=allowed, status_code=200)(endpoint)
+    typed_path = path.replace("}", ":str}")
+    return HTTPRouteHandler(typed_path, http_method=allowed, status_code=200, middleware=[lambda app: serve])(endpoint)
 
 
 def _handle_error(request: Request[Any, Any, Any], error: Exception) -> Response[bytes]:
