@@ -86,12 +86,12 @@ def as_sheet(day: SignedDay, time_zone: str) -> str:
         for count in day.counts
         for entry in ((f"Counted {local(count.at)}", count.amount), ("  over or short", count.difference))
     ]
-    for heading, entries in (_sections(day.figures) | ({"Counts": counts} if counts else {})).items():
+    for heading, entries in (sections(day.figures) | ({"Counts": counts} if counts else {})).items():
         lines += ["", heading, *(f"  {label:<36}{amount:>22,}" for label, amount in entries)]
     return "\n".join([*lines, "", "Key", day.key, "", "Checkpoint", day.checkpoint])
 
 
-def _sections(day: Figures) -> dict[str, list[tuple[str, int]]]:
+def sections(day: Figures) -> dict[str, list[tuple[str, int]]]:
     """Each amount has the sign with which it adds up to its section's closing line."""
     return {
         "Owed to players": [

@@ -101,6 +101,7 @@ async def find_events(
     type: str | None = None,
     actor: str | None = None,
     no_secrets_of: Sequence[str] | None = None,
+    newest: bool = False,
 ) -> list[Stored]:
     filters = {
         "player = {}": player,
@@ -111,18 +112,20 @@ async def find_events(
     }
     conditions = filters | {"NOT (secret AND round = ANY({}))": no_secrets_of}
     if round is None:
-        return await _select(connection, house, after, through, limit, conditions)
+        return await _select(connection, house, after, through, limit, conditions, newest=newest)
     span = await round_span(connection, house, round)
     if span is None or stream not in (None, span.table):
         return []
     after, last = max(after, span.first - 1), min(through, span.last or through)
-    found = await _select(connection, house, after, last, limit, conditions | {"stream = {}": span.table})
+    found = await _select(
+        connection, house, after, last, limit, conditions | {"stream = {}": span.table}, newest=newest
+    )
     if span.latest > last:
         # A correction may come a million events later, so it is found by the index of rounds and not along the table.
         found += await _select(
-            connection, house, max(after, last), through, limit, conditions, "AND type LIKE 'round.%'"
+            connection, house, max(after, last), through, limit, conditions, "AND type LIKE 'round.%'", newest
         )
-    return found[:limit]
+    return sorted(found, key=lambda event: event.position, reverse=newest)[:limit]
 
 
 BLOCK = "position >> 11"
@@ -143,7 +146,9 @@ async def _select(
     limit: int | None,
     conditions: Mapping[str, Any],
     also: str = "",
+    newest: bool = False,
 ) -> list[Stored]:
+    way = "DESC" if newest else "ASC"
     given = {condition: value for condition, value in conditions.items() if value is not None}
     by_block = given.keys() & {"type = {}", "actor = {}"} and not given.keys() & {
         "player = {}",
@@ -154,7 +159,7 @@ async def _select(
         f"""SELECT position, stream, round, secret, line FROM {_BY_PLAYER if "player = {}" in given else "events"}
             WHERE house = $1 AND position > $2 AND position <= $3 {also}
             {" ".join("AND " + condition.format(f"${number}") for number, condition in enumerate(given, 5))}
-            {f"AND {IN_BLOCKS} ORDER BY {BLOCK}, position" if by_block else "ORDER BY position"} LIMIT $4""",
+            {f"AND {IN_BLOCKS} ORDER BY {BLOCK} {way}," if by_block else "ORDER BY"} position {way} LIMIT $4""",
         house,
         after,
         through,

@@ -39,6 +39,22 @@ async def movements(
     return [(line, balance) for line, balance in rows]
 
 
+async def before_the_latest(connection: Connection, house: str, player: str, through: int, count: int) -> int:
+    """The position after which the last `count` movements come."""
+    position: int | None = await connection.fetchval(
+        """SELECT position FROM entries,
+           LATERAL (SELECT type FROM events WHERE house = $1 AND position = entries.position LIMIT 1) AS event
+           WHERE house = $1 AND player = $2 AND position <= $3
+             AND (balance IS NOT NULL OR type IN ('round.settled', 'round.voided', 'round.resettled'))
+           ORDER BY position DESC OFFSET $4 LIMIT 1""",
+        house,
+        player,
+        through,
+        count,
+    )
+    return position or 0
+
+
 class Refused(NamedTuple):
     at: datetime
     key: bytes

@@ -34,6 +34,8 @@ class Period(Strict, frozen=True, kw_only=True):
 
 class StatementQuery(Period, frozen=True, kw_only=True):
     after: Position = 0
+    latest: bool = False
+    """The period's last `limit` movements, instead of its first."""
     format: Literal["json", "csv"] = "json"
 
 
@@ -59,6 +61,8 @@ async def get_statement(call: Call, player: str, query: StatementQuery) -> State
     house, head = call.house, await call.house.writer.head()
     async with house.database.reading() as connection:
         after, through = await positions_between(connection, house.name, head.size, query.after, query.start, query.end)
+        if query.latest:
+            after = max(after, await statements.before_the_latest(connection, house.name, player, through, query.limit))
         opening = balance = await statements.balance_at(connection, house.name, player, after)
         rows = await statements.movements(connection, house.name, player, after, through, query.limit + 1)
         movements = []

@@ -1,5 +1,7 @@
 """Searching the log."""
 
+from typing import Literal
+
 from msgspec import Raw, Struct, field
 
 from bryony_domain.house.roles import AUDITORS
@@ -17,6 +19,7 @@ class EventQuery(Strict, frozen=True):
     actor: Id | None = None
     start: Time | None = field(name="from", default=None)
     end: Time | None = field(name="to", default=None)
+    order: Literal["oldest", "newest"] = "oldest"
     limit: Limit = 100
     after: Position = 0
 
@@ -27,10 +30,17 @@ class Events(Struct):
 
 @route("GET", "/events", by=AUDITORS)
 async def list_events(call: Call, query: EventQuery) -> Events:
-    """The log, in order. An event that holds a secret of a live round is withheld, and until then has no `type`."""
-    house, horizon = call.house.name, await call.read(Horizon.of)
+    """The log, in order. An event that holds a secret of a live round is withheld, and until then has no `type`.
+
+    With `order=newest`, `after` goes on to older events.
+    """
+    house, horizon, newest = call.house.name, await call.read(Horizon.of), query.order == "newest"
     async with call.house.database.reading() as connection:
-        after, through = await positions_between(connection, house, horizon.size, query.after, query.start, query.end)
+        after, through = await positions_between(
+            connection, house, horizon.size, 0 if newest else query.after, query.start, query.end
+        )
+        if newest and query.after:
+            through = min(through, query.after - 1)
         found = await find_events(
             connection,
             house,
@@ -44,5 +54,6 @@ async def list_events(call: Call, query: EventQuery) -> Events:
             actor=query.actor,
             # Which move a player made face down may be the very secret.
             no_secrets_of=list(horizon.live.values()) if query.type else None,
+            newest=newest,
         )
     return Events([Raw(horizon.show(event)) for event in found])
