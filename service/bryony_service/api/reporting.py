@@ -24,7 +24,9 @@ MAX_ROWS = 100_000
 
 CSV = ("text/csv",)
 
-Day = Annotated[str, Meta(max_length=13, examples=["2026-12-21"])]
+# For the OpenAPI document alone: `require_day` has the last word, and better words.
+_DAY = r"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)(\.[0-9]{2})?$"
+Day = Annotated[str, Meta(max_length=13, examples=["2026-12-21"], extra_json_schema={"pattern": _DAY})]
 
 
 def require_day(name: str, day: str | None) -> None:

@@ -1,10 +1,10 @@
 """The one list of who changed what, from what, and why."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from bryony_domain.audit.significant import CHANGES, STAFF_VOIDS
 from bryony_domain.books import Books
@@ -26,7 +26,7 @@ from bryony_service.store.log import BLOCK, IN_BLOCKS, positions_between
 
 
 class SignificantQuery(Strict, frozen=True):
-    type: Id | None = None
+    type: Annotated[str, Meta(extra_json_schema={"enum": list(CHANGES)})] | None = None
     actor: Id | None = None
     player: Id | None = None
     table: Id | None = None
