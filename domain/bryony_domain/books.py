@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bryony_domain.events import Event, Fact
 
@@ -110,6 +111,10 @@ class Books:
             self._add(transfer.source, -transfer.amount)
             self._add(transfer.to, transfer.amount)
         event.data.evolve(self, event)
+        round = self.rounds.get(event.stream)
+        if round is not None and round.position != event.position and round.id == event.round:
+            # What a game tells changes no state, but a view must stand at the position that its command was answered with.
+            self._set(ROUND, event.stream, replace(round, position=event.position))
         self.position = event.position
         self.at = event.at
 

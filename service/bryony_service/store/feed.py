@@ -45,7 +45,9 @@ def scenes_after(books: Books, command: Command) -> list[Scene]:
         if event.stream.startswith("tbl_"):
             freed = (event.data.player,) if isinstance(event.data, SeatFreed) else ()
             left[event.stream] = left.get(event.stream, ()) + freed
-    return [Scene(find_table(books, table), books.rounds.get(table), players) for table, players in left.items()]
+    scenes = (Scene(find_table(books, table), books.rounds.get(table), players) for table, players in left.items())
+    # A command that leaves a table's view where it was, as a fill of its bank does, would repeat the last message's id.
+    return [scene for scene in scenes if scene.position >= command[0].position]
 
 
 class Watcher:

@@ -19,8 +19,6 @@ async def stored_anywhere(floor, word):
     found = []
     for (table,) in tables:
         search = f'SELECT 1 FROM "{table}" AS row WHERE row::text ILIKE $1 OR row::text LIKE $2'
-        if table == "pg_statistic":  # Once the catalogues have been analysed, it holds words such as "primary".
-            search = search.replace("WHERE", "WHERE starelid >= 16384 AND (") + ")"
         if await floor.sql(search, f"%{word}%", f"%{word.encode().hex()}%"):
             found.append(table)
     return found

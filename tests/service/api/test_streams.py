@@ -121,3 +121,18 @@ async def test_a_thousand_dropped_clients_leave_nothing_behind(floor):
         await asyncio.gather(*(drop() for _ in range(100)))
     assert await eventually(all_gone)
     assert "\nbryony_streams 0.0\n" in (await floor.http.get(f"{floor.url}/metrics")).text
+
+
+async def test_no_message_comes_twice_after_a_deal_of_cards_or_a_fill(floor):
+    players = [await floor.player(), await floor.player()]
+    table = await floor.table("revaelors_folly", *players)
+    for player in players:
+        await floor.move(table, player, {"type": "enter"})
+    dealt = (await floor.dealer.post(f"/tables/{table}/deal"))["position"]
+    view = await floor.view(table)
+    assert view["position"] == dealt
+    async with floor.auditor.stream(f"/tables/{table}/stream", after=view["position"]) as messages:
+        await floor.manager.post(f"/tables/{table}/fills", {"amount": 1})
+        (player,) = view["to_move"]
+        played = await floor.move(table, player, (await floor.view(table, player))["moves"][0])
+        assert (await take(messages, 1))[0][0] == played["position"]
