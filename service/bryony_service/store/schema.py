@@ -23,7 +23,7 @@ async def migrate(url: str, grant: str | None = None) -> bool:
             raise SchemaError(f"There is no role {grant!r}. Create it first, with LOGIN and a password.")
         behind = await _is_behind(connection)
         if behind:
-            await _upgrade(url)
+            await upgrade(url)
         if await has_citus(connection) and not await citus.is_distributed(connection):
             await _distribute(connection)
             behind = True
@@ -57,7 +57,7 @@ async def _is_behind(connection: Connection) -> bool:
     return revision != REVISIONS[-1]
 
 
-async def _upgrade(url: str) -> None:
+async def upgrade(url: str, revision: str = "head") -> None:
     # Imported here because they take longer to load than all the rest of the service.
     from alembic import command
     from alembic.config import Config
@@ -65,16 +65,16 @@ async def _upgrade(url: str) -> None:
     from sqlalchemy.exc import ProgrammingError
     from sqlalchemy.ext.asyncio import create_async_engine
 
-    def upgrade(connection: Any) -> None:
+    def run(connection: Any) -> None:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", "bryony_migrations:")
-        command.upgrade(config, "head")
+        command.upgrade(config, revision)
 
     engine = create_async_engine("postgresql+asyncpg://", async_creator=lambda: connect(url), poolclass=NullPool)
     try:
         async with engine.begin() as connection:
             await connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
-            await connection.run_sync(upgrade)
+            await connection.run_sync(run)
     except (ProgrammingError, asyncpg.PostgresError) as error:
         raise SchemaError(
             f"The schema is behind this release, and migrating failed: {getattr(error, 'orig', error)}. "

@@ -1,3 +1,4 @@
+import contextlib
 import socket
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -7,6 +8,7 @@ import structlog
 
 from bryony_service import logs, server
 from bryony_service.api.origins import as_browsers_write
+from bryony_service.backups.daily import backing_up
 from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.running import own_node, run
@@ -43,20 +45,38 @@ def check_origins(_: click.Context, __: click.Parameter, given: tuple[str, ...])
     help="Let pages at this origin call the API. Repeat it, or part several by commas.",
 )
 @flags.database_url
+@flag(
+    "--backup-dir",
+    type=click.Path(exists=True, file_okay=False, writable=True, path_type=Path),
+    metavar="DIR",
+    help="Write a backup of a house here whenever one of its days closes.",
+)
 @flag("--log-level", type=click.Choice(logs.LEVELS), default="info", help="At info, every request is logged.")
 def command(
-    data: Path, host: str, port: int, public_url: str, origins: list[str], database_url: str | None, log_level: str
+    data: Path,
+    host: str,
+    port: int,
+    public_url: str,
+    origins: list[str],
+    database_url: str | None,
+    backup_dir: Path | None,
+    log_level: str,
 ) -> None:
     """Migrate the database and serve its houses.
 
     The first start opens the house `main`, and writes its owner's token to DIR/owner.token.
     """
     with server.listen(host, port) as listener:
-        run(_serve(data, listener, public_url, origins, database_url), log_level)
+        run(_serve(data, listener, public_url, origins, database_url, backup_dir), log_level)
 
 
 async def _serve(
-    folder: Path, listener: socket.socket, public_url: str, origins: list[str], database_url: str | None
+    folder: Path,
+    listener: socket.socket,
+    public_url: str,
+    origins: list[str],
+    database_url: str | None,
+    backups: Path | None,
 ) -> None:
     stop = server.stop_signal()
     async with own_node(folder, database_url) as node:
@@ -66,6 +86,9 @@ async def _serve(
                 log.warning("this database role could change events; use one made with `bryony migrate --grant`")
         if await node.found("main", lambda token: write_private(folder / "owner.token", token + "\n")):
             log.info("house opened", house="main", owner_token_file=str(folder / "owner.token"))
-        async with server.serving(node, listener, origins):
+        async with (
+            backing_up(node, backups) if backups else contextlib.nullcontext(),
+            server.serving(node, listener, origins),
+        ):
             server.tune_process()
             await stop.wait()

@@ -1,0 +1,55 @@
+"""After a rewind, rounds are live again whose seeds and hands may since have been shown. None of them may be played."""
+
+import asyncio
+from typing import NamedTuple
+
+from bryony_domain.books import Books
+from bryony_domain.house.roles import OPERATOR
+from bryony_domain.tables.round_events import RoundVoided
+from bryony_service.backups.files import BackupError
+from bryony_service.house import Done, House
+from bryony_service.store.head import read_head
+from bryony_service.store.orders import Desk, Order
+
+_NEVER = "9000-01-01T00:00:00.000000Z"
+_AT_ONCE = 500
+
+
+class Voided(NamedTuple):
+    house: str
+    size: int
+    """Of the log as it was found."""
+    last_at: str
+    """When the last of those events was written."""
+    rounds: int
+    day_closed: bool
+    """The open day's cut-off had passed, so it was closed first."""
+
+
+async def void_live_rounds(house: House) -> Voided:
+    """Even a round with no stakes has a seed. The node must not go on to serve, for the house's clocks stay held."""
+    # However long this takes, no timer may spin a wheel or play a card first.
+    house.writer.resume_clocks(_NEVER)
+    async with house.database.reading() as connection:
+        found = await read_head(connection, house.name)
+    tables = await house.writer.read(lambda books: sorted(books.rounds))
+    for start in range(0, len(tables), _AT_ONCE):
+        orders = [_void(table) for table in tables[start : start + _AT_ONCE]]
+        for answer in await asyncio.gather(*map(house.writer.submit, orders)):
+            if not answer.ok:
+                raise BackupError(f"A round of {house.name} could not be voided: {answer.body.decode()}")
+
+    def day_closed(books: Books) -> bool:
+        return books.house.day_first_position > found.size + 1
+
+    voided = Voided(house.name, found.size, found.at, len(tables), await house.writer.read(day_closed))
+    house.writer.rest()
+    return voided
+
+
+def _void(table: str) -> Order:
+    def work(desk: Desk) -> Done:
+        desk.decide(table, RoundVoided("rewind"))
+        return Done(desk.position)
+
+    return Order(OPERATOR, work)

@@ -1,0 +1,65 @@
+"""Taking a backup: every row of some houses, as they stood at one moment, while play goes on."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import IO
+
+from bryony_service import clock
+from bryony_service.audit.notes import Signer
+from bryony_service.backups.files import FORMAT, BackupError, Heading, Writer
+from bryony_service.backups.tables import SETTINGS, house_tables, quoted
+from bryony_service.installation import Installation
+from bryony_service.store.database import Connection, connect
+from bryony_service.store.head import Damaged, check_seal, head_of
+
+
+async def take(installation: Installation, url: str, houses: Sequence[str], file: IO[bytes]) -> Heading:
+    """Of these houses, or of all if none is named. It only reads, so the schema may be behind this release's."""
+    # Not from a node's pool, whose connections are few and whose statements must be short.
+    connection = await connect(url)
+    try:
+        await connection.execute(f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {SETTINGS}")
+        heading = await _heading(connection, installation, houses)
+        writer = Writer(file, installation.backup_key)
+        writer.begin(heading)
+        for table in await house_tables(connection):
+            writer.begin(table)
+            await connection.copy_from_query(
+                f"SELECT {quoted(*table.columns)} FROM {quoted(table.table)} WHERE house = ANY($1::text[])",
+                list(heading.checkpoints),
+                output=lambda rows: asyncio.to_thread(writer.write, rows),
+            )
+            writer.end_rows()
+        await asyncio.to_thread(writer.finish)
+        return heading
+    finally:
+        connection.terminate()
+
+
+async def _heading(connection: Connection, installation: Installation, houses: Sequence[str]) -> Heading:
+    rows = []
+    if await connection.fetchval("SELECT to_regclass('heads') IS NOT NULL"):
+        rows = await connection.fetch(
+            """SELECT house, salt, fingerprint, size, frontier, seal, at FROM heads
+               WHERE size > 0 AND (house = ANY($1) OR cardinality($1::text[]) = 0) ORDER BY house""",
+            houses,
+        )
+    if missing := sorted(set(houses) - {row["house"] for row in rows}):
+        raise BackupError(f"This installation has no house {missing[0]!r}. `bryony houses list` names them.")
+    if not rows:
+        raise BackupError("This database has no house in it. Check --data and --database-url.")
+    installation.require({row["fingerprint"] for row in rows})
+    checkpoints = {}
+    for row in rows:
+        name, head = row["house"], head_of(row)
+        keys = installation.keys(name, row["salt"])
+        try:
+            check_seal(keys.seal, name, head)
+        except Damaged:
+            raise BackupError(
+                f"The seal on the log of {name} is wrong, so no checkpoint can be signed for it. "
+                "Keep the evidence with pg_dump, and back up the other houses by name."
+            ) from None
+        checkpoints[name] = Signer.of_house(name, keys.signing).checkpoint(head.tree)
+    revision = await connection.fetchval("SELECT version_num FROM alembic_version")
+    return Heading(FORMAT, revision, clock.now(), installation.fingerprint.hex(), checkpoints)

@@ -1,0 +1,73 @@
+import contextlib
+import shutil
+import tempfile
+from pathlib import Path
+from typing import IO
+
+import click
+
+from bryony_service.backups.files import BackupError
+from bryony_service.backups.restoring import examine, restore
+from bryony_service.cli import flags, rewinding
+from bryony_service.cli.flags import flag
+from bryony_service.cli.progress import progress_bar
+from bryony_service.cli.running import embedded_urls, migrate, run
+from bryony_service.installation import SECRET_FILE, Installation
+from bryony_service.store.embedded import EmbeddedServer
+
+
+@click.command("restore")
+@click.argument("file", type=click.File("rb"))
+@flags.data
+@flag("--database-url", metavar="URL", help="Restore into this PostgreSQL, as its owner, instead of the embedded one.")
+@flag("--grant", metavar="ROLE", help="With --database-url: give this role just what the service needs.")
+@flag(
+    "--secret-file",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help=f"Your copy of {SECRET_FILE}, if DIR does not have it yet.",
+)
+@rewinding.houses
+@flag("--no-replay", is_flag=True, help="Check the file and the checkpoints, but do not play the logs again.")
+def command(
+    file: IO[bytes],
+    data: Path,
+    database_url: str | None,
+    grant: str | None,
+    secret_file: Path | None,
+    houses: tuple[str, ...],
+    no_replay: bool,
+) -> None:
+    """Restore the backup in FILE, or on standard input if it is -.
+
+    Checks each house against its checkpoint, and voids its unended rounds. It restores all or nothing, and never
+    overwrites a house.
+    """
+    run(_restore(file, data, database_url, grant, secret_file, houses, not no_replay))
+
+
+async def _restore(
+    file: IO[bytes],
+    folder: Path,
+    url: str | None,
+    grant: str | None,
+    secret_file: Path | None,
+    houses: tuple[str, ...],
+    replay: bool,
+) -> None:
+    with rewinding.failing_as("Nothing was restored."), contextlib.ExitStack() as stack:
+        if not file.seekable():
+            piped, file = file, stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(piped, file)
+        if secret_file is None and not (folder / SECRET_FILE).exists():
+            raise BackupError(f"{folder} has no {SECRET_FILE}. Give your copy of it with --secret-file.")
+        installation = Installation.open(folder, create=False, secret_file=secret_file)
+        heading = examine(file, installation)
+        installation.keep_secret()
+        if not url:
+            url, grant = stack.enter_context(embedded_urls(folder))[0], EmbeddedServer.service_role
+        await migrate(url, grant)
+        with progress_bar("Verifying") as progress:
+            voided = await restore(file, installation, url, houses, replay, progress)
+    click.echo(f"Restored the backup of {heading.taken_at}{'' if replay else ', without playing its logs again'}.")
+    rewinding.tell(voided)
