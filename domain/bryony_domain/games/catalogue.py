@@ -1,33 +1,43 @@
 """Every game that a house can offer."""
 
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
+from bryony_domain.games import (
+    apprentice,
+    fourteen,
+    gluckshaus,
+    knucklebones,
+    ladys_hazard,
+    liars_dice,
+    merelon,
+    plains_pile_up,
+    revaelors_folly,
+    roulette,
+    tablelands_topple,
+    taroki,
+    whiras_luck,
+    yarock,
+)
 from bryony_domain.games.contract import Game
 from bryony_domain.refusals import Invalid
 
 AnyGame = Game[Any, Any]
 
-_MODULES = (
-    "roulette",
-    "ladys_hazard",
-    "gluckshaus",
-    "knucklebones",
-    "liars_dice",
-    "merelon",
-    "apprentice",
-    "yarock",
-    "whiras_luck",
-    "tablelands_topple",
-    "fourteen",
-    "plains_pile_up",
-    "revaelors_folly",
-    "taroki",
-)
-
-EDITIONS: tuple[AnyGame, ...] = tuple(
-    import_module(f"{__package__}.{name}").GAME for name in _MODULES if find_spec(f"{__package__}.{name}")
+EDITIONS: tuple[AnyGame, ...] = (
+    roulette.GAME,
+    ladys_hazard.GAME,
+    gluckshaus.GAME,
+    knucklebones.GAME,
+    liars_dice.GAME,
+    merelon.GAME,
+    apprentice.GAME,
+    yarock.GAME,
+    whiras_luck.GAME,
+    tablelands_topple.GAME,
+    fourteen.GAME,
+    plains_pile_up.GAME,
+    revaelors_folly.GAME,
+    taroki.GAME,
 )
 """Every version of every game, oldest first. A round is always replayed under the version that it was played by."""
 
