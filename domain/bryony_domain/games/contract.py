@@ -5,7 +5,7 @@ numbers; and nothing of accounts or clocks. Its state is immutable, and so is al
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
 from msgspec import Struct
@@ -249,6 +249,10 @@ class Game(ABC, Generic[OptionsT, StateT]):
     def exposure(self, wagers: Iterable[Wager]) -> int:
         """The most that the bank could have to pay, whoever withdraws before betting closes."""
         return self.top_odds * sum(wager.amount for wager in wagers)
+
+    def exposure_with(self, wagers: Collection[Wager]) -> Callable[[Wager], int]:
+        """The exposure after any one further wager. A view asks it of every offer, so each answer must be quick."""
+        return lambda further: self.exposure((*wagers, further))
 
     def tidy(self, move: Move) -> Move:
         """The one spelling of a move that has several. Refuses what could never be a move."""

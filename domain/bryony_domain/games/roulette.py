@@ -1,7 +1,7 @@
 """Roulette, on a single-zero wheel, with en prison."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -96,16 +96,17 @@ class Roulette(Game[RouletteOptions, State]):
         return Wager(seat, move.kind, move.amount, move.numbers)
 
     def exposure(self, wagers: Iterable[Wager]) -> int:
-        # A player's losing bets pay for their own winning ones, but not for another's: that player may yet withdraw.
-        returns: defaultdict[Seat, list[int]] = defaultdict(lambda: [0] * 37)
-        staked: defaultdict[Seat, int] = defaultdict(int)
-        for wager in wagers:
-            if not wager.prisoner:
-                at_zero = wager.amount if wager.kind in mat.EVEN_MONEY else 0
-                _add_returns(returns[wager.seat], wager.kind, wager.numbers, wager.amount, at_zero)
-                staked[wager.seat] += wager.amount
-        winnings = ([max(coins - staked[seat], 0) for coins in by_pocket] for seat, by_pocket in returns.items())
-        return max(map(sum, zip(*winnings, strict=True)), default=0)
+        return max(_owed(_gains(wagers).values()))
+
+    def exposure_with(self, wagers: Collection[Wager]) -> Callable[[Wager], int]:
+        gains = _gains(wagers)
+        owed = _owed(gains.values())
+
+        def with_one_more(wager: Wager) -> int:
+            pockets = zip(owed, gains[wager.seat], _gains([wager])[wager.seat], strict=True)
+            return max([total - max(gain, 0) + max(gain + more, 0) for total, gain, more in pockets])
+
+        return with_one_more
 
     def start(self, options: RouletteOptions, start: Start) -> State:
         return State(start.wagers)
@@ -173,6 +174,25 @@ def _add_returns(by_pocket: list[int], kind: str, numbers: tuple[int, ...], stak
     for pocket in mat.SPOTS[kind, numbers]:
         by_pocket[pocket] += paid
     by_pocket[0] += at_zero
+
+
+def _gains(wagers: Iterable[Wager]) -> defaultdict[Seat, list[int]]:
+    """The most that each seat could take from the bank, in each pocket. It is negative where they lose."""
+    gains: defaultdict[Seat, list[int]] = defaultdict(lambda: [0] * 37)
+    staked: defaultdict[Seat, int] = defaultdict(int)
+    for wager in wagers:
+        if not wager.prisoner:
+            at_zero = wager.amount if wager.kind in mat.EVEN_MONEY else 0
+            _add_returns(gains[wager.seat], wager.kind, wager.numbers, wager.amount, at_zero)
+            staked[wager.seat] += wager.amount
+    for seat, stake in staked.items():
+        gains[seat] = [returned - stake for returned in gains[seat]]
+    return gains
+
+
+def _owed(gains: Collection[list[int]]) -> list[int]:
+    # A player's losing bets pay for their own winning ones, but not for another's: that player may yet withdraw.
+    return [sum([max(by_pocket[pocket], 0) for by_pocket in gains]) for pocket in mat.POCKETS]
 
 
 def _decide(wager: Wager, pocket: int, imprisoned: bool) -> Item:

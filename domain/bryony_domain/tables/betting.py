@@ -1,5 +1,7 @@
 """Stakes: what a table takes while betting is open."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from bryony_domain.books import Books
@@ -22,14 +24,15 @@ MOVES_PER_ROUND = 24 * MOVES_PER_PLAYER
 
 def stake(decision: Decision, round: Round, moved: Moved[Any]) -> None:
     wager = round.game.wager(round.options, moved.seat, moved.move)
-    check_stake(decision.books, round, moved.player, wager, decision.at)
+    Bettor(decision.books, round, moved.player, decision.at).check(wager)
     _record(decision, round, moved, Transfer(accounts.purse(moved.player), accounts.stakes(round.table), wager.amount))
 
 
 def withdraw(decision: Decision, round: Round, moved: Moved[Any]) -> None:
     wagers = round.stakes_of(moved.seat)
     if not wagers:
-        raise Refusal("nothing_staked", "You have staked nothing in this round. A prisoner cannot be taken back.")
+        only_prisoners = " A prisoner cannot be taken back." if moved.seat in round.players else ""
+        raise Refusal("nothing_staked", f"You have staked nothing in this round.{only_prisoners}")
     amount = sum(wager.amount for wager in wagers)
     _record(decision, round, moved, Transfer(accounts.stakes(round.table), accounts.purse(moved.player), amount))
 
@@ -38,26 +41,50 @@ def _record(decision: Decision, round: Round, moved: Moved[Any], transfer: Trans
     decision.emit(moved, (transfer,), round=round.id, type=f"{round.game.id}.{moved.move.event}")
 
 
-def check_stake(books: Books, round: Round, player: str, wager: Wager, at: str) -> None:
-    table, who = find_table(books, round.table), find_player(books, player)
-    if table.status != "open":
-        raise Refusal(f"table_{table.status}", f"This table is {table.status}, and takes no new stakes.")
-    if table.game_off:
-        raise Refusal("game_off", f"The house has switched {round.game.name} off, so it takes no new stakes.")
-    require_welcome(who, at)
-    moves = round.betting_moves
-    if moves.get(player, 0) >= MOVES_PER_PLAYER or sum(moves.values()) >= MOVES_PER_ROUND:
-        raise Refusal(
-            "too_many_moves",
-            f"Betting allows {MOVES_PER_PLAYER} moves a player and {MOVES_PER_ROUND} in all; now you can only withdraw.",
-        )
-    _check_limits(round, wager)
-    balance = books.balance(accounts.purse(player))
-    if wager.amount > balance:
-        raise Refusal("insufficient_funds", f"This needs {wager.amount}, and the player's balance is {balance}.")
-    check_loss(books, who, wager.amount)
-    if round.game.top_odds:
-        _check_bank(books, round, wager)
+class Bettor:
+    """A player who may stake at this moment. A view checks every offer, so what they share is worked out once."""
+
+    def __init__(self, books: Books, round: Round, player: str, at: str) -> None:
+        table, who = find_table(books, round.table), find_player(books, player)
+        if table.status != "open":
+            raise Refusal(f"table_{table.status}", f"This table is {table.status}, and takes no new stakes.")
+        if table.game_off:
+            raise Refusal("game_off", f"The house has switched {round.game.name} off, so it takes no new stakes.")
+        require_welcome(who, at)
+        moves = round.betting_moves
+        if moves.get(player, 0) >= MOVES_PER_PLAYER or sum(moves.values()) >= MOVES_PER_ROUND:
+            raise Refusal(
+                "too_many_moves",
+                f"Betting allows {MOVES_PER_PLAYER} moves a player and {MOVES_PER_ROUND} in all; "
+                "now you can only withdraw.",
+            )
+        self._books, self._round, self._player = books, round, who
+        self._balance = books.balance(accounts.purse(player))
+        self._exposure_with: Callable[[Wager], int] | None = None
+
+    def check(self, wager: Wager) -> None:
+        _check_limits(self._round, wager)
+        if wager.amount > self._balance:
+            raise Refusal(
+                "insufficient_funds", f"This needs {wager.amount}, and the player's balance is {self._balance}."
+            )
+        check_loss(self._books, self._player, wager.amount)
+        if self._round.game.top_odds:
+            self._check_bank(wager)
+
+    def _check_bank(self, wager: Wager) -> None:
+        round = self._round
+        bank = self._books.balance(accounts.bank(round.table))
+        if round.game.top_odds * (round.staked + wager.amount) <= bank:
+            return  # Even if every coin won at the longest odds.
+        if self._exposure_with is None:
+            self._exposure_with = round.game.exposure_with(round.wagers.values())
+        if (worst := self._exposure_with(wager)) > bank:
+            raise Refusal(
+                "bank_cannot_cover",
+                f"With this bet the table could have to pay {worst}, and its bank holds {bank}. "
+                "Bet less, or have it filled.",
+            )
 
 
 def _check_limits(round: Round, wager: Wager) -> None:
@@ -74,25 +101,15 @@ def _check_limits(round: Round, wager: Wager) -> None:
         raise Invalid("above_max_bet", f"A bet is at most {options.max_bet} here, so `amount` can be at most {room}.")
 
 
-def _check_bank(books: Books, round: Round, wager: Wager) -> None:
-    bank = books.balance(accounts.bank(round.table))
-    if round.game.top_odds * (round.staked + wager.amount) <= bank:
-        return  # Even if every coin won at the longest odds.
-    worst = round.game.exposure((*round.wagers.values(), wager))
-    if worst > bank:
-        raise Refusal(
-            "bank_cannot_cover",
-            f"With this bet the table could have to pay {worst}, and its bank holds {bank}. Bet less, or have it filled.",
-        )
-
-
 def betting_moves(books: Books, round: Round, seat: Seat, player: str, at: str) -> list[Move]:
     """The stakes that would be accepted at this time, at the table's minimum, and then the withdrawal."""
     moves: list[Move] = []
-    for offer in round.game.offers(round.options):
-        try:
-            check_stake(books, round, player, round.game.wager(round.options, seat, offer), at)
-        except Refusal:
-            continue
-        moves.append(offer)
+    with suppress(Refusal):
+        bettor = Bettor(books, round, player, at)
+        for offer in round.game.offers(round.options):
+            try:
+                bettor.check(round.game.wager(round.options, seat, offer))
+            except Refusal:
+                continue
+            moves.append(offer)
     return [*moves, Withdraw()] if round.stakes_of(seat) else moves

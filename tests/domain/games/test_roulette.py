@@ -1,9 +1,11 @@
 from collections import Counter
 from fractions import Fraction
+from random import Random
 
 import pytest
 
 from bryony_domain.edge.tally import tallies
+from bryony_domain.games.roulette_mat import SPOTS
 from bryony_domain.tables.banks import Credited
 from bryony_domain.tables.table import SeatFreed, SeatTaken
 from tests.salon import CLIENT, MANAGER, Salon, cases, refused
@@ -221,6 +223,28 @@ def test_the_bank_must_cover_the_worst_pocket_of_all_the_bets_together():
     with refused("bank_cannot_cover"):
         table.salon.do(MANAGER, table.id, Credited(1, "bank"))
     assert spin(table, 17).nets == [350, -10]
+
+
+def test_a_view_offers_just_the_bets_that_a_tight_bank_could_pay():
+    table, random = roulette(3, bank=60), Random(1)
+    offers, placed = table.view(1)["moves"], {1: [], 2: [], 3: []}
+
+    def gain(move, pocket):
+        covered = SPOTS[move["kind"], tuple(move.get("numbers", ()))]
+        if pocket in covered:
+            return 36 // len(covered) - 1
+        return 0 if pocket == 0 and len(covered) == 18 else -1
+
+    def worst(mats):
+        return max(sum(max(sum(gain(move, pocket) for move in own), 0) for own in mats) for pocket in range(37))
+
+    for seat in [1, 2, 3] * 4:
+        others = [own for other, own in placed.items() if other != seat]
+        covered = [offer for offer in offers if worst([*others, [*placed[seat], offer]]) <= 60]
+        assert [move for move in table.view(seat)["moves"] if move["type"] == "bet"] == covered
+        placed[seat].append(random.choice(covered))
+        table.move(seat, placed[seat][-1])
+    assert len(covered) < len(offers)
 
 
 def test_no_withdrawal_can_leave_the_bank_short():
