@@ -146,12 +146,28 @@ for _game in EDITIONS:
         register(f"{_game.id}.{_move.event}", Moved[_move])  # type: ignore[valid-type]
 
 
+def _count_idle(books: Books, event: Event[Any]) -> None:
+    """Counted as betting closes, so that nobody is blamed for a round that they had no chance to enter."""
+    round = books.rounds[event.stream]
+
+    def counted(table: Table) -> Table:
+        seats = (replace(sitter, idle=0 if sitter.seat in round.players else sitter.idle + 1) for sitter in table.seats)
+        return replace(table, seats=tuple(seats))
+
+    if round.options.idle_rounds is not None:
+        books.update(Table, event.stream, counted)
+
+
 @fact("round.started")
 class RoundStarted(RoundFact, frozen=True):
     """Betting has closed."""
 
     dealer: Seat = 0
     house: tuple[Seat, ...] = ()
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        super().evolve(books, event)
+        _count_idle(books, event)
 
     def after(self, round: Round, event: Event[Any]) -> Round:
         house = frozenset(self.house)
@@ -224,13 +240,6 @@ def _end(books: Books, event: Event[Any], phase: Phase) -> None:
     round = books.rounds[event.stream]
     books.set_round(event.stream, replace(round, phase=phase, awaited=None, since=None, position=event.position))
 
-    def count_idle(table: Table) -> Table:
-        seats = (replace(sitter, idle=0 if sitter.seat in round.players else sitter.idle + 1) for sitter in table.seats)
-        return replace(table, seats=tuple(seats))
-
-    if round.options.idle_rounds is not None:
-        books.update(Table, event.stream, count_idle)
-
 
 @fact("round.settled")
 class RoundSettled(Fact, frozen=True):
@@ -261,6 +270,8 @@ class RoundVoided(Fact, frozen=True):
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         _end(books, event, "void")
+        if self.cause == "not_enough_players":
+            _count_idle(books, event)
         # A round that gives way before anyone has entered it is no void to report.
         if self.results or self.cause not in ("table_closed", "options_changed"):
             count_void(books, event)

@@ -20,7 +20,7 @@ class Sitter(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     seat: int
     player: str
     idle: int = 0
-    """The rounds in a row that have ended without them."""
+    """The rounds in a row whose betting has closed without them."""
 
 
 @record("table")

@@ -2,6 +2,7 @@ from bryony_domain import rules
 from bryony_domain.house.cage import BoughtIn, CashedOut, GiftGiven
 from bryony_domain.ledger.accounts import MAX_AMOUNT, MAX_BALANCE
 from bryony_domain.tables.banks import Credited, Filled
+from bryony_domain.tables.pit import TableChanged
 from bryony_domain.tables.round_events import RoundStarted
 from tests.salon import CASHIER, MANAGER, Salon, refused
 
@@ -45,6 +46,24 @@ def test_a_seat_is_freed_after_its_idle_rounds_in_a_row():
     table.move(1, RED).deal().move(1, RED).move(2, RED).deal().move(1, RED).deal()
     assert len(table.view()["seats"]) == 2
     assert [seat["seat"] for seat in table.move(1, RED).deal().view()["seats"]] == [1]
+
+
+def test_a_player_who_sits_down_during_play_has_not_sat_that_round_out():
+    table = Salon().table("whiras_luck", 2, idle_rounds=1).enter_all().deal()
+    table.sit(table.salon.player())
+    assert len(table.move(1, {"type": "keep"}).move(2, {"type": "keep"}).view()["seats"]) == 3
+
+
+def test_nobody_has_sat_out_a_round_that_staff_ended_while_betting_was_open():
+    table = Salon().table("merelon", 2, idle_rounds=1).void()
+    table.salon.do(MANAGER, table.id, TableChanged({"stake": 2}))
+    assert [voided.cause for voided in table.told("round.voided")] == ["staff", "options_changed"]
+    assert len(table.view()["seats"]) == 2
+
+
+def test_a_player_who_lets_the_betting_timer_void_a_round_has_sat_it_out():
+    table = Salon().table("merelon", 2, idle_rounds=1).move(2, {"type": "enter"}).time_out()
+    assert [seat["seat"] for seat in table.view()["seats"]] == [2]
 
 
 def test_after_500_moves_a_player_can_only_withdraw():
