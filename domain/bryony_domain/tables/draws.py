@@ -108,4 +108,4 @@ class KeyedChance:
         return hmac.digest(self._key, salt.encode(), "sha256")
 
     def _draw(self, round: Round) -> Draw:
-        return Draw(self._seed(round.salt), mix(round.seeds), round.draws)
+        return Draw(self._seed(round.salt), round.mix, round.draws)

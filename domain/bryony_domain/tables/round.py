@@ -41,6 +41,8 @@ class Round(Struct, frozen=True):
     step: int = 0
     betting_moves: dict[str, int] = {}
     seeds: tuple[str, ...] = ()
+    mix: bytes = b""
+    """Of the seeds, once betting has closed. A round can have thousands of seeds, and thousands of draws."""
     draws: int = 0
     state: Any = None
     """The game's own, once play has started."""

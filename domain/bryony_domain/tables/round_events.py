@@ -13,6 +13,7 @@ from bryony_domain.games.contract import Back, Item, Move, Seat, Start, Tell, Th
 from bryony_domain.house.players import count_winnings
 from bryony_domain.house.totals import count_settlement, count_void
 from bryony_domain.ledger.pot import clockwise
+from bryony_domain.tables.draws import mix
 from bryony_domain.tables.round import LiveRound, Phase, Round, spot
 from bryony_domain.tables.table import ChanceKind, Sitter, Status, Table, change_table
 
@@ -178,6 +179,7 @@ class RoundStarted(RoundFact, frozen=True):
             phase="playing",
             dealer=self.dealer,
             house=house,
+            mix=mix(round.seeds),
             state=state,
             awaited=round.game.awaits(state),
             since=event.at,
