@@ -35,8 +35,8 @@ def deal(decision: Decision, _: RoundStarted) -> None:
     if round.phase != "betting":
         raise Refusal("betting_closed", "Play has started already.")
     require_due(decision, round)
-    allowed = round.game.entrants(round.options)
-    if len(round.players) not in allowed:
+    if not round.playable:
+        allowed = round.game.entrants(round.options)
         wanted = f"{allowed[0]} or more" if isinstance(allowed, range) else " or ".join(map(str, allowed))
         raise Refusal("not_enough_players", f"This table plays with {wanted}; {len(round.players)} entered.")
     _start(decision, round)
@@ -44,12 +44,10 @@ def deal(decision: Decision, _: RoundStarted) -> None:
 
 def deal_if_all_are_in(decision: Decision) -> None:
     round = decision.books.rounds[decision.stream]
-    if round.options.auto_deal and round.phase == "betting":
-        entered = len(round.players)
-        if entered == len(find_table(decision.books, round.table).seats) and entered in round.game.entrants(
-            round.options
-        ):
-            _start(decision, round)
+    if not (round.options.auto_deal and round.phase == "betting" and round.playable):
+        return
+    if len(round.players) == len(find_table(decision.books, round.table).seats):
+        _start(decision, round)
 
 
 def _start(decision: Decision, round: Round) -> None:

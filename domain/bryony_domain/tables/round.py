@@ -61,6 +61,11 @@ class Round(Struct, frozen=True):
         return self.phase in ("betting", "playing")
 
     @property
+    def playable(self) -> bool:
+        """Whether the game can be played by as many as have entered."""
+        return len(self.players) in self.game.entrants(self.options)
+
+    @property
     def prisoners(self) -> tuple[Wager, ...]:
         return tuple(wager for wager in self.wagers.values() if wager.prisoner)
 

@@ -33,7 +33,7 @@ def read_options(game: AnyGame, given: dict[str, Any]) -> dict[str, Any]:
         raise Malformed("invalid_request", f"{cause}. The `options` of {game.id} are: {known}.") from None
     if game.hold(options) > MAX_AMOUNT:
         raise Invalid(
-            "stake_too_high", f"Entering would hold {game.hold(options)}; lower `stake` to hold {MAX_AMOUNT}."
+            "stake_too_high", f"Entering would hold {game.hold(options)}; lower `stake` to hold at most {MAX_AMOUNT}."
         )
     written: dict[str, Any] = msgspec.to_builtins(options)
     return written

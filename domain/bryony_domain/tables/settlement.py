@@ -134,7 +134,7 @@ def void(decision: Decision, voided: RoundVoided) -> None:
     require(decision.actor, _MAY_VOID.get(voided.cause, frozenset()))
     if voided.cause == "not_enough_players":
         require_due(decision, round)
-        if round.phase != "betting" or len(round.players) in round.game.entrants(round.options):
+        if round.phase != "betting" or round.playable:
             raise Refusal("enough_players", "This round can be played.")
     if not held_back(decision, RoundVoided(voided.cause), round.staked, round.id):
         refund(decision, round, voided)
@@ -144,7 +144,7 @@ def close_unless_playable(decision: Decision) -> None:
     """A closing table takes no more stakes, so a round that lacks entrants would wait for ever."""
     if find_table(decision.books, decision.stream).status == "closing":
         round = decision.books.rounds[decision.stream]
-        if round.phase == "betting" and len(round.players) not in round.game.entrants(round.options):
+        if round.phase == "betting" and not round.playable:
             refund(decision, round, RoundVoided("table_closed"))
 
 

@@ -37,6 +37,4 @@ def on_timeout(round: Round) -> Fact:
     if round.phase == "playing":
         seat = round.to_move[0]
         return Moved(round.players[seat], default_move(round, seat), seat, automatic=True)
-    if len(round.players) in round.game.entrants(round.options):
-        return RoundStarted()
-    return RoundVoided("not_enough_players")
+    return RoundStarted() if round.playable else RoundVoided("not_enough_players")
