@@ -10,6 +10,7 @@ from bryony_domain.books import Books
 from bryony_domain.games.catalogue import find_game
 from bryony_domain.games.contract import Move, Throw, Wager
 from bryony_domain.games.options import Options
+from bryony_domain.house.players import find_player
 from bryony_domain.house.roles import AUDITORS, DEALERS, PLAYERS, Actor, require, require_own
 from bryony_domain.tables.moves import legal_moves
 from bryony_domain.tables.round import Phase, Round
@@ -63,14 +64,14 @@ class TableView(Struct, frozen=True, kw_only=True):
     reset: bool = False
 
 
-def viewer_for(actor: Actor, table: Table, asked: str | None) -> str | None:
+def viewer_for(books: Books, actor: Actor, table: Table, asked: str | None) -> str | None:
     """The player through whose eyes this actor looks, or None for a spectator."""
     if asked is None:
         return actor.player
     # Games that can be recorded have no secrets, and the dealer needs the players' moves.
     require(actor, PLAYERS if table.chance == "seeded" else PLAYERS | DEALERS | AUDITORS, "see as a player here")
     require_own(actor, asked)
-    return asked
+    return find_player(books, asked).id
 
 
 def view(

@@ -78,3 +78,9 @@ async def test_a_player_sees_their_own_balance_and_tables(floor):
     await floor.bet(table, player, amount=20)
     me = await (await floor.token("player", player=player)).get("/me")
     assert (me["role"], me["balance"], me["at_stake"], me["tables"]) == ("player", 30, 20, [table])
+
+
+async def test_nobody_sees_as_a_player_who_does_not_exist(floor):
+    table = await floor.table()
+    for path in (f"/tables/{table}", f"/tables/{table}/stream"):
+        assert code(await floor.client.send("GET", f"{path}?as=ply_nobody")) == (404, "player_not_found")

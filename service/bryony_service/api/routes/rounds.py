@@ -130,7 +130,9 @@ async def step_through_round(call: Call, round: str, query: StepQuery) -> RoundS
     """
     history = await _history(call, round)
     table = await call.read(lambda books: find_table(books, history.stored[0].stream), fresh=False)
-    viewer = query.viewer if history.end and query.viewer else viewer_for(call.actor, table, query.viewer)
+    viewer = query.viewer
+    if history.end is None or viewer is None:
+        viewer = await call.read(lambda books: viewer_for(books, call.actor, table, query.viewer), fresh=False)
     stored = {event.position: event for event in history.stored}
 
     def walk() -> list[RoundStep]:

@@ -34,7 +34,7 @@ async def stream_table(call: Call, table: str, query: TableStreamQuery) -> Flow[
     """The table's view after each command at it. It starts with the current view, or after `Last-Event-ID`."""
 
     def look(books: Books) -> str | None:
-        return viewer_for(call.actor, find_table(books, table), query.viewer)
+        return viewer_for(books, call.actor, find_table(books, table), query.viewer)
 
     viewer = await call.read(look)
     return Stream(call, table, lambda _: [viewer], _start(call, query)).flow()
@@ -74,7 +74,7 @@ async def get_stream_ticket(call: Call, query: TicketQuery) -> StreamTicket:
     """A ticket that opens one stream in place of the caller's token, for a browser's EventSource."""
     table, viewer = query.table, query.viewer
     if table is not None:
-        await call.read(lambda books: viewer_for(call.actor, find_table(books, table), viewer))
+        await call.read(lambda books: viewer_for(books, call.actor, find_table(books, table), viewer))
     elif viewer is not None:
         raise Invalid("viewer_without_table", "Give `as` only with the `table` at which to look.")
     path = HOUSE_PREFIX.format(house=call.house.name) + (f"/tables/{table}/stream" if table else "/stream")

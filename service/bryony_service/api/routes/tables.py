@@ -142,7 +142,7 @@ async def get_table(call: Call, table: str, query: As) -> TableView:
 
     def look(books: Books) -> TableView:
         found = find_table(books, table)
-        viewer = viewer_for(call.actor, found, query.viewer)
+        viewer = viewer_for(books, call.actor, found, query.viewer)
         return view(books, found, books.rounds.get(table), viewer, call.house.writer.timers.not_before, clock.now())
 
     return await call.read(look)
