@@ -92,7 +92,7 @@ class Playthrough:
         return self.round(books).id == self.round_id
 
     def legal(self, books, seat, limit=MOVES_LISTED):
-        return list(islice(legal_moves(books, self.round(books), seat, self.players[seat]), limit))
+        return list(islice(legal_moves(books, self.round(books), seat, self.players[seat], books.at), limit))
 
     def view(self, books, seat):
         return view(books, books.get(Table, self.table), self.round(books), self.players.get(seat))
