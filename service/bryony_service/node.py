@@ -101,6 +101,12 @@ class Node:
         house = await self.house(name)
         return not (await house.writer.head()).size and await house.open(keep, time_zone, cut_off_hour)
 
+    def resume_clocks(self) -> None:
+        """Nobody could move until now, so every clock gets its full period again."""
+        self._serving_since = clock.now()
+        for house in self.houses.values():
+            house.writer.resume_clocks(self._serving_since)
+
     def stop_streams(self) -> None:
         self.stopping = True
         for house in self.houses.values():
@@ -127,11 +133,9 @@ class Node:
 
     async def _wake_the_due(self, resumed: bool) -> None:
         if resumed:
-            self._serving_since = clock.now()
+            self.resume_clocks()
         for house in self.houses.values():
-            if resumed:
-                house.writer.resume_clocks(self._serving_since)
-            elif time.monotonic() - house.writer.last_used > IDLE_SECONDS and not house.writer.feed.watchers:
+            if time.monotonic() - house.writer.last_used > IDLE_SECONDS and not house.writer.feed.watchers:
                 house.writer.rest()
         async with self.database.glancing() as connection:
             due = await connection.fetch("SELECT house FROM heads WHERE due <= greatest(at, $1)", clock.now())

@@ -79,6 +79,7 @@ async def serving(node: Node, listener: socket.socket, origins: Collection[str] 
     )
     server = _Server(config)
     node.public_url = node.public_url or url_of(listener)
+    node.resume_clocks()
     watch, served = asyncio.create_task(node.keep_watch()), asyncio.create_task(server.serve([listener]))
     sweep = asyncio.create_task(drop_the_stalled(server.server_state.connections))
     log.info("serving", url=url_of(listener))

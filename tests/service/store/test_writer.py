@@ -4,7 +4,7 @@ import asyncpg
 import pytest
 
 from bryony_domain.house.cage import BoughtIn
-from bryony_service import clock
+from bryony_service import clock, server
 from bryony_service.house import Done
 from bryony_service.installation import InstallationError
 from bryony_service.node import Node
@@ -149,7 +149,13 @@ async def test_a_timer_survives_a_restart_gives_a_full_period_again_and_fires_on
         player = await before.player()
         table = await before.table("roulette", player, chance="recorded", betting_seconds=30)
         await before.bet(table, player)
-    now[0] = "2031-03-01T12:05:00.000000Z"
+    now[0], create_app = "2031-03-01T12:04:55.000000Z", server.create_app
+
+    def slow_start(*arguments):
+        now[0] = "2031-03-01T12:05:00.000000Z"
+        return create_app(*arguments)
+
+    monkeypatch.setattr(server, "create_app", slow_start)
     async with before.another_node() as floor, before.another_node() as other:
         for node in (floor, other):
             view = await node.view(table)
