@@ -131,6 +131,7 @@ async def _resume(visit: Visit, sides: tuple[Side, ...]) -> bool:
         if visit.session is not None:
             try:
                 visit.me, visit.csrf = await visit.get("/me"), visit.session.csrf
+                visit.settings = await visit.get("/settings") if side == "staff" else {}
                 return True
             except Refused as refused:
                 visit.session = None

@@ -1,7 +1,9 @@
 """Templates, and the ways in which they write numbers, times and names of things."""
 
+import re
 import secrets
 from collections.abc import Mapping
+from datetime import datetime
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -10,8 +12,11 @@ import jinja2
 from markupsafe import Markup
 
 from bryony_domain.games.catalogue import GAMES
+from bryony_service import clock
 
 NOTHING = "–"
+
+_ID_OR_HASH = re.compile(r"\b(?:(?:ply|tbl|tok|rnd)_\w+|[0-9a-f]{32,})")
 
 
 def render(template: str, context: Mapping[str, Any]) -> str:
@@ -42,13 +47,52 @@ def short(id: str) -> str:
     return id if len(id) <= 14 else f"{id[:4]}…{id[-6:]}"
 
 
-def when(at: str | None) -> Markup:
-    """In UTC, until the page's script puts it into the reader's own time."""
-    return Markup('<time datetime="{}">{} {} UTC</time>').format(at, at[:10], at[11:19]) if at else Markup(NOTHING)
+@jinja2.pass_context
+def when(context: jinja2.runtime.Context, at: str | None, dated: bool = False) -> Markup:
+    """By the house's clock for staff. For a guest it is in UTC, until the page's script puts it into their own time."""
+    if not at:
+        return Markup(NOTHING)
+    zone = context["visit"].zone
+    local, today = (datetime.fromisoformat(each).astimezone(zone) for each in (at, clock.now()))
+    day = f"{local.day} {local:%b %Y}, " if dated or local.date() != today.date() else ""
+    return Markup('<time datetime="{}">{}{}</time>').format(at, day, f"{local:%H:%M:%S}")
+
+
+def gain(amount: int | float | str) -> Markup:
+    """With its sign, and in its colour."""
+    exact = Fraction(amount)
+    tone = "gain" if exact > 0 else "loss" if exact < 0 else ""
+    return Markup('<span class="{}">{}</span>').format(tone, coins(amount, signed=True))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def plainly(value: Any) -> str:
+    """An event's data on one line."""
+    if isinstance(value, dict):
+        said = (
+            f"{name.replace('_', ' ')} {plainly(each)}" for name, each in value.items() if each not in (None, [], "")
+        )
+        return ", ".join(said)
+    if isinstance(value, list):
+        return " ".join(map(plainly, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return NOTHING if value is None else str(value)
+
+
+def named(text: str, names: Mapping[str, str]) -> str:
+    """With each id put as its name, or else shortened, as each hash is."""
+    return _ID_OR_HASH.sub(lambda found: names.get(found[0]) or short(found[0]), text)
 
 
 def game_name(id: str) -> str:
     return GAMES[id].name if id in GAMES else id
+
+
+_FILTERS = (coins, gain, counted, percent, words, short, when, plainly, named, game_name)
 
 
 @cache
@@ -61,6 +105,6 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters |= {each.__name__: each for each in (coins, percent, words, short, when, game_name)}
+    environment.filters |= {each.__name__: each for each in _FILTERS}
     environment.globals["new_key"] = lambda: secrets.token_hex(16)
     return environment

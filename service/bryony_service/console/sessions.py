@@ -54,17 +54,19 @@ class Session:
     side: Side
     house: House
     token: str = field(repr=False)
+    from_code: bool = False
+    """Then nobody holds the token but this session, and signing out revokes it."""
     csrf: str = field(repr=False, default_factory=lambda: secrets.token_urlsafe(18))
 
     def sealed(self) -> str:
-        return seal(self.house, self.side, f"{self.csrf} {self.token}", SESSION_SECONDS[self.side])
+        return seal(self.house, self.side, f"{self.csrf} {self.from_code:d} {self.token}", SESSION_SECONDS[self.side])
 
     @classmethod
     async def unsealed(cls, node: Node, side: Side, sealed: str) -> "Session | None":
         if (opened := await unseal(node, side, sealed)) is None:
             return None
-        csrf, _, token = opened[1].partition(" ")
-        return cls(side, opened[0], token, csrf)
+        csrf, from_code, token = opened[1].split(" ", 2)
+        return cls(side, opened[0], token, from_code == "1", csrf)
 
 
 def sign_in_link(node: Node, house: House, token: str) -> str:

@@ -3,14 +3,16 @@
 import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, tzinfo
 from typing import Any
 from urllib.parse import urlencode
+from zoneinfo import ZoneInfo
 
 from bryony_domain.house.roles import STAFF
 from bryony_service.answers import Answer
 from bryony_service.api.replies import encode
 from bryony_service.console.calls import Refused, as_json, call_api, operation_at, sending
-from bryony_service.console.forms import Fields
+from bryony_service.console.forms import Fields, mistake
 from bryony_service.console.rendering import render
 from bryony_service.console.sessions import SESSION_SECONDS, Session, Side, seal, unseal
 from bryony_service.house import House
@@ -40,10 +42,14 @@ class Visit:
         self.session: Session | None = None
         self.me: dict[str, Any] = {}
         """The API's `/me`."""
+        self.settings: dict[str, Any] = {}
+        """The API's `/settings`, for staff."""
         self.csrf = ""
         self.notice: str | None = None
         self.replayed = False
         """Whether the last write had been done before, under the same key."""
+        self.waiting = False
+        """Whether the last write waits for approval."""
         self.new_cookies: list[bytes] = []
         self._writes = itertools.count(1)
 
@@ -51,6 +57,24 @@ class Visit:
     def house(self) -> House:
         assert self.session is not None
         return self.session.house
+
+    @property
+    def zone(self) -> tzinfo:
+        return ZoneInfo(self.settings["time_zone"]) if self.settings else UTC
+
+    def time(self, name: str) -> str | None:
+        """A time in the query, which staff give by the house's clock."""
+        if (text := self.query.text(name)) is None:
+            return None
+        try:
+            return datetime.fromisoformat(text).replace(tzinfo=self.zone).astimezone(UTC).isoformat()
+        except (ValueError, OverflowError):
+            raise mistake(f"“{name}” must be a date and a time, such as 2026-12-21T20:00.") from None
+
+    def here(self, **changes: Any) -> str:
+        """This page's address, with some of its query changed, or dropped by None."""
+        query = {name: value for name, value in (dict(self.query.pairs) | changes).items() if value}
+        return f"{self.path}?{urlencode(query)}" if query else self.path
 
     @property
     def by_htmx(self) -> bool:
@@ -74,7 +98,7 @@ class Visit:
         if isinstance(result, Answer):
             if not result.ok:
                 raise Refused.of(result)
-            self.replayed = result.replayed
+            self.replayed, self.waiting = result.replayed, result.status == 202
         return result
 
     async def get(self, path: str, **query: Any) -> Any:
@@ -112,6 +136,12 @@ class Visit:
         html = render(template, {"visit": self, "me": self.me, **context})
         return Reply(status, html.encode(), {b"content-type": b"text/html; charset=utf-8"})
 
+    def show_once(self, template: str, /, **context: Any) -> Reply:
+        """Answer a form with a page that has no address, because it holds a secret that cannot be fetched again."""
+        page = self.render(template, **context)
+        page.headers |= {b"hx-retarget": b"main", b"hx-reselect": b"main", b"hx-reswap": b"outerHTML show:window:top"}
+        return page
+
     def redirect(self, url: str) -> Reply:
         if self.by_htmx:
             return Reply(200, headers={b"hx-redirect": url.encode()})
@@ -119,6 +149,8 @@ class Visit:
 
     def done(self, url: str, notice: str) -> Reply:
         """Go on to a page that says what was done, so that a reload there does nothing again."""
+        if self.waiting:
+            notice = "That is above the house's threshold, so it is not done yet: it waits for a colleague's approval."
         if self.replayed:
             notice += " This form had been sent before, so nothing was done twice."
         self.set_cookie("notice", seal(self.house, "notice", notice[:600], NOTICE_SECONDS), NOTICE_SECONDS)
@@ -141,7 +173,7 @@ class Visit:
         cookie = f"bryony_{name}={value}; Path=/console; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}"
         self.new_cookies.append(cookie.encode())
 
-    async def sign_in(self, house: House, token: str) -> Side:
+    async def sign_in(self, house: House, token: str, from_code: bool = False) -> Side:
         """Start a session, on the side that the token's role belongs to."""
         self.session = Session("staff", house, token)
         try:
@@ -150,7 +182,7 @@ class Visit:
             self.session = None
         if me["role"] not in STAFF and me["role"] != "player":
             raise Refused(403, "forbidden", "A client's token is for a program. Sign in with a person's own.")
-        self.session = Session("staff" if me["role"] in STAFF else "guest", house, token)
+        self.session = Session("staff" if me["role"] in STAFF else "guest", house, token, from_code)
         self.me, self.csrf = me, self.session.csrf
         self.set_cookie(self.session.side, self.session.sealed(), SESSION_SECONDS[self.session.side])
         return self.session.side

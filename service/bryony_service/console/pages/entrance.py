@@ -2,8 +2,10 @@
 
 import re
 
+from bryony_domain.house.sign_in import bad_code
 from bryony_domain.refusals import NotFound
-from bryony_service.console.calls import Refused
+from bryony_service.api.replies import encode
+from bryony_service.console.calls import Refused, as_json, call_api, sending
 from bryony_service.console.routing import SIGNED_IN, page
 from bryony_service.console.sessions import SIDES, Session, Side, unseal
 from bryony_service.console.visit import Reply, Visit
@@ -38,7 +40,8 @@ async def sign_in(visit: Visit) -> Reply:
         raise Refused(
             404, "house_not_found", "There is no house of that name here. The first is called main."
         ) from None
-    side = await visit.sign_in(house, secret if secret.startswith("bry_") else await _redeem(visit, house, secret))
+    is_code = not secret.startswith("bry_")
+    side = await visit.sign_in(house, await _redeem(visit, house, secret) if is_code else secret, from_code=is_code)
     visit.set_cookie("house", house.name, HOUSE_KEPT_SECONDS)
     wanted = visit.form.text("next") or ""
     fits = _is_ours(wanted) and wanted.startswith(HOMES["guest"]) == (side == "guest")
@@ -46,7 +49,15 @@ async def sign_in(visit: Visit) -> Reply:
 
 
 async def _redeem(visit: Visit, house: House, code: str) -> str:
-    raise Refused(401, "bad_code", "This is not a token of this house. A token starts with bry_.")
+    headers = {b"idempotency-key": visit.form.id("key", "The key of the form").encode()}
+    body = sending(encode({"code": code[:64]}))
+    answer = await call_api(visit.node, house.name, "POST", "/sign-ins", b"", headers, body)
+    if not answer.ok:
+        raise Refused.of(answer)
+    token: str | None = as_json(answer).get("token")
+    if token is None:
+        raise bad_code()
+    return token
 
 
 @page("GET", "/enter", by=None)
@@ -58,6 +69,8 @@ async def enter(visit: Visit) -> Reply:
 
 @page("POST", "/sign-out", by=SIGNED_IN)
 async def sign_out(visit: Visit) -> Reply:
+    if visit.session and visit.session.from_code:
+        await visit.post("/sign-outs")
     # Both sides: whoever walks away from a shared screen means to leave nothing open on it.
     for side in SIDES:
         visit.set_cookie(side, "", 0)

@@ -2,7 +2,9 @@
 
 import { showOffline } from "./api.js";
 
+// Staff read the house's clock, which the server has written already.
 function localTimes(root) {
+  if (document.querySelector("meta[name=side]").content === "staff") return;
   for (const time of root.querySelectorAll("time[datetime]")) {
     const at = new Date(time.dateTime);
     const today = at.toDateString() === new Date().toDateString() && !time.closest("[data-dated]");
@@ -12,33 +14,42 @@ function localTimes(root) {
 }
 
 localTimes(document);
-document.addEventListener("htmx:afterSwap", () => localTimes(document));
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  localTimes(document);
+  if (target.matches("main")) target.focus({ preventScroll: true });
+});
 
 document.addEventListener("click", ({ target }) => {
   if (target.closest("[data-print]")) print();
   if (target.closest("[data-back]")) history.back();
+  if (target.matches("[data-selects]")) target.select();
 });
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-submits]")) target.form.requestSubmit();
+  if (target.matches("[data-all]")) for (const box of target.form.querySelectorAll("[type=checkbox]")) box.checked = target.checked;
 });
 
-// A part that refreshes itself waits while the tab is out of sight, or someone is typing or selecting in it.
+// A part that refreshes itself waits while the tab is out of sight, or someone is pressing or selecting in it.
+// Focus survives a refresh only on what has an id.
 document.addEventListener("htmx:beforeRequest", (event) => {
   const part = event.detail.elt;
   if (!part.matches("[data-live]")) return;
   const selection = getSelection();
-  const inUse = part.querySelector("input:focus, select:focus") || (!selection.isCollapsed && part.contains(selection.anchorNode));
+  const inUse = part.querySelector(":active, :focus-visible:not([id])") || (!selection.isCollapsed && part.contains(selection.anchorNode));
   if (document.hidden || inUse) event.preventDefault();
 });
 
-document.addEventListener("htmx:afterRequest", ({ detail }) => {
+document.addEventListener("htmx:afterRequest", ({ detail }) => detail.xhr.status === 200 && showOffline(false));
+
+function unanswered({ detail }) {
   const outcome = detail.elt.matches("form") && detail.elt.querySelector(".outcome");
-  if (!outcome) return showOffline(!detail.successful);
-  if (detail.successful) return;
+  if (!outcome) return showOffline(true);
   // The form keeps its key, since the house may have done this after all.
   const notice = Object.assign(document.createElement("p"), { className: "notice bad", role: "alert" });
   notice.textContent = "The house did not answer. It is safe to try again: nothing will be done twice.";
   outcome.querySelector(".notice")?.remove();
   outcome.append(notice);
-});
+}
+
+for (const failure of ["sendError", "timeout", "responseError"]) document.addEventListener(`htmx:${failure}`, unanswered);
