@@ -1,0 +1,56 @@
+import asyncio
+import contextlib
+
+import asyncpg
+import httpx
+
+from tests.floor import eventually
+from tests.process import Service
+
+
+async def test_a_stop_under_load_commits_and_answers_every_command_that_it_accepted(database, tmp_path):
+    answered = []
+
+    async def buy_in(floor, player):
+        with contextlib.suppress(httpx.TransportError):
+            while True:
+                response = await floor.cashier.send("POST", f"/players/{player}/buy-ins", {"amount": 1})
+                if response.status_code == 503:
+                    return
+                answered.append(response.json()["position"])
+
+    async def busy():
+        return len(answered) > 100
+
+    async def door_is_shut():
+        try:
+            return (await floor.http.get(f"{service.url}/healthz")).status_code == 503
+        except httpx.TransportError:
+            return True
+
+    blocker = await asyncpg.connect(database.superuser)
+    async with Service(tmp_path / "house", "--database-url", database.service) as service, service.floor() as floor:
+        await floor.staffed()
+        players = [await floor.player(0) for _ in range(16)]
+        async with asyncio.TaskGroup() as group:
+            for player in players:
+                group.create_task(buy_in(floor, player))
+            await eventually(busy)
+            async with blocker.transaction():
+                await blocker.execute("SELECT FROM heads WHERE house = 'main' FOR UPDATE")
+                held_at = await blocker.fetchval("SELECT size FROM heads")
+
+                async def a_batch_is_held():
+                    return await blocker.fetchval(
+                        "SELECT count(*) FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+                    )
+
+                await eventually(a_batch_is_held)
+                service.process.terminate()
+                await eventually(door_is_shut)
+        assert await asyncio.to_thread(service.process.wait) == 0
+
+    written = await blocker.fetch("SELECT position FROM events WHERE type = 'cage.bought_in' ORDER BY position")
+    await blocker.close()
+    assert max(answered) > held_at
+    assert sorted(answered) == [row["position"] for row in written]
