@@ -54,7 +54,7 @@ def in_the_source():
         tree = ast.parse(path.read_text())
         for node in ast.walk(tree):
             match node:
-                case ast.Call(func=ast.Name(id="problem"), args=[ast.Constant(value=status), code, _]):
+                case ast.Call(args=[ast.Constant(value=int(status)), code, _]) if 400 <= status < 600:
                     pass
                 case ast.Call(func=ast.Name(id=kind), args=[code, _]) if kind in _RAISED:
                     status = _RAISED[kind]

@@ -12,6 +12,7 @@ _LISTED = {
         player_not_found round_not_found table_not_found token_not_found
     """,
     405: "method_not_allowed",
+    408: "request_timeout",
     409: """
         all_men_placed already_barred already_entered already_reversed already_revoked already_seated balance_limit
         bank_cannot_cover betting_closed betting_open buy_in_limit clocks_running clocks_stopped day_not_closed
@@ -34,8 +35,9 @@ _LISTED = {
         unknown_version viewer_without_table wrong_face wrong_sum
     """,
     429: "too_many_exports too_many_requests too_many_streams too_many_uploads",
+    431: "headers_too_large",
     500: "internal_error",
-    503: "database_unavailable overloaded report_behind shutting_down too_many_streams",
+    503: "database_unavailable overloaded report_behind shutting_down too_many_connections too_many_streams",
 }
 
 CODES = {status: codes.split() for status, codes in _LISTED.items()}

@@ -12,10 +12,12 @@ _MEANINGS = {
     401: ("Unauthorized", "The token is missing, unknown or revoked."),
     403: ("Forbidden", "This role may not do this, or not for this player."),
     404: ("NotFound", "There is no such house, or the house has no such thing."),
+    408: ("TooSlow", "The request stalled on its way."),
     409: ("Refused", "The rules refuse this as things stand."),
     413: ("TooLarge", "The body is over its limit."),
     422: ("Invalid", "The rules refuse what is asked for, or the key was used for another request."),
     429: ("TooMany", "Too much is under way. Send it again, under the same key."),
+    431: ("HeadersTooLarge", "The request's line and headers are over their limit."),
     500: ("Failed", "The service failed. Send it again, under the same key."),
     503: ("Unavailable", "The house cannot take this now. Send it again, under the same key."),
 }
@@ -23,13 +25,13 @@ _RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "required": T
 
 
 def of(operation: Operation) -> dict[str, Schema]:
-    statuses = {500, 503, *operation.refusals}
+    statuses = {431, 500, 503, *operation.refusals}
     if operation.in_house:
         statuses |= {400, 404}
     if operation.roles is not None:
         statuses |= {401, 403, 429}
     if operation.method != "GET":
-        statuses |= {401, 409, 413, 422}
+        statuses |= {401, 408, 409, 413, 422}
     if "min_position" in getattr(operation.hints.get("query"), "__struct_fields__", ()):
         statuses.add(422)
     return {str(status): {"$ref": f"#/components/responses/{_MEANINGS[status][0]}"} for status in sorted(statuses)}

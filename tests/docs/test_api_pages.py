@@ -1,0 +1,47 @@
+import re
+
+from bryony_service.api.app import operations
+from bryony_service.api.openapi.codes import CODES
+from bryony_service.api.operations import HOUSE_PREFIX
+from tests.contract import document
+from tests.docs.examples import ROOT, pages
+from tests.error_codes import in_the_source
+
+
+def pairs(statuses_by_code):
+    return {(code, status) for code, statuses in statuses_by_code.items() for status in statuses}
+
+
+def test_the_page_of_errors_has_every_code_in_the_source_with_its_status_and_no_other():
+    rows = re.findall(r"^\| (`.*?) \| ([\d, ]+) \|", (ROOT / "docs/errors.md").read_text(), re.MULTILINE)
+    listed = {
+        (code, int(status))
+        for codes, statuses in rows
+        for code in re.findall(r"`(\w+)`", codes)
+        for status in statuses.split(",")
+    }
+    assert ("insufficient_funds", 409) in listed
+    assert listed == pairs(in_the_source())
+
+
+def test_the_schema_has_every_code_in_the_source_with_its_status_and_no_other():
+    assert {(code, status) for status, codes in CODES.items() for code in codes} == pairs(in_the_source())
+    assert document()["components"]["schemas"]["ErrorCode"]["enum"] == sorted(in_the_source())
+
+
+def test_the_map_of_routes_leaves_no_resource_out():
+    routes = (ROOT / "docs/api.md").read_text().partition("## Routes")[2].partition("\n## ")[0]
+    served = {re.match(r"(/v1)?/[^/]+", each.path.removeprefix(HOUSE_PREFIX))[0] for each in operations()}
+    assert set(re.findall(r"`(/[^`{]+)`", routes)) == served
+
+
+def test_every_link_in_the_manual_leads_to_a_file_and_a_heading():
+    broken = []
+    for page in pages():
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            file = page.parent / target if target else page
+            headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE) if anchor and file.is_file() else []
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            if not file.exists() or (anchor and anchor not in anchors):
+                broken.append(f"{page.relative_to(ROOT)}: {target}#{anchor}")
+    assert broken == []
