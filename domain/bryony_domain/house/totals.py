@@ -47,9 +47,9 @@ def count_transfers(books: Books, event: Event[Any]) -> None:
     _add(books, sums)
 
 
-def count_settlement(books: Books, event: Event[Any]) -> None:
+def count_settlement(books: Books, event: Event[Any], rake: int) -> None:
     gain = _gains(event)
-    _add(books, {"rounds": 1, "win": gain["bank"] + gain["rake"], "rake": gain["rake"]})
+    _add(books, {"rounds": 1, "win": gain["bank"] + gain["rake"], "rake": rake})
 
 
 def count_void(books: Books, event: Event[Any]) -> None:
@@ -65,11 +65,11 @@ def count_correction(books: Books) -> None:
     _add(books, {"corrections": 1})
 
 
-def count_resettlement(books: Books, event: Event[Any]) -> None:
+def count_resettlement(books: Books, event: Event[Any], rake: int) -> None:
     """The difference goes into the open day's win. What the vault pays for a player who cannot is `covered`."""
     gain = _gains(event)
     won = gain["bank"] + gain["rake"]
-    _add(books, {"win": won, "corrected_win": won, "rake": gain["rake"], "covered": -gain["vault"]})
+    _add(books, {"win": won, "corrected_win": won, "rake": rake, "covered": -gain["vault"]})
 
 
 def _kind(account: str) -> str:

@@ -147,7 +147,8 @@ class RoundResettled(Fact, frozen=True):
         books.update(Correction, event.round, resettled)
         for player, difference in self.differences().items():
             count_winnings(books, event, player, difference + self.covered.get(player, 0))
-        count_resettlement(books, event)
+        struck, entered = (settled.rake if settled else 0 for settled in (self.struck, self.entered))
+        count_resettlement(books, event, entered - struck)
 
 
 @fact("round.prisoners_freed")

@@ -255,9 +255,14 @@ class RoundSettled(Fact, frozen=True):
     results: tuple[Result, ...]
     recorded_by: str | None = None
 
+    @property
+    def rake(self) -> int:
+        """Without the fees, which go to the same account but are won by chance."""
+        return sum([item.rake for result in self.results for item in result.items])
+
     def evolve(self, books: Books, event: Event[Any]) -> None:
         _end(books, event, "settled")
-        count_settlement(books, event)
+        count_settlement(books, event, self.rake)
         for result in self.results:
             count_winnings(books, event, result.player, result.net)
 

@@ -7,6 +7,7 @@ from bryony_domain.house.calendar import label_after
 from bryony_domain.house.day import CashCounted, ClosedDay, DayClosed, Figures
 from bryony_domain.house.founding import RULES_VERSION, CutOffChanged, HouseOpened
 from bryony_domain.tables.banks import Credited, Filled
+from bryony_domain.tables.correction_events import RoundCorrected, restate
 from tests.forgery import Log
 from tests.reconciling import assert_reconciles
 from tests.salon import CASHIER, DEALER, MANAGER, LoadedChance, Salon, refused
@@ -228,3 +229,19 @@ def test_the_verifier_fails_a_close_with_other_figures_and_a_day_that_ran_over()
     overrun.drop(close)
     overrun.renumber()
     assert overrun.fault()[0] == close
+
+
+def test_a_days_rake_follows_corrections_and_leaves_out_gluckshaus_pieces():
+    salon = Salon()
+    board = salon.table("gluckshaus", 2, chance="recorded", purse=1, stake=7).enter_all().deal()
+    board.record_throw(2, 2)
+    bones = salon.table("knucklebones", 2, chance="recorded", stake=10, rake=1000).enter_all().deal()
+    round = bones.round.id
+    bones.record_throw(1, 3, 4, 6).record_throw(1, 1, 1, 1)  # The Dogs under a Lady cost ten stakes.
+    figures = salon.close_day().figures
+    assert (figures.win, figures.rake) == (7 + 10, 10)
+
+    # With two Ladies nobody loses, so nothing is raked.
+    salon.do(MANAGER, bones.id, RoundCorrected((1, 3, 4, 6), restate([e for e in salon.events if e.round == round])))
+    figures = salon.close_day().figures
+    assert (figures.win, figures.rake) == (-10, -10)
