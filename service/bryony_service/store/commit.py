@@ -1,7 +1,9 @@
 """One commit: a batch's events, the state they changed and the answers given, written in one statement."""
 
+import asyncio
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import asyncpg
@@ -20,6 +22,8 @@ from bryony_service.store.head import Head, sealed
 from bryony_service.store.orders import Order
 
 LOWEST_STORED_LEVEL = 6
+_LONG = 10_000
+"""A commit of more events than this is prepared in a thread, so that other houses need not wait for it."""
 
 Remembered = tuple[bytes, Answer[Any]]
 """A request's fingerprint, and the answer to give again."""
@@ -82,6 +86,32 @@ class Commit:
         self, connection: Connection, seal_key: bytes, books: Books, changed: set[tuple[str, str]], due: str | None
     ) -> Head:
         """Gives the new head. Outside a transaction this is the whole commit, in one round trip."""
+        prepare = partial(self._prepare, seal_key, books, changed)
+        head, columns, removed = await asyncio.to_thread(prepare) if len(self._events) > _LONG else prepare()
+        if removed:
+            await self._remove(connection, removed)
+        try:
+            written = await COMMIT.run(
+                connection,
+                self.house,
+                self.head.seal,
+                *head,
+                due,
+                datetime.fromisoformat(self.at),
+                *columns,
+            )
+        except asyncpg.UniqueViolationError as error:
+            if connection.is_in_transaction():
+                raise
+            raise Overtaken from error
+        if not written:
+            raise Overtaken
+        return head
+
+    def _prepare(
+        self, seal_key: bytes, books: Books, changed: set[tuple[str, str]]
+    ) -> tuple[Head, list[Any], list[tuple[str, str]]]:
+        """The new head, the columns of all the rows to write, and the records to remove."""
         frontier = Frontier(self.head.size, self.head.frontier)
         subtrees = frontier.extend([leaf_hash(event[-1]) for event in self._events], LOWEST_STORED_LEVEL)
         head = sealed(seal_key, self.house, frontier.size, frontier.packed, books.at)
@@ -94,30 +124,15 @@ class Commit:
                     removed.append((kind, id))
                 else:
                     records.append((kind, id, _encode(record).decode()))
-        if removed:
-            await self._remove(connection, removed)
-        try:
-            written = await COMMIT.run(
-                connection,
-                self.house,
-                self.head.seal,
-                *head,
-                due,
-                datetime.fromisoformat(self.at),
-                *_columns(self._events, 8),
-                *_columns(self._entries, 3),
-                *_columns(subtrees, 3),
-                *_columns(balances, 2),
-                *_columns(records, 3),
-                *_columns(self._requests, 7),
-            )
-        except asyncpg.UniqueViolationError as error:
-            if connection.is_in_transaction():
-                raise
-            raise Overtaken from error
-        if not written:
-            raise Overtaken
-        return head
+        columns = [
+            *_columns(self._events, 8),
+            *_columns(self._entries, 3),
+            *_columns(subtrees, 3),
+            *_columns(balances, 2),
+            *_columns(records, 3),
+            *_columns(self._requests, 7),
+        ]
+        return head, columns, removed
 
     async def _remove(self, connection: Connection, records: list[tuple[str, str]]) -> None:
         if not connection.is_in_transaction():
@@ -130,7 +145,7 @@ class Commit:
 
 
 def _columns(rows: Sequence[tuple[Any, ...]], width: int) -> list[Any]:
-    return [list(column) for column in zip(*rows, strict=True)] if rows else [[]] * width
+    return [[row[at] for row in rows] for at in range(width)]
 
 
 def entries(events: Sequence[Event[Fact]], books: Books) -> list[tuple[str, int, int | None]]:
