@@ -83,9 +83,12 @@ def decode_query(kind: type[S], query: bytes) -> S:
     except msgspec.ValidationError as error:
         raise _invalid(error, " in the query") from None
     for name, attribute in zip(kind.__struct_encode_fields__, kind.__struct_fields__, strict=True):
+        # msgspec would take the word null for no value, and a number for a time: either would drop a filter in silence.
+        if (read := getattr(decoded, attribute)) is None and name in given:
+            raise Malformed("invalid_request", f"Give `{name}` a value, or leave it out of the query.")
         # At the very ends of the calendar, a time has no equal in UTC and a day has no next.
-        if isinstance(moment := getattr(decoded, attribute), date) and not 1 < moment.year < 9999:
-            raise Malformed("invalid_request", f"`{name}` must be in the years 2 to 9998.")
+        if isinstance(read, date) and not (1 < read.year < 9999 and given[name].startswith(f"{read.year:04}-")):
+            raise Malformed("invalid_request", f"`{name}` must be an RFC 3339 time in the years 2 to 9998.")
     return decoded
 
 

@@ -25,7 +25,7 @@ MAX_ROWS = 100_000
 CSV = ("text/csv",)
 
 # For the OpenAPI document alone: `require_day` has the last word, and better words.
-_DAY = r"^[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)(\.[0-9]{2})?$"
+_DAY = r"^[1-9][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)(\.[0-9]{2})?$"
 Day = Annotated[str, Meta(max_length=13, examples=["2026-12-21"], extra_json_schema={"pattern": _DAY})]
 
 
@@ -34,7 +34,7 @@ def require_day(name: str, day: str | None) -> None:
         return
     when, dot, part = day.partition(".")
     try:
-        well_written = date.fromisoformat(when).isoformat() == when
+        well_written = date.fromisoformat(when).isoformat() == when and when >= "1000"
     except ValueError:
         well_written = False
     if not well_written or (dot and not (len(part) == 2 and part.isascii() and part.isdigit())):

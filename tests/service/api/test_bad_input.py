@@ -120,3 +120,9 @@ async def test_a_name_is_only_text_to_a_search(floor):
     assert [await found(part) for part in ("zoë", "%", ".*", "'", "[z", "\\")] == [
         *(names[:2], names[:1], names[1:2], names[2:3], names[3:], names[3:])
     ]
+
+
+async def test_a_query_takes_neither_null_for_nothing_nor_a_number_for_a_time(floor):
+    for path in ("/events?to=null", "/events?from=2026", "/reports/edge?min_position=NULL", "/days?to=0000-01-01"):
+        assert code(await floor.auditor.send("GET", path)) == (400, "invalid_request"), path
+    assert await floor.auditor.get("/events", to="2000-01-01T00:00:00+01:00") == {"events": []}
