@@ -6,10 +6,10 @@ RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$p $(RECENT) 2>/dev/null && echo $$p && exit; done; echo python3)
 
-.PHONY: help setup demo serve test lint bench
+.PHONY: help setup demo serve test test-cluster lint bench
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-6s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
 
 setup: .venv/.tools ## Install Bryony and its test and lint tools in .venv
 
@@ -21,6 +21,9 @@ serve: .venv/.runtime ## Serve your own house (ARGS="--port 8080")
 
 test: .venv/.tools ## Run the tests (ARGS="-k roulette" for some)
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+test-cluster: .venv/.tools ## Fail over under Patroni, and run on Citus (see docs/scaling.md)
+	BRYONY_TEST_CLUSTER=1 $(BIN)/pytest --capture=no tests/cluster $(ARGS)
 
 lint: .venv/.tools ## Check style, types and the direction of imports
 	$(BIN)/ruff check
