@@ -16,6 +16,7 @@ from bryony_service import clock
 
 NOTHING = "–"
 
+_FOR_VERIFIERS = frozenset({"version", "options", "salt", "blind", "commitment", "seed", "items", "house"})
 _ID_OR_HASH = re.compile(r"\b(?:(?:ply|tbl|tok|rnd)_\w+|[0-9a-f]{32,})")
 
 
@@ -70,12 +71,10 @@ def counted(number: int, noun: str) -> str:
 
 
 def plainly(value: Any) -> str:
-    """An event's data on one line."""
+    """An event's data on one line, without what only a verifier reads."""
     if isinstance(value, dict):
-        said = (
-            f"{name.replace('_', ' ')} {plainly(each)}" for name, each in value.items() if each not in (None, [], "")
-        )
-        return ", ".join(said)
+        told = {name: each for name, each in value.items() if name not in _FOR_VERIFIERS and each not in (None, [], "")}
+        return ", ".join(f"{name.replace('_', ' ')} {plainly(each)}" for name, each in told.items())
     if isinstance(value, list):
         return " ".join(map(plainly, value))
     if isinstance(value, bool):

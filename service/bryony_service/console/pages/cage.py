@@ -1,5 +1,6 @@
 """The cage: finding and registering guests, their coin, and what limits their play."""
 
+from datetime import date, timedelta
 from typing import Any
 
 from bryony_domain.house.roles import AUDITORS, CASHIERS, MANAGERS
@@ -30,7 +31,15 @@ async def find_guests(visit: Visit, limit: int) -> tuple[list[Any], str | None]:
 @page("GET", "/cage", by=CASHIERS | AUDITORS)
 async def cage(visit: Visit) -> Reply:
     guests, after = await find_guests(visit, GUESTS_LISTED)
-    return visit.render("cage.html", guests=guests, after=after)
+    return visit.render("cage.html", guests=guests, after=after, last_day=_day_before(visit.settings["day"]))
+
+
+def _day_before(day: str) -> str:
+    """A day that is closed early is followed by its parts, .02, .03 and so on."""
+    when, _, part = day.partition(".")
+    if not part:
+        return (date.fromisoformat(when) - timedelta(1)).isoformat()
+    return when if int(part) == 2 else f"{when}.{int(part) - 1:02}"
 
 
 @page("POST", "/guests", by=CASHIERS)

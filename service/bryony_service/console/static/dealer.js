@@ -10,6 +10,7 @@ const LINES_KEPT = 4;
 const byId = (id) => document.getElementById(id);
 const path = `/tables/${byId("table").dataset.table}`;
 const names = () => JSON.parse(byId("names").dataset.names);
+const item = (textContent, className) => Object.assign(document.createElement("li"), { textContent, className });
 const wasClosed = byId("names").dataset.status === "closed";
 let view, refresh;
 
@@ -33,7 +34,10 @@ function show(next) {
 function draw() {
   if (!view || wasClosed) return;
   drawTable(byId("baize"), view, { names: names() });
-  if (byId("prompt")) byId("prompt").textContent = `Dealer's entry: ${wanted()}`;
+  if (!byId("entry")) return;
+  byId("prompt").textContent = `Dealer's entry: ${wanted()}`;
+  const known = names();
+  byId("roster").replaceChildren(...view.seats.map(({ seat, player }) => item(`${seat} · ${known[player] ?? "…"}`, "tag")));
 }
 
 function wanted() {
@@ -44,8 +48,7 @@ function wanted() {
 }
 
 function say(text, tone) {
-  const line = Object.assign(document.createElement("li"), { textContent: text, className: tone });
-  byId("entered").prepend(line);
+  byId("entered").prepend(item(text.replaceAll("`", ""), tone));
   byId("entered").children[LINES_KEPT]?.remove();
 }
 
