@@ -34,8 +34,10 @@ async def create_function(connection: Connection, write: GuardedWrite) -> str:
     """Gives its signature."""
     parameters = (await connection.prepare(write.statement, name="")).get_parameters()
     signature = f"{write.function}({', '.join(parameter.name for parameter in parameters)})"
+    # The worker that runs it knows nothing of the caller's search path.
     await connection.execute(
-        f"CREATE FUNCTION {signature} RETURNS boolean LANGUAGE plpgsql AS $body${write.body}$body$"
+        f"""CREATE FUNCTION {signature} RETURNS boolean LANGUAGE plpgsql SET search_path FROM CURRENT
+            AS $body${write.body}$body$"""
     )
     return signature
 
