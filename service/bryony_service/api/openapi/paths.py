@@ -89,7 +89,7 @@ def describe(operation: Operation, schemas: Schemas) -> Schema:
         security.append({"ticket": []})
     described = {
         "operationId": operation.name,
-        "summary": " ".join(summary.split()),
+        "summary": " ".join(summary.replace("`", "").split()),  # A summary is plain text.
         "description": "\n\n".join([*more, who]),
         "tags": [tag(operation)],
         "security": security,
