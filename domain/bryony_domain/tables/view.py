@@ -46,22 +46,31 @@ class TableView(Struct, frozen=True, kw_only=True):
     round: str | None
     """Null at a closed table, as is the commitment."""
     step: int
+    """Counts the round's turns and throws. Bets leave it alone."""
     phase: Phase | Literal["closed"]
     commitment: str | None
+    """The SHA-256 of the round's secret seed, in hex."""
     deadline: str | None
+    """When the betting or the move times out."""
     clock_stopped: bool
     seats: list[SeatView]
     stakes: list[Wager]
     to_move: list[str]
+    """The players whom play waits for."""
     away: list[str]
+    """The players whose defaults are played at once."""
     awaiting: Awaiting | None
     viewer: str | None = field(name="as")
     state: Any
+    """The game as this viewer may see it."""
     moves: list[Move]
+    """The viewer's legal moves, ready to send. Bets are at the minimum, and in play the default is first."""
     more_moves: bool
+    """Whether there are more legal moves than are listed."""
     last_round: str | None
     position: int
     reset: bool = False
+    """In a stream: the reader was too far behind, and views before this one were left out."""
 
 
 def viewer_for(books: Books, actor: Actor, table: Table, asked: str | None) -> str | None:

@@ -37,8 +37,11 @@ class MoveRequest(Strict, frozen=True):
     player: Id
     move: Raw
     seed: Annotated[str, Meta(max_length=64)] | None = None
+    """The player's own share of the round's draws, while betting is open: up to 64 bytes of UTF-8, and public."""
     round: Id | None = None
+    """If given, the move is refused in any other round."""
     step: Position | None = None
+    """If given, the move is refused at any other step."""
 
 
 @route("POST", "/tables/{table}/moves", by=PLAYERS | DEALERS)

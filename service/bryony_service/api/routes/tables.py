@@ -35,7 +35,9 @@ class TableRequest(Strict, frozen=True):
     game: Id
     name: Name | None = None
     bank: AmountOrZero = 0
+    """Coin from the vault to pay winners with, where the house is the banker."""
     chance: ChanceKind = "seeded"
+    """`seeded`, the default, or `recorded` for a real wheel or real dice."""
     options: dict[str, Any] = field(default_factory=dict)
 
 

@@ -34,6 +34,8 @@ def before_call(context, case, kwargs):
                 part[name] = RANDOM.choice(REAL[name])
     if isinstance(case.body, dict) and isinstance(named := case.body.get("players"), list):
         case.body["players"] = [RANDOM.choice(REAL["player"]) if _is_id(each) else each for each in named]
+    if isinstance(case.body, dict) and type(position := case.body.get("position")) is int and 0 < position < 2**53:
+        case.body["position"] = RANDOM.choice(REAL["positions"])
     if isinstance(case.body, dict) and "move" in case.body and case.path_parameters.get("table") in REAL["table"]:
         tables = [table for table, game in zip(REAL["table"], GAMES.values(), strict=True) if _reads(game, case.body)]
         case.path_parameters["table"] = RANDOM.choice(tables or REAL["table"])

@@ -10,7 +10,7 @@ from pathlib import Path
 from bryony_domain.games.catalogue import GAMES
 
 HERE = Path(__file__).parent
-SHORT = "--phases fuzzing --max-examples 4 --seed 1"
+SHORT = "--phases fuzzing --max-examples 5 --seed 1 --no-shrink"
 
 
 async def a_night_under_way(floor):
@@ -36,6 +36,8 @@ async def a_night_under_way(floor):
         "round": rounds,
         "token": [(await floor.token("dealer")).id],
         "approval": [request["approval"] for request in waiting],
+        "positions": [event["position"] for event in await floor.events(type="cage.bought_in")],
+        "code": [(await floor.cashier.post(f"/players/{players[0]}/sign-in-codes"))["code"]],
         "day": [closed["day"]],
     }
 
