@@ -5,6 +5,7 @@ import { tell } from "../table/news.js";
 import { stakedBy } from "../table/stakes.js";
 
 const LINES_KEPT = 40;
+const FINISH = 8;
 const PAGE = 1000;
 
 export const seatOf = (view) => view.seats.find(({ player }) => player === view.as)?.seat;
@@ -14,7 +15,7 @@ export class Memory {
   balance = null;
   // The newest first, each with its `position` and `text`.
   news = [];
-  // The `record` of the round before, and its last `view`.
+  // The `record` of the round before, its last `view`, and the `finish` in a sentence.
   last = null;
   // Whether the latest attempt to catch up failed.
   behind = false;
@@ -69,8 +70,10 @@ export class Memory {
       const record = await api("GET", `/rounds/${round}`);
       const end = record.events.find(({ type }) => type === "round.settled" || type === "round.voided");
       const { steps } = await api("GET", `/rounds/${round}/steps?after=${end.position - 1}`);
-      this.last = { record, view: steps[0].view };
-      await this.#hear(record.events, this.last.view);
+      const { view } = steps[0];
+      const told = await Promise.all(record.events.slice(-FINISH).map((event) => tell(event, view, this.names)));
+      this.last = { record, view, finish: told.findLast(Boolean) };
+      await this.#hear(record.events, view);
     });
   }
 

@@ -44,7 +44,8 @@ function inBetting(view, memory, seat) {
   }
   const result = memory.result(view);
   const next = view.moves.length ? "Stake to play the next round." : "You cannot stake now. Look at your purse and its limits.";
-  return [result ? outcome(result, memory.last.record) : "Betting is open", next];
+  if (!result) return ["Betting is open", next];
+  return [outcome(result, memory.last.record), (view.moves.length && memory.last.finish) || next];
 }
 
 function inPlay(view, memory, seat, prompt) {

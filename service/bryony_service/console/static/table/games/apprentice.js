@@ -40,7 +40,7 @@ export default {
   note({ state, me }, seat) {
     const { seats, score, captured, sweeps } = state.sides.find((side) => side.seats.includes(seat));
     const side = seats.length === 1 || seat === me ? "" : seats.includes(me) ? "Partner · " : me ? "" : `Side ${state.sides.findIndex((each) => each.seats === seats) + 1} · `;
-    return `${side}Score ${score} · ${captured} taken${sweeps ? ` · ${count(sweeps, "sweep")}` : ""}`;
+    return `${side}Score ${score} · ${captured} taken${sweeps ? ` · ${sweeps} swept` : ""}`;
   },
   prompt: () => "Pick a card of yours, and table cards that add up to it.",
   news: {

@@ -11,7 +11,7 @@ function board(table) {
   // A card of another mood starts a new set.
   const pick = (id, key) => inSet(id) && (() => table.pick({ picked: cards.length && mood(cards[0]) !== mood(id) ? [key] : toggled(picked, key) }));
   return [
-    gauges({ "Out at": count(state.limit, "card"), Penalty: state.penalty }),
+    gauges({ "Out at": count(state.limit, "card"), "Penalty to pass on": state.penalty }),
     middle(stock("Stock", state.stock), state.laid.length ? zone("Laid this turn", row(table, state.laid.flat(), "small")) : zone("Discards", row(table, state.discards.slice(-1)))),
     hand(table, { picked, action: pick }),
     actions(table,

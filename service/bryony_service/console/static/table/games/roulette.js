@@ -69,7 +69,7 @@ const spin = (pocket, round, heading, ...more) =>
 
 function betting(table) {
   const pocket = table.ended?.state.pocket ?? null;
-  const help = `${table.live ? "Tap a number, or the line between numbers. " : ""}${limits(table.view.options)}`;
+  const help = `${table.live ? "Tap a number, or a dot between numbers. " : ""}${limits(table.view.options)}`;
   return [
     spin(pocket, table.ended?.view.round, pocket === null ? "Place your bets" : `Last spin: ${called(pocket)}`, aside(help)),
     mat(table, pocket),
