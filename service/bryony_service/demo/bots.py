@@ -1,6 +1,7 @@
 """The bots at one table. They know only what the API shows them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -8,12 +9,13 @@ from random import Random
 from typing import Any, NamedTuple
 
 from bryony_service.demo import styles
-from bryony_service.demo.client import Client
+from bryony_service.demo.client import Client, Refused
 
 View = dict[str, Any]
 Style = Callable[[View, Random], dict[str, Any]]
 
 REBUY = 2_000
+TOO_LATE = {"betting_closed", "wrong_round", "wrong_step"}
 
 
 class Staff(NamedTuple):
@@ -29,6 +31,16 @@ def style_for(game: str) -> Style:
         return lambda view, random: dict(random.choice(view["moves"]))
     style: Style = import_module(module).choose
     return style
+
+
+@contextmanager
+def _unless_too_late() -> Iterator[None]:
+    """On a very busy machine a table's timer may act before a bot does."""
+    try:
+        yield
+    except Refused as refused:
+        if refused.code not in TOO_LATE:
+            raise
 
 
 def seated(table: View) -> list[str]:
@@ -53,15 +65,17 @@ class Bots:
         """As fast as the house answers, at a table that they have to themselves."""
         view = await self.look()
         if view["phase"] == "betting":
-            for player in self.players:
-                await self.stake(player, view)
-            await self.deal(view)
+            with _unless_too_late():
+                for player in self.players:
+                    await self.stake(player, view)
+                await self.deal(view)
         round, viewer = view["round"], self.players[0]
         while (view := await self.look(viewer))["round"] == round:
             if view["awaiting"]:
                 await self.record_throw(view)
             elif viewer in view["to_move"]:
-                await self.move(view)
+                with _unless_too_late():
+                    await self.move(view)
                 # The turn usually passes to the left, so looking as that player saves a request.
                 viewer = self.players[(self.players.index(viewer) + 1) % len(self.players)]
             else:
