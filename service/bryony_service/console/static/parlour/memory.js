@@ -80,8 +80,10 @@ export class Memory {
   async #listen(view) {
     while (view.round && this.#heard < view.position) {
       const { events } = await api("GET", `/rounds/${view.round}/events?limit=${PAGE}&after=${this.#heard}`);
-      await this.#hear(events, view);
-      if (events.length < PAGE) return;
+      // Later events may name someone who had not sat down in this view. Their own view is on its way.
+      const seen = events.filter(({ position }) => position <= view.position);
+      await this.#hear(seen, view);
+      if (seen.length < PAGE) return;
     }
   }
 

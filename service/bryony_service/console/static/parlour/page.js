@@ -10,6 +10,7 @@ import { explain, status } from "./status.js";
 import { story } from "./story.js";
 
 const PATIENCE_MS = 4000;
+const RECOUNT_MS = 15_000;
 
 const part = (id) => document.getElementById(id);
 const { table: id, now } = part("parlour").dataset;
@@ -105,6 +106,16 @@ function tick() {
   drawStatus();
 }
 
+// Coin bought at the cage or won elsewhere is no news to this table, but it changes what the guest can stake here.
+async function recount() {
+  if (document.hidden || memory.balance === null) return;
+  const { balance } = await api("GET", "/me").catch(() => memory);
+  if (balance === memory.balance) return;
+  memory.balance = balance;
+  listen();
+}
+
 listen();
+setInterval(recount, RECOUNT_MS);
 addEventListener("online", listen);
 setInterval(tick, 1000);

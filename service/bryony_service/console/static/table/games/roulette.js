@@ -55,7 +55,7 @@ function spot(table, place, stakes, pocket) {
   const { tabindex, onFocus } = roving(table, key, "red");
   const light = (on) => table.keep({ covers: on && !straight ? covers : null });
   return html`<button ...${attributes} ...${pressable(bet)} tabindex=${tabindex} title="${spotName(kind, numbers)}, pays ${36 / covers.length - 1} to 1"
-    onFocus=${() => (onFocus(), light(true))} onPointerEnter=${() => light(true)} onPointerLeave=${({ pointerType }) => pointerType === "mouse" && light(false)}>${content}</button>`;
+    onFocus=${() => (onFocus(), light(true))} onPointerEnter=${() => light(true)} onPointerLeave=${() => light(false)}>${content}</button>`;
 }
 
 function mat(table, pocket) {
