@@ -66,7 +66,7 @@ async def test_a_house_plays_on_while_its_shard_moves_there_and_back(cluster, si
 async def test_every_statement_of_a_command_runs_on_its_houses_worker(cluster, databases, tmp_path):
     log = cluster.home("coordinator") / "postgres.log"
     async with databases.scratch() as urls:
-        logged = "citus.log_remote_commands = on", "log_min_messages = notice", "log_error_verbosity = default"
+        logged = "citus.log_remote_commands = on", "log_min_messages = notice", "log_error_verbosity = 'default'"
         role, name = databases.service_role, urls.service.rpartition("/")[2]
         await execute(urls.superuser, *(f"ALTER ROLE {role} IN DATABASE {name} SET {setting}" for setting in logged))
         async with serve(tmp_path, urls) as floor, (await floor.staffed()).another_node() as other:
@@ -99,7 +99,7 @@ async def test_migrate_distributes_a_database_that_holds_houses_and_any_table_ad
         await schema.upgrade(urls.owner)
         await execute(
             urls.owner,
-            "CREATE TABLE later (house text PRIMARY KEY)",
+            'CREATE TABLE later (house text COLLATE "C" PRIMARY KEY)',
             "INSERT INTO people VALUES ('main', 'ply_1', 'Guest', NULL)",
         )
         owner = await asyncpg.connect(urls.owner)
@@ -112,7 +112,7 @@ async def test_migrate_distributes_a_database_that_holds_houses_and_any_table_ad
             assert await owner.fetchval("SELECT name FROM people WHERE house = 'main'") == "Guest"
             assert await owner.fetchval("SELECT pg_relation_size('people')") == 0, "a copy was left on the coordinator"
 
-            await owner.execute("CREATE TABLE latest (house text PRIMARY KEY)")
+            await owner.execute('CREATE TABLE latest (house text COLLATE "C" PRIMARY KEY)')
             with pytest.raises(schema.SchemaError, match="as the schema's owner"):
                 await schema.migrate(urls.service)
         finally:

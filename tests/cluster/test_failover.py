@@ -48,7 +48,7 @@ async def test_play_resumes_by_itself_and_no_answered_command_is_lost(patroni, n
 
 
 async def test_no_node_sees_a_commit_that_the_standby_lacks(patroni, nodes):
-    """Not while it waits, nor when its writer gives up, nor when the primary comes back from a crash with it."""
+    """Not while it waits, nor when its connection is cut, nor when the primary comes back from a crash with it."""
     one, other = nodes.sides
     player = await one.player(100)
     primary, _ = await patroni.settled()
@@ -75,11 +75,9 @@ async def test_no_node_sees_a_commit_that_the_standby_lacks(patroni, nodes):
         assert code(await buying) == (503, "database_unavailable")
         assert await patroni.ask(primary, WAITING_FOR_A_STANDBY)
         patroni.kill_postgres(primary)
+        balance = f"SELECT balance FROM balances WHERE account = 'player:{player}' AND NOT pg_is_in_recovery()"
+        assert await eventually(lambda: patroni.ask(primary, balance, "bryony"), 120) == 101
         await eventually(lambda: patroni.is_(primary, "primary"), 120)
-        assert (
-            await patroni.ask(primary, f"SELECT balance FROM balances WHERE account = 'player:{player}'", "bryony")
-            == 101
-        )
         await asyncio.sleep(3)  # Several of HAProxy's checks, any of which might let the nodes in.
         assert not watching.done()
     finally:
