@@ -10,6 +10,7 @@ import secrets
 from urllib.parse import urlsplit
 
 import asyncpg
+import pytest
 
 from bryony_service.store import schema
 from bryony_service.store.database import has_citus
@@ -30,6 +31,11 @@ async def execute(url, *statements):
             await connection.execute(statement)
     finally:
         await connection.close()
+
+
+async def need_to_see_locks(floor):
+    if await floor.sql("SELECT FROM pg_extension WHERE extname = 'citus'"):
+        pytest.skip("a Citus coordinator does not show its workers' locks")
 
 
 class Databases:

@@ -72,6 +72,6 @@ async def test_a_tokens_secret_is_given_once_and_stored_nowhere(floor, service_l
 async def test_a_key_is_remembered_for_thirty_days_but_not_for_ever(floor, days, balance):
     path = f"/players/{await floor.player(0)}/buy-ins"
     await floor.cashier.post(path, {"amount": 1}, key="k")
-    await floor.sql("UPDATE requests SET at = at - make_interval(days => $1)", days)
+    await floor.sql("UPDATE requests SET at = now() - make_interval(days => $1)", days)
     await floor.node.forget_old_keys()
     assert (await floor.cashier.post(path, {"amount": 1}, key="k"))["balance"] == balance

@@ -179,7 +179,7 @@ async def test_mending_takes_in_the_play_that_went_on_meanwhile(house, monkeypat
 async def test_nothing_is_mended_from_a_log_that_was_edited(house, forged):
     before = await state(house)
     await house.sql(
-        "UPDATE events SET line = convert_to(replace(convert_from(line, 'UTF8'), $1, $2), 'UTF8')",
+        "UPDATE events SET line = replace(encode(line, 'escape'), $1, $2)::bytea",
         '"amount":1000000000',
         forged,
     )

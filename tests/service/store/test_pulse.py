@@ -7,6 +7,7 @@ import pytest
 
 from bryony_service.store import database as databases
 from bryony_service.store import pulse
+from tests.databases import need_to_see_locks
 from tests.faults.wire import Wire
 from tests.floor import code, eventually, serve
 
@@ -76,6 +77,7 @@ async def test_a_database_that_takes_no_writes_fails_commands_and_health(floor, 
 
 
 async def test_a_node_frozen_within_a_statement_loses_the_heads_lock(floor, monkeypatch):
+    await need_to_see_locks(floor)
     monkeypatch.setattr(floor.node.database.pulse, "_idle_lock_seconds", 0.2)
     monkeypatch.setattr(pulse, "BEAT_SECONDS", 0.05)
     frozen = await asyncpg.connect(floor.database.service, server_settings={"application_name": "bryony"})

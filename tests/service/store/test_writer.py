@@ -27,7 +27,7 @@ async def test_the_services_role_cannot_change_what_happened(floor):
     connection = await asyncpg.connect(floor.database.service)
     for table in ("events", "entries", "tree"):
         for statement in (
-            f"UPDATE {table} SET house = 'x'",
+            f"UPDATE {table} SET house = house",
             f"DELETE FROM {table}",
             f"TRUNCATE {table}",
             f"DROP TABLE {table}",
@@ -108,7 +108,8 @@ async def test_time_in_the_log_never_goes_back(floor, monkeypatch):
     "tampering",
     [
         "UPDATE heads SET frontier = sha256('') || substr(frontier, 33)",
-        "UPDATE events SET line = replace(encode(line, 'escape'), ':7', ':9')::bytea FROM heads WHERE position = size",
+        "UPDATE events SET line = replace(encode(line, 'escape'), ':7', ':9')::bytea FROM heads"
+        " WHERE position = size AND heads.house = events.house",
     ],
 )
 async def test_a_writer_never_extends_a_tree_that_the_house_did_not_build(floor, other, tampering):
