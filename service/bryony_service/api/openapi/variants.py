@@ -28,8 +28,9 @@ from bryony_service.api.routes.tables import TableEntry, TableRequest
 from bryony_service.api.routes.trails import Events
 
 _MOVES = list(dict.fromkeys(move for game in GAMES.values() for move in move_types(game)))
-_OPTIONS = list(dict.fromkeys(game.options for game in GAMES.values()))
-_MAY_WAIT = (CashedOut, GiftGiven, GuestsToppedUp, Reversed, RoundVoided)
+# The fullest first: a generated client may take the first that fits, and drop the fields that this lacks.
+_OPTIONS = sorted(dict.fromkeys(game.options for game in GAMES.values()), key=lambda kind: -len(kind.__struct_fields__))
+_MAY_WAIT = (Reversed, RoundVoided, GuestsToppedUp, CashedOut, GiftGiven)
 
 SENT: list[Any] = [*_MOVES, *_OPTIONS]
 ANSWERED: list[Any] = [*(game.view_type for game in GAMES.values()), *EVENT_TYPES.values(), Transfer, Withheld]

@@ -1,4 +1,5 @@
 import re
+from itertools import combinations
 from random import Random
 
 import pytest
@@ -80,3 +81,8 @@ async def test_the_requests_views_and_events_of_every_game_are_as_described(judg
     await floor.auditor.get("/tables")
     assert await floor.events()
     assert {type.partition(".")[0] for type in seen} >= set(GAMES)
+
+
+def test_no_set_of_options_is_listed_before_one_that_extends_it():
+    listed = [set(SCHEMAS[each["$ref"].rpartition("/")[2]]["required"]) for each in SCHEMAS["TableOptions"]["anyOf"]]
+    assert not any(earlier < later for earlier, later in combinations(listed, 2))
