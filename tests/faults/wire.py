@@ -35,23 +35,25 @@ class Wire:
             line.cancel()
         await asyncio.gather(*lines, return_exceptions=True)
 
-    async def at(self, moment, act=None):
+    async def at(self, moment, act=None, in_transaction=None):
         """Wait for a moment, and `act` in it. With no `act`, the connection is cut instead.
 
         before  A commit has left the node, and never arrives.
         late    The same, but it arrives after the node has seen its connection close.
         after   A commit has been made, and the node never hears.
         locked  The node is writing events in a transaction, so it holds the head's lock.
+
+        A commit is one statement, or the end of a transaction. `in_transaction` chooses one of the two.
         """
         sprung = asyncio.Future()
-        self._trap = moment, act, sprung
+        self._trap = {(moment, kind) for kind in (False, True) if in_transaction in (None, kind)}, act, sprung
         try:
             await sprung
         finally:
             self._trap = None
 
-    def _cuts(self, moment):
-        if self._trap is None or self._trap[0] != moment or self._trap[2].done():
+    def _cuts(self, moment, in_transaction):
+        if self._trap is None or (moment, in_transaction) not in self._trap[0] or self._trap[2].done():
             return False
         _, act, sprung = self._trap
         sprung.set_result(None)
@@ -61,23 +63,26 @@ class Wire:
 
     async def _carry(self, from_node, to_node):
         self._lines.add(line := asyncio.current_task())
-        in_transaction = written = committing = late = False
+        in_transaction = written = committing = False
 
         async def up():
-            nonlocal written, committing, late
+            nonlocal written, committing
             while data := await from_node.read(1 << 20):
                 await self.open.wait()
                 written |= _EVENT in data
-                if written and in_transaction and self._cuts("locked"):
+                if written and in_transaction and self._cuts("locked", True):
                     return
                 # Outside a transaction, the statement that carries the events is the commit.
                 if written and (_COMMIT in data or not in_transaction):
                     written, committing = False, True
-                    if self._cuts("before"):
+                    if self._cuts("before", in_transaction):
                         return
-                    if late := self._cuts("late"):
+                    if self._cuts("late", in_transaction):
                         to_node.transport.abort()
                         await asyncio.sleep(LATE_SECONDS)
+                        to_server.write(data)
+                        await asyncio.sleep(LATE_SECONDS)
+                        return
                 to_server.write(data)
 
         async def down():
@@ -85,10 +90,9 @@ class Wire:
             while data := await from_server.read(1 << 20):
                 await self.open.wait()
                 if data[-6:-1] == _READY:
-                    in_transaction = data[-1:] != b"I"
-                    if late or (committing and self._cuts("after")):
+                    if committing and self._cuts("after", in_transaction):
                         return
-                    committing = False
+                    in_transaction, committing = data[-1:] != b"I", False
                 to_node.write(data)
 
         with contextlib.ExitStack() as stack, contextlib.suppress(OSError, asyncio.CancelledError):

@@ -1,0 +1,144 @@
+"""The faults. Each strikes one node or the database, and puts right what an operator or a supervisor would."""
+
+import asyncio
+import contextlib
+import os
+import signal
+from functools import partial
+
+import asyncpg
+
+from bryony_service.store.database import is_outage
+
+
+async def _at(night, node, moment, act=None, in_transaction=None):
+    night.rig.favoured = node if in_transaction is False else None
+    try:
+        await node.wire.at(moment, act, in_transaction)
+    finally:
+        night.rig.favoured = None
+
+
+async def _at_any_moment(night, node, act):
+    moments = [("locked", True), ("before", True), ("before", False), ("after", True), ("after", False)]
+    moment, in_transaction = night.random.choice(moments)
+    await _at(night, node, moment, act, in_transaction)
+
+
+async def cut(moment, in_transaction, night, node):
+    await _at(night, node, moment, in_transaction=in_transaction)
+
+
+async def kill_node(night, node):
+    await _at_any_moment(night, node, node.process.kill)
+    await node.kill()
+    await node.start()
+
+
+async def kill_both_nodes(night, node):
+    await _at_any_moment(night, node, lambda: [node.process.kill() for node in night.rig.nodes])
+    await asyncio.gather(*(node.kill() for node in night.rig.nodes))
+    await asyncio.gather(*(node.start() for node in night.rig.nodes))
+
+
+async def stop_node(night, node):
+    assert await node.stop() == 0
+    await node.start()
+
+
+async def kill_postgres(night, node):
+    postgres = night.rig.postgres
+    await _at_any_moment(night, node, lambda: postgres.signal(signal.SIGKILL))
+    await night.until(lambda: not postgres.running())
+    await asyncio.to_thread(postgres.start)
+
+
+async def kill_postgres_process(night, node):
+    """The server then ends all its others, and recovers from its write-ahead log."""
+
+    def kill():
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(night.random.choice(night.rig.postgres.children()), signal.SIGKILL)
+
+    await _at_any_moment(night, node, kill)
+
+
+async def pause_node(night, node):
+    try:
+        await _at(night, node, night.random.choice(["before", "after"]), lambda: node.signal(signal.SIGSTOP))
+        await asyncio.sleep(night.random.uniform(0.1, 3))
+    finally:
+        node.signal(signal.SIGCONT)
+
+
+async def pause_node_with_the_lock(night, node):
+    """The other node must get the lock and serve, while this one is still stopped."""
+    try:
+        await _at(night, node, "locked", lambda: node.signal(signal.SIGSTOP))
+        night.rig.favoured = next(other for other in night.rig.nodes if other is not node)
+        await night.plays_on()
+    finally:
+        night.rig.favoured = None
+        node.signal(signal.SIGCONT)
+
+
+async def pause_postgres(night, node):
+    try:
+        await _at_any_moment(night, node, lambda: night.rig.postgres.signal(signal.SIGSTOP))
+        await asyncio.sleep(night.random.uniform(0.5, 5))
+    finally:
+        night.rig.postgres.signal(signal.SIGCONT)
+
+
+async def fill_disk(night, node):
+    """Until commands fail. Half the time the write-ahead log needs a new file too, and the server gives up."""
+    postgres, refused = night.rig.postgres, night.model.setbacks["database_unavailable"]
+    with night.rig.disk.full():
+        if night.random.random() < 0.5:
+            await _switch_wal(postgres)
+        await night.until(lambda: night.model.setbacks["database_unavailable"] > refused + 2)
+        await asyncio.sleep(night.random.uniform(0, 1))
+
+
+async def _switch_wal(postgres):
+    try:
+        connection = await asyncpg.connect(postgres.superuser_url)
+        try:
+            await connection.execute("SELECT pg_switch_wal()")
+        finally:
+            connection.terminate()
+    except Exception as error:
+        if not is_outage(error):
+            raise
+
+
+async def step_clock_back(night, node):
+    nodes = night.random.choice([[node], night.rig.nodes])
+    for node in nodes:
+        node.set_clock_back(night.random.choice([0.5, 30, 3_600, 2 * 86_400]))
+    await night.plays_on()
+    await cut("after", None, night, node)  # So that a node must also learn the log's time from the database.
+    await night.plays_on()
+    for node in nodes:
+        node.set_clock_back(0)
+
+
+MISHAPS = {
+    f"cut_{moment}_{commit}": partial(cut, moment, in_transaction)
+    for moment in ("before", "late", "after")
+    for commit, in_transaction in (("statement", False), ("transaction", True))
+} | {
+    mishap.__name__: mishap
+    for mishap in (
+        kill_node,
+        kill_both_nodes,
+        stop_node,
+        kill_postgres,
+        kill_postgres_process,
+        pause_node,
+        pause_node_with_the_lock,
+        pause_postgres,
+        fill_disk,
+        step_clock_back,
+    )
+}
