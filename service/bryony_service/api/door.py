@@ -1,6 +1,8 @@
 """What every request passes on its way to a handler: the token, the role, the limits, the key and strict decoding."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from hashlib import blake2b
 from typing import Any
 
@@ -66,22 +68,29 @@ def _bearer(authorization: bytes) -> bytes:
 
 
 async def _upload(call: Call, operation: Operation, scope: Any, receive: Receive) -> Any:
-    node, received = call.node, 0
+    with uploading(call.node, receive) as counting:
+        return await _handle(call, operation, scope, counting)
+
+
+@contextmanager
+def uploading(node: Node, receive: Receive) -> Iterator[Receive]:
+    """A `receive` that takes one of the node's places for a large body, once this one turns out to need it."""
+    received = 0
 
     async def counting() -> Any:
         nonlocal received
         message = await receive()
         received += len(message.get("body", b""))
-        if received > MAX_BODY and call not in node.uploads:
+        if received > MAX_BODY and counting not in node.uploads:
             if len(node.uploads) >= MAX_UPLOADS:
                 raise TooMany("too_many_uploads", f"A node takes {MAX_UPLOADS} large files at once. Try again shortly.")
-            node.uploads.add(call)
+            node.uploads.add(counting)
         return message
 
     try:
-        return await _handle(call, operation, scope, counting)
+        yield counting
     finally:
-        node.uploads.discard(call)
+        node.uploads.discard(counting)
 
 
 async def _handle(call: Call, operation: Operation, scope: Any, receive: Receive) -> Any:

@@ -14,6 +14,7 @@ from litestar.types import ASGIApp
 from bryony_domain.house.roles import STAFF
 from bryony_domain.refusals import Rejection
 from bryony_service.answers import problem, rejected
+from bryony_service.api.door import uploading
 from bryony_service.api.reading import read_body
 from bryony_service.api.replies import Receive, Send, reply
 from bryony_service.console import pages
@@ -108,7 +109,8 @@ async def _open_page(visit: Visit, receive: Receive) -> Any:
     elif visit.me["role"] not in page.roles:
         raise Refused(403, "forbidden", f"This page is not for the role {visit.me['role']}. Ask a manager.")
     if page.method == "POST":
-        body = await read_body(receive, visit.headers.get(b"content-length"), page.max_body)
+        with uploading(visit.node, receive) as counting:
+            body = await read_body(counting, visit.headers.get(b"content-length"), page.max_body)
         visit.form = Fields.read(body, visit.headers.get(b"content-type", b""))
         if not compare_digest((visit.form.text("csrf") or "").encode(), visit.csrf.encode()):
             raise Refused(403, "stale_page", _STALE)
