@@ -33,9 +33,9 @@ async def execute(url, *statements):
         await connection.close()
 
 
-async def need_to_see_locks(floor):
+async def skip_on_citus(floor, why):
     if await floor.sql("SELECT FROM pg_extension WHERE extname = 'citus'"):
-        pytest.skip("a Citus coordinator does not show its workers' locks")
+        pytest.skip(f"on Citus, {why}")
 
 
 class Databases:

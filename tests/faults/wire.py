@@ -22,7 +22,9 @@ class Wire:
     async def __aenter__(self):
         self._server = await asyncio.start_server(self._carry, "127.0.0.1", 0)
         port = self._server.sockets[0].getsockname()[1]
-        self.url = self._far._replace(netloc=f"{self._far.netloc.rpartition(':')[0]}:{port}").geturl()
+        login = self._far.netloc.rpartition("@")[0]
+        # Without TLS, since it must read what passes.
+        self.url = self._far._replace(netloc=f"{login}@127.0.0.1:{port}", query="sslmode=disable").geturl()
         return self
 
     async def __aexit__(self, *_):

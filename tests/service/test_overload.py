@@ -10,13 +10,13 @@ from bryony_service.api.routes import audit
 from bryony_service.audit import exports
 from bryony_service.store import cache, writer
 from bryony_service.store.database import POOL_SIZE, Database
-from tests.databases import need_to_see_locks
+from tests.databases import skip_on_citus
 from tests.floor import Caller, code, eventually
 
 
 @contextlib.asynccontextmanager
 async def locked(floor, statement):
-    await need_to_see_locks(floor)
+    await skip_on_citus(floor, "the coordinator does not show the workers' locks")
     connection = await asyncpg.connect(floor.database.superuser)
     try:
         await connection.execute(f"BEGIN; {statement}")

@@ -7,7 +7,7 @@ import pytest
 
 from bryony_service.store import database as databases
 from bryony_service.store import pulse
-from tests.databases import need_to_see_locks
+from tests.databases import skip_on_citus
 from tests.faults.wire import Wire
 from tests.floor import code, eventually, serve
 
@@ -58,6 +58,8 @@ async def test_a_frozen_database_fails_commands_and_health_until_it_thaws(databa
     ],
 )
 async def test_a_database_that_takes_no_writes_fails_commands_and_health(floor, postgres, closed, opened):
+    if "read_only" in closed:
+        await skip_on_citus(floor, "the coordinator's setting does not reach the workers")
     name = floor.database.service.rpartition("/")[2]
     admin = await asyncpg.connect(postgres.superuser_url.rpartition("/")[0] + "/postgres")
 
@@ -77,7 +79,7 @@ async def test_a_database_that_takes_no_writes_fails_commands_and_health(floor, 
 
 
 async def test_a_node_frozen_within_a_statement_loses_the_heads_lock(floor, monkeypatch):
-    await need_to_see_locks(floor)
+    await skip_on_citus(floor, "the coordinator does not show the workers' locks")
     monkeypatch.setattr(floor.node.database.pulse, "_idle_lock_seconds", 0.2)
     monkeypatch.setattr(pulse, "BEAT_SECONDS", 0.05)
     frozen = await asyncpg.connect(floor.database.service, server_settings={"application_name": "bryony"})
