@@ -1,0 +1,113 @@
+"""Whatever an earlier release stored or offered, this one reads and offers too. docs/compatibility.md has the rules."""
+
+import gzip
+import io
+import json
+from pathlib import Path
+
+import pytest
+
+from bryony_domain.games.catalogue import GAMES
+from bryony_service import clock
+from bryony_service.audit.inspection import inspect
+from bryony_service.audit.verification import verify
+from bryony_service.backups.restoring import examine, load, restore
+from bryony_service.cli import main
+from bryony_service.installation import Installation
+from bryony_service.store import schema
+from tests.compatibility.interfaces import Api, CommandLine, breaks, described
+from tests.compatibility.night import finish_the_round
+from tests.conftest import scratch_database
+from tests.contract import document
+from tests.floor import Caller, serve
+from tests.wall_clock import WallClock
+
+RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+
+
+def kept(release, name):
+    return json.loads(gzip.decompress((release / f"{name}.json.gz").read_bytes()))
+
+
+def events_of(release):
+    return [json.loads(line) for line in gzip.decompress((release / "export.jsonl.gz").read_bytes()).splitlines()[1:]]
+
+
+def installed(release, folder):
+    (folder / "owner.token").write_text(kept(release, "house")["tokens"]["owner"])
+    (folder / "secret.key").write_bytes((release / "secret.key").read_bytes())
+    return Installation.open(folder, create=False)
+
+
+def as_far_as_known(now, then):
+    """An answer, without the fields that have been added since."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {name: as_far_as_known(now[name], then[name]) for name in then if name in now}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(as_far_as_known, now, then))
+    return now
+
+
+def test_the_newest_fixtures_hold_every_game_settled_and_live():
+    events = events_of(RELEASES[-1])
+    games = {event["stream"]: event["data"]["game"] for event in events if event.get("type") == "table.opened"}
+    settled = {event["data"]["game"] for event in events if event.get("type") == "round.settled"}
+    assert settled == {games[table] for table in kept(RELEASES[-1], "house")["live"]} <= set(GAMES)
+    assert len(settled) >= 14 and any("withheld" in event for event in events)
+
+
+@each_release
+def test_its_export_is_still_sound(release):
+    with (release / "export.jsonl.gz").open("rb") as export:
+        verdict = verify(export, kept(release, "house")["key"])
+    assert (verdict.problem, verdict.size) == (None, len(events_of(release)))
+
+
+@each_release
+async def test_its_database_is_migrated_served_and_played_on(release, postgres, tmp_path, monkeypatch):
+    house = kept(release, "house")
+    monkeypatch.setattr(clock, "now", lambda: house["at"])
+    async with scratch_database(postgres, migrated=False) as database:
+        with (release / "backup.gz").open("rb") as file:
+            installation = installed(release, tmp_path)
+            checkpoint = examine(file, installation).checkpoints["main"]
+            await load(file, installation, database.owner)
+        await schema.migrate(database.owner, postgres.service_role)
+        async with serve(tmp_path, database) as floor:
+            for role, token in house["tokens"].items():
+                setattr(floor, role, Caller(floor.http, token))
+            for role, path, then in house["answers"]:
+                then.pop("deadline", None)  # Clocks start again with the service.
+                assert as_far_as_known(await getattr(floor, role).get(path), then) == then, path
+            request, answer = house["remembered"]
+            assert await floor.owner.post(**request) == answer
+
+        WallClock(monkeypatch, "2025-06-21T20:00")
+        async with floor.another_node() as floor:
+            for table in house["live"]:
+                round = (await floor.view(table))["round"]
+                await finish_the_round(floor, table)
+                assert (await floor.auditor.get(f"/rounds/{round}"))["phase"] == "settled"
+
+            assert (await inspect(await floor.node.house("main"))).differences == []
+            export = io.BytesIO((await floor.auditor.send("GET", "/export")).content)
+            assert verify(export, house["key"], since=checkpoint).problem is None
+
+
+@each_release
+async def test_its_backup_is_restored(release, database, tmp_path):
+    with (release / "backup.gz").open("rb") as file:
+        (restored,) = await restore(file, installed(release, tmp_path), database.owner)
+    assert restored.size == len(events_of(release))
+    assert restored.rounds >= len(kept(release, "house")["live"])
+
+
+@each_release
+def test_nothing_that_its_api_offered_is_broken(release):
+    assert breaks(Api(kept(release, "openapi")), Api(document())) == []
+
+
+@each_release
+def test_nothing_that_its_command_line_offered_is_broken(release):
+    assert breaks(CommandLine(kept(release, "commands")), CommandLine(described(main))) == []
