@@ -128,15 +128,21 @@ class Stream:
     async def _show(self, scenes: Sequence[Scene], reset: bool) -> bytes:
         not_before = self._call.house.writer.timers.not_before
 
-        def message(books: Books, scene: Scene, viewer: str | None) -> bytes:
+        def shown(books: Books, scene: Scene, viewer: str | None) -> bytes:
             if viewer not in scene.shown:
                 seen = view(books, scene.table, scene.round, viewer, not_before, clock.now())
-                data = encode(replace(seen, reset=True) if reset else seen)
-                scene.shown[viewer] = b"id: %d\ndata: %b\n\n" % (scene.position, data)
+                scene.shown[viewer] = encode(replace(seen, reset=True) if reset else seen)
             return scene.shown[viewer]
 
         def look(books: Books) -> bytes:
-            return b"".join(message(books, scene, viewer) for scene in scenes for viewer in self._viewers(scene))
+            messages = []
+            for scene in scenes:
+                viewers = self._viewers(scene)
+                for viewer in viewers:
+                    # Only a command's last view passes its position, so a reader cut off among them loses none.
+                    id = scene.position if viewer == viewers[-1] else scene.position - 1
+                    messages.append(b"id: %d\ndata: %b\n\n" % (id, shown(books, scene, viewer)))
+            return b"".join(messages)
 
         return await self._call.read(look, fresh=False)
 

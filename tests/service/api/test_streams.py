@@ -87,6 +87,19 @@ async def test_one_connection_follows_a_player_to_every_table_and_away_again(flo
         assert [(id, view["id"], view["as"]) for id, view in await take(resumed, 3)] == live
 
 
+async def test_a_client_cut_off_among_one_commands_views_loses_none_of_them(floor):
+    anne, bess = await floor.player(), await floor.player()
+    table = await floor.table("roulette", anne, bess)
+    async with floor.client.stream("/stream") as messages:
+        await take(messages, 2)
+        position = (await floor.bet(table, anne))["position"]
+        ((cut_at, _),) = await take(messages, 1)
+    async with floor.client.stream("/stream", after=cut_at) as messages:
+        resumed = await take(messages, 2)
+    assert [(view["as"], view["position"]) for _, view in resumed] == [(anne, position), (bess, position)]
+    assert resumed[-1][0] == position
+
+
 async def test_a_quiet_stream_gets_comments_and_ends_when_its_token_is_revoked(floor, monkeypatch):
     monkeypatch.setattr(streaming, "KEEP_ALIVE_SECONDS", 0.05)
     table, watcher = await floor.table(), await floor.token("auditor")

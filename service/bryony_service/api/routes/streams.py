@@ -45,7 +45,8 @@ async def stream_house(call: Call, query: StreamQuery) -> Flow[TableView]:
     """The views of all of the caller's tables, on one connection.
 
     A player follows the tables that they sit at, and staff every table, as spectators. A client gets each table's view
-    once for every player at it, under the same id, and tells them apart by `as`.
+    once for every player at it, and tells them apart by `as`. All but the last of those have the position before as
+    their id, so that resuming from among them gives them all again.
     """
     actor, after = call.actor, _start(call, query)
     if actor.player is not None:
