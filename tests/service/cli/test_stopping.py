@@ -4,7 +4,8 @@ import contextlib
 import asyncpg
 import httpx
 
-from tests.floor import eventually
+from tests.databases import skip_on_citus
+from tests.floor import Floor, eventually
 from tests.process import Service
 
 
@@ -28,6 +29,7 @@ async def test_a_stop_under_load_commits_and_answers_every_command_that_it_accep
         except httpx.TransportError:
             return True
 
+    await skip_on_citus(Floor(None, None, database=database), "the coordinator does not show the workers' locks")
     blocker = await asyncpg.connect(database.superuser)
     async with Service(tmp_path / "house", "--database-url", database.service) as service, service.floor() as floor:
         await floor.staffed()
