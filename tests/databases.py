@@ -91,7 +91,12 @@ class Databases:
         await execute(self.superuser_url, f"DROP ROLE IF EXISTS {self._owner}, {self.service_role}")
 
     async def _drop(self, name):
-        await self._everywhere(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+        drop = f"DROP DATABASE IF EXISTS {name} WITH (FORCE)"
+        try:
+            await self._everywhere(drop)
+        except asyncpg.ObjectInUseError:
+            # Citus starts its daemon again if that is ended while it is starting.
+            await self._everywhere(drop)
 
     async def _everywhere(self, *statements):
         await asyncio.gather(*(execute(server, *statements) for server in self._servers))
