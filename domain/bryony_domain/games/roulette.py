@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -82,7 +83,7 @@ class Roulette(Game[RouletteOptions, State]):
         return range(1, options.seats + 1)
 
     def offers(self, options: RouletteOptions) -> Sequence[Move]:
-        return [SpotBet(kind, options.min_bet, numbers) for kind, numbers in mat.SPOTS]
+        return _every_spot(options.min_bet)
 
     def tidy(self, move: Move) -> Move:
         if isinstance(move, SpotBet) and (move.kind, move.numbers) not in mat.SPOTS:
@@ -166,6 +167,11 @@ class Roulette(Game[RouletteOptions, State]):
                 _add_returns(returns, item.bet, item.numbers, item.stake, at_zero)
         returned = sum(returns)
         return 37 * (staked - booked) - returned, 37 * sum([coins * coins for coins in returns]) - returned * returned
+
+
+@lru_cache(maxsize=64)
+def _every_spot(amount: int) -> tuple[SpotBet, ...]:
+    return tuple(SpotBet(kind, amount, numbers) for kind, numbers in mat.SPOTS)
 
 
 def _add_returns(by_pocket: list[int], kind: str, numbers: tuple[int, ...], stake: int, at_zero: int) -> None:

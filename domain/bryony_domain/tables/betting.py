@@ -72,11 +72,32 @@ class Bettor:
         if self._round.game.top_odds:
             self._check_bank(wager)
 
+    def takes(self, seat: Seat, offer: Move) -> bool:
+        try:
+            self.check(self._round.game.wager(self._round.options, seat, offer))
+        except Refusal:
+            return False
+        return True
+
+    def spots_are_alike(self) -> bool:
+        """Whether the table's minimum is as welcome on any spot as on any other, so that one check serves for all."""
+        options, wagers = self._round.options, self._round.wagers.values()
+        return (
+            isinstance(options, BetOptions)
+            and self._bank_is_ample(options.min_bet)
+            and all(wager.amount + options.min_bet <= options.max_bet for wager in wagers)
+        )
+
+    def _bank_is_ample(self, amount: int) -> bool:
+        """Whether it could pay even if every coin won at the longest odds."""
+        round = self._round
+        return round.game.top_odds * (round.staked + amount) <= self._books.balance(accounts.bank(round.table))
+
     def _check_bank(self, wager: Wager) -> None:
+        if self._bank_is_ample(wager.amount):
+            return
         round = self._round
         bank = self._books.balance(accounts.bank(round.table))
-        if round.game.top_odds * (round.staked + wager.amount) <= bank:
-            return  # Even if every coin won at the longest odds.
         if self._exposure_with is None:
             self._exposure_with = round.game.exposure_with(round.wagers.values())
         if (worst := self._exposure_with(wager)) > bank:
@@ -106,10 +127,9 @@ def betting_moves(books: Books, round: Round, seat: Seat, player: str, at: str) 
     moves: list[Move] = []
     with suppress(Refusal):
         bettor = Bettor(books, round, player, at)
-        for offer in round.game.offers(round.options):
-            try:
-                bettor.check(round.game.wager(round.options, seat, offer))
-            except Refusal:
-                continue
-            moves.append(offer)
+        offers = round.game.offers(round.options)
+        if not bettor.spots_are_alike():
+            moves = [offer for offer in offers if bettor.takes(seat, offer)]
+        elif bettor.takes(seat, offers[0]):
+            moves = list(offers)
     return [*moves, Withdraw()] if round.stakes_of(seat) else moves

@@ -159,6 +159,12 @@ def test_bets_on_one_spot_add_up_to_one_bet():
     assert reclaim_all(spin(table, 0)).nets == [-3]  # Two bets of 3 would have lost 2 each.
 
 
+def test_a_spot_that_is_full_is_offered_to_others_but_not_to_its_owner():
+    table, red = bet(roulette(2, min_bet=2, max_bet=7), "red", 6), {"type": "bet", "kind": "red", "amount": 2}
+    assert (red in table.view(1)["moves"], len(table.view(1)["moves"])) == (False, 150 + 1)
+    assert (red in table.view(2)["moves"], len(table.view(2)["moves"])) == (True, 151)
+
+
 def test_a_prisoner_that_wins_goes_home_with_no_winnings():
     table = spin(imprison(roulette(), "red", 10), 12)
     assert (table.nets, table.salon.balance(table.players[1])) == ([0], 1000)
