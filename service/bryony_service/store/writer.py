@@ -32,6 +32,8 @@ QUEUE_LIMIT = 10_000
 READS_LIMIT = 30_000
 """Apart from the orders' limit, since one command can set every open stream reading at once."""
 BATCH_LIMIT = 1_000
+TURNS_A_CONNECTION = 16
+"""A busy house gives its connection back after this many batches, so that other houses get their turn."""
 WARY_BATCHES = 20
 """After it has been overtaken, a writer takes the lock for this many batches before it chances doing without."""
 
@@ -133,13 +135,15 @@ class Writer:
 
     async def _drain(self) -> None:
         while self._orders or self._reads or self._stale:
-            reads, self._reads = self._reads, []
-            stale, self._stale = self._stale, False
-            await self._serve(self._next_batch(), reads, stale)
-            # Let the answered run, so that whatever they send next can share the next commit.
+            await self._serve(*self._take(), turns=TURNS_A_CONNECTION)
             await asyncio.sleep(0)
         self.last_used = time.monotonic()
         self._task = None
+
+    def _take(self) -> tuple[list[Order], list[_Read], bool]:
+        reads, self._reads = self._reads, []
+        stale, self._stale = self._stale, False
+        return self._next_batch(), reads, stale
 
     def _next_batch(self) -> list[Order]:
         orders = self._orders
@@ -150,23 +154,32 @@ class Writer:
             batch.append(orders.popleft())
         return batch
 
-    async def _serve(self, orders: Sequence[Order], reads: list[_Read], stale: bool, again: bool = True) -> None:
+    async def _serve(
+        self, orders: Sequence[Order], reads: list[_Read], stale: bool, again: bool = True, turns: int = 1
+    ) -> None:
         if not orders and not stale and self._cache.head and not (reads := self._look_in_memory(reads)):
             return
         try:
             async with self._database.writing() as connection:
-                if not orders:
-                    await self._cache.catch_up(connection, await read_head(connection, self._house))
-                if orders or self._timer_is_due():
-                    await self._commit(connection, orders)
-                for look, seen in self._look_in_memory(reads):
-                    await self._look(connection, look, seen)
-                    self._cache.trim()
+                await self._turn(connection, orders, reads)
+                # With no pause between, so that the database works on one batch while the last one's answers go out.
+                while self._orders and (turns := turns - 1):
+                    orders, reads, _ = self._take()
+                    await self._turn(connection, orders, reads)
             self._set_alarm(self.timers.earliest)
         except Exception as error:
             # Whatever happened, and even if the commit went through, the database knows and the cache does not.
             self._cache.drop()
             await self._recover(error, [order for order in orders if not order.answered.done()], reads, again)
+
+    async def _turn(self, connection: Connection, orders: Sequence[Order], reads: list[_Read]) -> None:
+        if not orders:
+            await self._cache.catch_up(connection, await read_head(connection, self._house))
+        if orders or self._timer_is_due():
+            await self._commit(connection, orders)
+        for look, seen in self._look_in_memory(reads):
+            await self._look(connection, look, seen)
+            self._cache.trim()
 
     async def _recover(self, error: Exception, orders: list[Order], reads: list[_Read], again: bool) -> None:
         if isinstance(error, Damaged):
