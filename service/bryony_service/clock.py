@@ -1,4 +1,4 @@
-"""The one place where the service reads the time of day."""
+"""The one place where the service reads the time of day, but for the lines that it logs."""
 
 from datetime import UTC, datetime
 

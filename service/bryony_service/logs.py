@@ -5,6 +5,7 @@ import contextlib
 import logging
 import sys
 import traceback
+from datetime import UTC, datetime
 from typing import Any, BinaryIO
 
 import msgspec
@@ -12,7 +13,6 @@ import structlog
 from structlog.typing import EventDict
 
 from bryony_domain.refusals import Rejection
-from bryony_service.clock import now
 
 LEVELS = ("debug", "info", "warning", "error")
 
@@ -47,7 +47,7 @@ _encoder = msgspec.json.Encoder(enc_hook=lambda value: f"<{type(value).__name__}
 def _render(_: Any, level: str, fields: EventDict) -> bytes:
     if error := fields.pop("exc_info", None):
         fields.update(_describe(error if isinstance(error, BaseException) else sys.exception()))
-    return _encoder.encode({"at": now(), "level": level, **fields}) + b"\n"
+    return _encoder.encode({"at": datetime.now(UTC), "level": level, **fields}) + b"\n"
 
 
 def _describe(error: BaseException | None) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The one task that touches a house's books on this node.
 
-It takes all the orders that are waiting, commits them together, and only then answers them. Reads wait their turn
+It takes the orders that are waiting, commits them together, and only then answers them. Reads wait their turn
 between commits, so nobody ever sees what is not yet durable.
 """
 
@@ -32,6 +32,8 @@ QUEUE_LIMIT = 10_000
 READS_LIMIT = 30_000
 """Apart from the orders' limit, since one command can set every open stream reading at once."""
 BATCH_LIMIT = 1_000
+SMALLEST_HALF = 12
+"""Fewer commands than this are not worth a commit of their own."""
 TURNS_A_CONNECTION = 16
 """A busy house gives its connection back after this many batches, so that other houses get their turn."""
 WARY_BATCHES = 20
@@ -135,22 +137,24 @@ class Writer:
 
     async def _drain(self) -> None:
         while self._orders or self._reads or self._stale:
-            await self._serve(*self._take(), turns=TURNS_A_CONNECTION)
+            # If all went at once, this process would only wait for the database, and then the database for it.
+            half = max(len(self._orders) // 2, SMALLEST_HALF)
+            await self._serve(*self._take(min(half, BATCH_LIMIT)), turns=TURNS_A_CONNECTION)
             await asyncio.sleep(0)
         self.last_used = time.monotonic()
         self._task = None
 
-    def _take(self) -> tuple[list[Order], list[_Read], bool]:
+    def _take(self, at_most: int = BATCH_LIMIT) -> tuple[list[Order], list[_Read], bool]:
         reads, self._reads = self._reads, []
         stale, self._stale = self._stale, False
-        return self._next_batch(), reads, stale
+        return self._next_batch(at_most), reads, stale
 
-    def _next_batch(self) -> list[Order]:
+    def _next_batch(self, at_most: int) -> list[Order]:
         orders = self._orders
         if orders and orders[0].before:
             return [orders.popleft()]
         batch: list[Order] = []
-        while orders and not orders[0].before and len(batch) < BATCH_LIMIT:
+        while orders and not orders[0].before and len(batch) < at_most:
             batch.append(orders.popleft())
         return batch
 

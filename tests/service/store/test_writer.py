@@ -57,13 +57,13 @@ async def test_a_failing_command_is_undone_and_leaves_its_batch_alone(floor):
     assert await floor.balance(player) == 3
 
 
-async def test_waiting_commands_share_one_commit(floor):
+async def test_fifty_waiting_commands_share_two_commits(floor):
     player = await floor.player(0)
     await asyncio.gather(*(floor.node.houses["main"].writer.submit(buy_in(player)) for _ in range(50)))
     ((events, commits),) = await floor.sql(
         "SELECT count(*), count(DISTINCT xmin::text) FROM events WHERE type LIKE 'cage.%'"
     )
-    assert (events, commits) == (50, 1)
+    assert (events, commits) == (50, 2)
 
 
 async def test_a_commit_whose_answer_was_lost_is_found_and_not_made_again(floor, monkeypatch):
