@@ -44,6 +44,11 @@ def _codes(node, tree):
     return [] if ast.unparse(node) in _PASSED_ON else _made_at_run_time()[ast.unparse(node)]
 
 
+def _own_code(subclass):
+    calls = [node for node in ast.walk(subclass) if isinstance(node, ast.Call)]
+    return next((call.args[0] for call in calls if ast.unparse(call.func) == "super().__init__"), None)
+
+
 @cache
 def in_the_source():
     """The console's pages are for people, and their own errors no part of the API."""
@@ -57,6 +62,8 @@ def in_the_source():
                 case ast.Call(args=[ast.Constant(value=int(status)), code, _]) if 400 <= status < 600:
                     pass
                 case ast.Call(func=ast.Name(id=kind), args=[code, _]) if kind in _RAISED:
+                    status = _RAISED[kind]
+                case ast.ClassDef(bases=[ast.Name(id=kind)]) if kind in _RAISED and (code := _own_code(node)):
                     status = _RAISED[kind]
                 case _:
                     continue

@@ -37,7 +37,9 @@ _LISTED = {
     429: "too_many_exports too_many_requests too_many_streams too_many_uploads",
     431: "headers_too_large",
     500: "internal_error",
-    503: "database_unavailable overloaded report_behind shutting_down too_many_connections too_many_streams",
+    503: """
+        database_unavailable log_damaged overloaded report_behind shutting_down too_many_connections too_many_streams
+    """,
 }
 
 CODES = {status: codes.split() for status, codes in _LISTED.items()}
