@@ -61,7 +61,7 @@ def _endpoint(node: Node, path: str, methods: dict[str, Operation]) -> HTTPRoute
             result = await admit(node, operation, scope, receive)
         except Rejection as rejection:
             result = rejected(rejection)
-        await reply(result, receive, send)
+        await reply(result, scope, receive, send)
 
     async def endpoint() -> ASGIApp:
         return serve

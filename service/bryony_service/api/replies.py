@@ -47,13 +47,13 @@ class Flow(Generic[T]):
     headers: Headers = ()
 
 
-async def reply(result: Any, receive: Receive, send: Send) -> None:
+async def reply(result: Any, scope: Any, receive: Receive, send: Send) -> None:
     if isinstance(result, Answer):
         await send_answer(result, send)
     elif isinstance(result, Document):
         await _send(send, 200, _headers_of(result), result.body)
     elif isinstance(result, Flow):
-        await _pour(result, receive, send)
+        await _pour(result, receive, send, head_only=scope["method"] == "HEAD")
     else:
         await _send(send, 200, _JSON, encode(result))
 
@@ -79,15 +79,16 @@ async def _send(send: Send, status: int, headers: Headers, body: bytes) -> None:
     await send({"type": "http.response.body", "body": body})
 
 
-async def _pour(flow: Flow[Any], receive: Receive, send: Send) -> None:
+async def _pour(flow: Flow[Any], receive: Receive, send: Send, head_only: bool) -> None:
     async def pour() -> None:
         async with contextlib.aclosing(flow.chunks) as chunks:
             # Before the status line, so that a flow which cannot start is refused in the usual way.
             first = await anext(chunks, b"")
             await send({"type": "http.response.start", "status": 200, "headers": _headers_of(flow)})
-            await send({"type": "http.response.body", "body": first, "more_body": True})
-            async for chunk in chunks:
-                await send({"type": "http.response.body", "body": chunk, "more_body": True})
+            if not head_only:
+                await send({"type": "http.response.body", "body": first, "more_body": True})
+                async for chunk in chunks:
+                    await send({"type": "http.response.body", "body": chunk, "more_body": True})
         await send({"type": "http.response.body"})
 
     async def departure() -> None:

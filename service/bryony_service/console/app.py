@@ -54,7 +54,7 @@ def console_endpoint(node: Node) -> HTTPRouteHandler:
             result = await _for_a_script(visit, receive)
         else:
             result = await _for_a_person(visit, receive, scope["state"]["request_id"])
-        await (_send(visit, result, send) if isinstance(result, Reply) else reply(result, receive, send))
+        await (_send(visit, result, send) if isinstance(result, Reply) else reply(result, scope, receive, send))
 
     async def endpoint() -> ASGIApp:
         return serve

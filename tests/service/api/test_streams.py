@@ -2,7 +2,7 @@ import asyncio
 
 from bryony_service.api import streaming
 from bryony_service.store import feed, past
-from tests.floor import eventually
+from tests.floor import client_for, eventually
 
 
 async def take(messages, count):
@@ -149,3 +149,12 @@ async def test_no_message_comes_twice_after_a_deal_of_cards_or_a_fill(floor):
         (player,) = view["to_move"]
         played = await floor.move(table, player, (await floor.view(table, player))["moves"][0])
         assert (await take(messages, 1))[0][0] == played["position"]
+
+
+async def test_a_head_request_for_a_stream_ends_and_leaves_its_connection_free(floor):
+    async with client_for(floor.url) as one_connection:
+        for path in ("/stream", f"/tables/{await floor.table()}/stream"):
+            head = await one_connection.head(path, headers=floor.auditor.headers)
+            assert (head.status_code, head.headers["content-type"]) == (200, "text/event-stream")
+        assert (await one_connection.get("/key")).status_code == 200
+    assert not floor.node.houses["main"].streams
