@@ -122,6 +122,12 @@ async def test_a_name_is_only_text_to_a_search(floor):
     ]
 
 
+async def test_a_search_narrows_a_lookup_by_reference(floor):
+    await floor.player(0, "Zoë", ref="ticket-7")
+    for search, matches in {"ZOË": 1, "Ticket": 1, "Anne": 0, ".*": 0}.items():
+        assert len((await floor.cashier.get("/players", ref="ticket-7", search=search))["players"]) == matches
+
+
 async def test_a_query_takes_neither_null_for_nothing_nor_a_number_for_a_time(floor):
     for path in ("/events?to=null", "/events?from=2026", "/reports/edge?min_position=NULL", "/days?to=0000-01-01"):
         assert code(await floor.auditor.send("GET", path)) == (400, "invalid_request"), path

@@ -1,5 +1,6 @@
 """Registering players, and finding them."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -77,14 +78,18 @@ class Players(Struct):
 @route("GET", "/players", by=STAFF | CLIENTS)
 async def list_players(call: Call, query: PlayerQuery) -> Players:
     """The players, in the order of registering. `search` finds part of a name or reference, in any case."""
-    house, after = call.house.name, query.after or ""
+    house, after, search = call.house.name, query.after or "", query.search or ""
     async with call.house.database.reading() as connection:
         if query.ref is None:
-            people = await texts.search_people(connection, house, query.search or "", after, query.limit)
+            people = await texts.search_people(connection, house, search, after, query.limit)
         else:
             person = await texts.person_with_ref(connection, house, query.ref)
-            people = [person] if person and person.player > after else []
+            people = [person] if person and person.player > after and _is_found_by(search, person) else []
     return Players(await _entries(call, people))
+
+
+def _is_found_by(search: str, person: Person) -> bool:
+    return any(re.search(texts.in_any_case(search), text) for text in (person.name, person.ref) if text)
 
 
 @route("GET", "/players/{player}", by=SEE_BALANCES)
