@@ -1,4 +1,4 @@
-"""The application: litestar's router over the declared operations, inside one thin layer that logs and measures."""
+"""The application: litestar's router over the operations and the console, in a thin layer that logs and measures."""
 
 import itertools
 import pkgutil
@@ -9,13 +9,12 @@ from collections import defaultdict
 from collections.abc import Collection
 from functools import cache
 from importlib import import_module
-from typing import Any
+from typing import Any, get_args
 
 import structlog
 from litestar import Litestar, Request, Response
 from litestar.exceptions import HTTPException
 from litestar.handlers import HTTPRouteHandler
-from litestar.types import ASGIApp
 from prometheus_client import Histogram
 
 from bryony_domain.refusals import Rejection
@@ -23,10 +22,10 @@ from bryony_service import metrics
 from bryony_service.answers import Answer, Problem, problem, rejected
 from bryony_service.api import routes
 from bryony_service.api.door import admit
-from bryony_service.api.operations import OPERATIONS, Operation
+from bryony_service.api.operations import OPERATIONS, Method, Operation
 from bryony_service.api.origins import CrossOrigin
-from bryony_service.api.replies import reply
-from bryony_service.console.app import console_endpoint
+from bryony_service.api.replies import App, Receive, Send, failure, reply
+from bryony_service.console.app import console
 from bryony_service.node import Node
 
 log = structlog.get_logger()
@@ -44,17 +43,30 @@ def create_app(node: Node, origins: Collection[str] = ()) -> "Observed":
     by_path: defaultdict[str, dict[str, Operation]] = defaultdict(dict)
     for operation in operations():
         by_path[operation.path][operation.method] = operation
-    app = Litestar(
-        [*(_endpoint(node, path, methods) for path, methods in by_path.items()), console_endpoint(node)],
-        exception_handlers={Exception: _handle_error},
-        openapi_config=None,
-        logging_config=None,
-    )
+    handlers = [
+        _route([path.replace("}", ":str}")], methods, _serving(node, methods)) for path, methods in by_path.items()
+    ]
+    handlers.append(_route(["/", "/console", "/console/{rest:path}"], get_args(Method), console(node)))
+    app = Litestar(handlers, exception_handlers={Exception: _handle_error}, openapi_config=None, logging_config=None)
     return Observed(CrossOrigin(app, origins) if origins else app)
 
 
-def _endpoint(node: Node, path: str, methods: dict[str, Operation]) -> HTTPRouteHandler:
-    async def serve(scope: Any, receive: Any, send: Any) -> None:
+def _route(paths: list[str], methods: Collection[str], serve: App) -> HTTPRouteHandler:
+    """Have litestar match the path and the method, and leave all the rest to `serve`.
+
+    Its parsing is lenient, and even an empty handler costs as much as deciding a bet. Its `asgi` routes skip both, but
+    fail on a path with parameters. So `serve` is given as the route's middleware, which is called in the handler's place.
+    """
+
+    async def never_called() -> None:
+        raise AssertionError("the route's middleware answers every request")
+
+    allowed: list[Any] = [*methods, "HEAD"] if "GET" in methods else [*methods]
+    return HTTPRouteHandler(paths, http_method=allowed, middleware=[lambda app: serve])(never_called)
+
+
+def _serving(node: Node, methods: dict[str, Operation]) -> App:
+    async def serve(scope: Any, receive: Receive, send: Send) -> None:
         operation = methods["GET" if scope["method"] == "HEAD" else scope["method"]]
         scope["state"]["operation"] = operation.name
         try:
@@ -63,14 +75,7 @@ def _endpoint(node: Node, path: str, methods: dict[str, Operation]) -> HTTPRoute
             result = rejected(rejection)
         await reply(result, scope, receive, send)
 
-    async def endpoint() -> ASGIApp:
-        return serve
-
-    # litestar routes the request and no more. Its parsing is lenient, and even an empty handler's round through it costs
-    # as much as deciding a bet, so the route's middleware goes straight to what the handler would give.
-    allowed: list[Any] = [*methods, *(["HEAD"] if "GET" in methods else [])]
-    typed_path = path.replace("}", ":str}")
-    return HTTPRouteHandler(typed_path, http_method=allowed, status_code=200, middleware=[lambda app: serve])(endpoint)
+    return serve
 
 
 def _handle_error(request: Request[Any, Any, Any], error: Exception) -> Response[bytes]:
@@ -88,10 +93,7 @@ def _problem_for(error: Exception, request_id: str) -> Answer[Problem]:
         return problem(405, "method_not_allowed", "This path takes only the methods in the `Allow` header.")
     if isinstance(error, HTTPException) and error.status_code < 500:
         return problem(error.status_code, "invalid_request", error.detail)
-    log.error("request failed", request_id=request_id, exc_info=error)
-    return problem(
-        500, "internal_error", f"The service failed, and its log says why under the request id {request_id}."
-    )
+    return failure(error, request_id)
 
 
 @cache

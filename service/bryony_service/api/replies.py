@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import msgspec
+import structlog
 
-from bryony_service.answers import Answer
+from bryony_service.answers import Answer, Problem, problem
 
 Send = Callable[[Any], Awaitable[None]]
 Receive = Callable[[], Awaitable[Any]]
+App = Callable[[Any, Receive, Send], Awaitable[None]]
 Headers = Sequence[tuple[bytes, bytes]]
 
 T = TypeVar("T")
@@ -27,6 +29,7 @@ _BY_STATUS = {
 _REPLAYED = [(b"idempotent-replayed", b"true")]
 
 encode = msgspec.json.Encoder().encode
+log = structlog.get_logger()
 
 
 @dataclass(slots=True)
@@ -47,9 +50,16 @@ class Flow(Generic[T]):
     headers: Headers = ()
 
 
+def failure(error: Exception, request_id: str) -> Answer[Problem]:
+    """Log an error that nothing expected. The caller learns only where to look for it."""
+    log.error("request failed", request_id=request_id, exc_info=error)
+    detail = f"The service failed, and its log says why under the request id {request_id}."
+    return problem(500, "internal_error", detail)
+
+
 async def reply(result: Any, scope: Any, receive: Receive, send: Send) -> None:
     if isinstance(result, Answer):
-        await send_answer(result, send)
+        await _send_answer(result, send)
     elif isinstance(result, Document):
         await _send(send, 200, _headers_of(result), result.body)
     elif isinstance(result, Flow):
@@ -58,7 +68,7 @@ async def reply(result: Any, scope: Any, receive: Receive, send: Send) -> None:
         await _send(send, 200, _JSON, encode(result))
 
 
-def send_answer(answer: Answer[Any], send: Send) -> Awaitable[None]:
+def _send_answer(answer: Answer[Any], send: Send) -> Awaitable[None]:
     headers = _JSON if answer.status < 400 else [*_PROBLEM, *_BY_STATUS.get(answer.status, ())]
     return _send(send, answer.status, headers + _REPLAYED if answer.replayed else headers, answer.body)
 

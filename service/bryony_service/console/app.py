@@ -7,16 +7,12 @@ from importlib import import_module
 from typing import Any
 from urllib.parse import quote, urlencode
 
-import structlog
-from litestar.handlers import HTTPRouteHandler
-from litestar.types import ASGIApp
-
 from bryony_domain.house.roles import STAFF
 from bryony_domain.refusals import Rejection
 from bryony_service.answers import problem, rejected
 from bryony_service.api.door import uploading
 from bryony_service.api.reading import read_body
-from bryony_service.api.replies import Receive, Send, reply
+from bryony_service.api.replies import App, Receive, Send, failure, reply
 from bryony_service.console import pages
 from bryony_service.console.assets import asset
 from bryony_service.console.calls import Refused, call_api
@@ -40,27 +36,24 @@ _GUARDS = {
 _HANDED_ON = (b"idempotency-key", b"content-length", b"last-event-id")
 _STALE = "This page is from another session, so nothing was done. Load it again, and try once more."
 
-log = structlog.get_logger()
 
-
-def console_endpoint(node: Node) -> HTTPRouteHandler:
+def console(node: Node) -> App:
     for module in pkgutil.iter_modules(pages.__path__):
         import_module(f"{pages.__name__}.{module.name}")
 
-    async def serve(scope: Any, receive: Any, send: Any) -> None:
+    async def serve(scope: Any, receive: Receive, send: Send) -> None:
         visit = Visit(node, scope)
         scope["state"]["operation"] = "console"
         if visit.path.startswith(API):
             result = await _for_a_script(visit, receive)
         else:
             result = await _for_a_person(visit, receive, scope["state"]["request_id"])
-        await (_send(visit, result, send) if isinstance(result, Reply) else reply(result, scope, receive, send))
+        if isinstance(result, Reply):
+            await _send(visit, result, send)
+        else:
+            await reply(result, scope, receive, send)
 
-    async def endpoint() -> ASGIApp:
-        return serve
-
-    paths = ["/", "/console", "/console/{rest:path}"]
-    return HTTPRouteHandler(paths, http_method=["GET", "HEAD", "POST", "PATCH", "DELETE"], status_code=200)(endpoint)
+    return serve
 
 
 async def _for_a_script(visit: Visit, receive: Receive) -> Any:
@@ -70,12 +63,13 @@ async def _for_a_script(visit: Visit, receive: Receive) -> Any:
     session = await Session.unsealed(visit.node, side, visit.cookie(side)) if side else None
     if session is None:
         return problem(401, "unauthorized", "Your session has ended. Sign in again.")
-    method = "GET" if visit.method == "HEAD" else visit.method
-    if method != "GET" and not compare_digest(visit.headers.get(b"x-csrf-token", b""), session.csrf.encode()):
+    if visit.method != "GET" and not compare_digest(visit.headers.get(b"x-csrf-token", b""), session.csrf.encode()):
         return problem(403, "stale_page", _STALE)
     headers = {name: visit.headers[name] for name in _HANDED_ON if name in visit.headers}
     headers[b"authorization"] = f"Bearer {session.token}".encode()
-    return await call_api(visit.node, session.house.name, method, f"/{path}", visit.query_string, headers, receive)
+    return await call_api(
+        visit.node, session.house.name, visit.method, f"/{path}", visit.query_string, headers, receive
+    )
 
 
 async def _for_a_person(visit: Visit, receive: Receive, request_id: str) -> Any:
@@ -90,13 +84,11 @@ async def _for_a_person(visit: Visit, receive: Receive, request_id: str) -> Any:
     except Rejection as rejection:
         return _explain(visit, Refused.of(rejected(rejection)))
     except Exception as error:
-        log.error("request failed", request_id=request_id, exc_info=error)
-        detail = f"The service failed, and its log says why under the request id {request_id}."
-        return _explain(visit, Refused(500, "internal_error", detail))
+        return _explain(visit, Refused.of(failure(error, request_id)))
 
 
 async def _open_page(visit: Visit, receive: Receive) -> Any:
-    found = find(PAGES, "GET" if visit.method == "HEAD" else visit.method, visit.path)
+    found = find(PAGES, visit.method, visit.path)
     if found is None:
         await _resume(visit, SIDES)
         raise Refused(404, "not_found", "There is no such page. The address may be mistyped or incomplete.")

@@ -33,7 +33,7 @@ class Reply:
 class Visit:
     def __init__(self, node: Node, scope: Any) -> None:
         self.node = node
-        self.method: str = scope["method"]
+        self.method: str = "GET" if scope["method"] == "HEAD" else scope["method"]
         self.path: str = scope["path"]
         self.query_string: bytes = scope["query_string"]
         self.headers: dict[bytes, bytes] = dict(scope["headers"])
