@@ -48,5 +48,8 @@ async def read_head(connection: Connection, house: str) -> Head:
 
 
 async def lock_head(connection: Connection, house: str) -> Head:
-    row = await connection.fetchrow("SELECT size, frontier, seal, at FROM heads WHERE house = $1 FOR UPDATE", house)
+    # Citus holds a shard in place for a write, but would move it from under SELECT FOR UPDATE and leave the lock behind.
+    row = await connection.fetchrow(
+        "UPDATE heads SET size = size WHERE house = $1 RETURNING size, frontier, seal, at", house
+    )
     return head_of(row)
