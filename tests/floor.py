@@ -11,7 +11,7 @@ import asyncpg
 import httpx
 
 from bryony_service import server
-from bryony_service.installation import write_private
+from bryony_service.installation import keep_owner_token
 from bryony_service.node import Node
 
 ROLES = ("manager", "cashier", "dealer", "auditor", "client")
@@ -187,7 +187,7 @@ def client_for(url, house="main"):
 async def serve(folder, database):
     """A node in this process. To move its clock, patch `bryony_service.clock.now`."""
     async with Node.open(folder, database.service) as node:
-        await node.found("main", lambda token: write_private(folder / "owner.token", token))
+        await node.found("main", lambda token: keep_owner_token(folder, token))
         with server.listen("127.0.0.1", 0) as listener:
             url = server.url_of(listener)
             async with server.serving(node, listener), client_for(url) as http:

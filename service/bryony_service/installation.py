@@ -2,8 +2,6 @@
 
 import contextlib
 import os
-import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -11,7 +9,10 @@ from typing import Self
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
+from bryony_service.drafts import drafting, write_private
+
 SECRET_FILE = "secret.key"
+TOKEN_FILE = "owner.token"
 KEY_BYTES = 32
 
 
@@ -26,34 +27,9 @@ def default_folder() -> Path:
     return (data_home if data_home.is_absolute() else Path.home() / ".local" / "share") / "bryony"
 
 
-def write_private(path: Path, text: str) -> None:
-    """Replace a file, all or nothing and durably, with one that only its owner can read."""
-    with _draft(path, text) as draft:
-        draft.replace(path)
-
-
-def sync_folder(folder: Path) -> None:
-    """Make the names in a folder survive a power cut, which syncing the files themselves does not."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-@contextlib.contextmanager
-def _draft(path: Path, text: str) -> Iterator[Path]:
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    draft = Path(name)
-    try:
-        with open(descriptor, "w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(descriptor)
-        yield draft
-    finally:
-        draft.unlink(missing_ok=True)
-    sync_folder(path.parent)
+def keep_owner_token(folder: Path, token: str) -> None:
+    """That of the house `main`."""
+    write_private(folder / TOKEN_FILE, token + "\n")
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -87,7 +63,7 @@ class Installation:
             if isinstance(error, FileNotFoundError) and not create:
                 raise InstallationError(
                     f"{path} is missing. Point --data at the installation's folder, or copy {SECRET_FILE} there "
-                    "from a backup or another node. A new installation begins with `bryony serve`."
+                    "from another node or from where you keep it. A new installation begins with `bryony serve`."
                 ) from None
             raise InstallationError(
                 f"Cannot use {path}: {error.strerror}. Run as the folder's owner, or choose another with --data."
@@ -130,9 +106,9 @@ class Installation:
 
 def _create_secret(path: Path, secret: bytes) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # Unlike a rename, a link never replaces: of two processes that start together, both read the winner's secret.
-    with _draft(path, secret.hex() + "\n") as draft, contextlib.suppress(FileExistsError):
-        os.link(draft, path)
+    # Of two processes that start together, both then read the winner's secret.
+    with drafting(path, replace=False) as file:
+        file.write(f"{secret.hex()}\n".encode())
 
 
 def _parse_secret(path: Path, stored: bytes) -> bytes:
@@ -141,6 +117,6 @@ def _parse_secret(path: Path, stored: bytes) -> bytes:
         if len(secret) == KEY_BYTES:
             return secret
     raise InstallationError(
-        f"{path} is damaged: it should hold {2 * KEY_BYTES} hexadecimal digits. Restore it from a backup or "
-        "another node. A new secret could not continue the books."
+        f"{path} is damaged: it should hold {2 * KEY_BYTES} hexadecimal digits. Copy it from another node, or from "
+        "where you keep it. A new secret could not continue the books."
     )

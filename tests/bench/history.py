@@ -21,7 +21,7 @@ from bryony_domain.tables.timers import default_move
 from bryony_service import logs
 from bryony_service.house import Done
 from bryony_service.ids import new_id
-from bryony_service.installation import write_private
+from bryony_service.installation import keep_owner_token
 from bryony_service.node import Node
 from bryony_service.store import schema
 from bryony_service.store.embedded import EmbeddedServer
@@ -54,7 +54,7 @@ async def grow(folder, urls, events):
     600 players at 100 tables, a spin every 24 bets, and every command with a key of its own.
     """
     async with Node.open(folder, urls.service) as node:
-        await node.found("main", lambda token: write_private(folder / "owner.token", token))
+        await node.found("main", lambda token: keep_owner_token(folder, token))
         house = await node.house("main")
         writer = house.writer
         if not await writer.read(lambda books: books.every(Table)):

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from bryony_service.installation import Installation, InstallationError, default_folder, write_private
+from bryony_service.drafts import write_private
+from bryony_service.installation import Installation, InstallationError, default_folder
 
 SECRET = bytes(range(32))
 

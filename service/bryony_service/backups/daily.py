@@ -18,8 +18,9 @@ from bryony_domain.books import HOUSE
 from bryony_domain.house.founding import House
 from bryony_service import metrics
 from bryony_service.answers import Unavailable
-from bryony_service.backups.files import BackupError, drafting
+from bryony_service.backups.files import BackupError
 from bryony_service.backups.taking import take
+from bryony_service.drafts import drafting
 from bryony_service.node import Node
 
 POLL_SECONDS = 5.0
@@ -33,7 +34,7 @@ log = structlog.get_logger()
 @contextlib.asynccontextmanager
 async def backing_up(node: Node, folder: Path) -> AsyncIterator[None]:
     stopping = asyncio.Event()
-    task = asyncio.create_task(_Shelf(node, folder).keep_up(stopping))
+    task = asyncio.create_task(_DailyBackups(node, folder).keep_up(stopping))
     try:
         yield
     finally:
@@ -45,7 +46,7 @@ async def backing_up(node: Node, folder: Path) -> AsyncIterator[None]:
             log.warning("backup left for the next start")
 
 
-class _Shelf:
+class _DailyBackups:
     def __init__(self, node: Node, folder: Path) -> None:
         self._node = node
         self._folder = folder

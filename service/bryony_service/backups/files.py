@@ -10,17 +10,12 @@ A checkpoint vouches for the events alone. The MAC covers the rest too, such as 
 import contextlib
 import gzip
 import hmac
-import os
-import tempfile
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import IO
 
 import msgspec
 from msgspec import Struct
-
-from bryony_service.installation import sync_folder
 
 FORMAT = 1
 MAX_LINE_BYTES = 256 << 20
@@ -149,18 +144,3 @@ def _not_a_backup() -> BackupError:
 
 def _damaged(how: str) -> BackupError:
     return BackupError(f"This backup is damaged: {how}. Use another copy, or an earlier backup.")
-
-
-@contextlib.contextmanager
-def drafting(path: Path) -> Iterator[IO[bytes]]:
-    """A file that only its owner can read, and that takes its name only when it is whole and on the disk."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with open(descriptor, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(descriptor)
-        os.replace(draft, path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
-    sync_folder(path.parent)

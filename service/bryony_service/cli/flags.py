@@ -32,3 +32,8 @@ def database_url(command: F) -> F:
 
 def house(command: F) -> F:
     return flag("--house", metavar="NAME", default="main", help="The house to act on.")(command)
+
+
+def houses(command: F) -> F:
+    help = "A house to act on; may be repeated. By default, all of them."
+    return flag("--house", "houses", metavar="NAME", multiple=True, help=help)(command)

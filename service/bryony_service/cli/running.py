@@ -13,15 +13,19 @@ import uvloop
 
 from bryony_domain.refusals import Rejection
 from bryony_service import logs
+from bryony_service.backups.files import BackupError
 from bryony_service.installation import Installation, InstallationError
 from bryony_service.node import Node
 from bryony_service.store import schema
-from bryony_service.store.embedded import EmbeddedError, EmbeddedServer, running_urls
+from bryony_service.store.embedded import EmbeddedError, EmbeddedServer, Urls, has_database, running_urls
 from bryony_service.store.schema import SchemaError
 
 log = structlog.get_logger()
 
 T = TypeVar("T")
+
+# A URL that cannot be parsed is a ValueError.
+_DATABASE_ERRORS = (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError)
 
 
 def run(work: Coroutine[Any, Any, T], log_level: str = "error") -> T:
@@ -34,10 +38,23 @@ def run(work: Coroutine[Any, Any, T], log_level: str = "error") -> T:
         raise click.ClickException(rejection.detail) from None
 
 
+@contextlib.contextmanager
+def failing_as(outcome: str) -> Iterator[None]:
+    """Begin the message of any failure with what it has left undone."""
+    try:
+        yield
+    except BackupError as error:
+        raise click.ClickException(f"{outcome} {error}") from None
+    except _DATABASE_ERRORS as error:
+        # Only the first line: the detail of a database's error may quote a row.
+        cause = str(error).partition("\n")[0] or "The database did not answer in time"
+        raise click.ClickException(f"{outcome} {cause.rstrip('.')}.") from None
+
+
 async def migrate(url: str, grant: str | None = None) -> bool:
     try:
         return await schema.migrate(url, grant)
-    except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+    except _DATABASE_ERRORS as error:
         cause = str(error) or "it did not answer in time"
         raise click.ClickException(f"Cannot use the database: {cause}. Check --database-url.") from None
 
@@ -65,19 +82,28 @@ async def own_node(folder: Path, url: str | None) -> AsyncIterator[Node]:
 async def joined_node(folder: Path, url: str | None) -> AsyncIterator[Node]:
     """A node on an installation that exists, whether or not `bryony serve` is running there."""
     Installation.open(folder, create=False)
-    running = None if url else running_urls(folder)
-    async with own_node(folder, running[1] if running else url) as node:
+    if not url:
+        require_embedded(folder)
+        if running := running_urls(folder):
+            url = running.service
+    async with own_node(folder, url) as node:
         yield node
 
 
+def require_embedded(folder: Path) -> None:
+    """A forgotten --database-url must not begin a second, empty database beside the real one."""
+    if not has_database(folder):
+        raise click.ClickException(f"{folder} has no embedded database. Give yours with --database-url.")
+
+
 @contextlib.contextmanager
-def embedded_urls(folder: Path) -> Iterator[tuple[str, str]]:
-    """The owner's and the service's URL of the folder's server, which is started for the while if it is not running."""
+def embedded_urls(folder: Path) -> Iterator[Urls]:
+    """Of the folder's server. If it is not running, it is started, and stopped again afterwards."""
     if running := running_urls(folder):
         yield running
         return
     with EmbeddedServer(folder) as server:
-        yield server.owner_url, server.service_url
+        yield Urls(server.owner_url, server.service_url)
 
 
 async def _keep_running(server: EmbeddedServer, node: Node) -> None:

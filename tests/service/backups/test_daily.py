@@ -5,8 +5,8 @@ import pytest
 from bryony_service import metrics
 from bryony_service.backups import daily
 from bryony_service.backups.daily import backing_up
-from bryony_service.backups.files import drafting
 from bryony_service.backups.restoring import examine
+from bryony_service.drafts import drafting
 from tests.floor import eventually
 
 

@@ -79,6 +79,7 @@ async def test_a_backup_or_restore_that_cannot_work_says_why_and_leaves_nothing(
         (("backup", tmp_path / "x.gz", *here, "--house", "attic"), "no house 'attic'"),
         (("backup", tmp_path / "x.gz", "--data", floor.folder), "no embedded database"),
         (("backup", floor.folder / "secret.key", *here), "would replace the secret"),
+        (("backup", tmp_path / "unmounted" / "x.gz", *here), "no folder"),
         (("restore", file, "--data", new), "--secret-file"),
         (("restore", file, "--data", new, "--secret-file", stranger), "another secret"),
         (("restore", file, *here), "never overwrites"),

@@ -3,23 +3,24 @@ from pathlib import Path
 import click
 
 from bryony_service.backups.rewinds import Voided, void_live_rounds
-from bryony_service.cli import flags, rewinding
-from bryony_service.cli.running import joined_node, run
+from bryony_service.cli import flags
+from bryony_service.cli.rewinding import report_rewind
+from bryony_service.cli.running import failing_as, joined_node, run
 
 
 @click.command("after-rewind")
 @flags.data
 @flags.database_url
-@rewinding.houses
+@flags.houses
 def command(data: Path, database_url: str | None, houses: tuple[str, ...]) -> None:
     """Void every unended round, after the database has gone back in time.
 
     Run it before serving again, after pg_restore, a disk snapshot, or a failover to a standby that was behind. The seeds
     of those rounds may have been shown. `bryony restore` does this by itself.
     """
-    with rewinding.failing_as("Not every round was voided, so do not serve yet."):
+    with failing_as("Not every round was voided, so do not serve yet."):
         voided = run(_void(data, database_url, houses))
-    rewinding.tell(voided)
+    report_rewind(voided)
 
 
 async def _void(folder: Path, database_url: str | None, names: tuple[str, ...]) -> list[Voided]:

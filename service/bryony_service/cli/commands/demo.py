@@ -16,11 +16,12 @@ from bryony_service.cli.running import own_node, run
 from bryony_service.console.sessions import sign_in_link
 from bryony_service.demo import night, visitors
 from bryony_service.demo.client import Client, Refused
-from bryony_service.installation import SECRET_FILE, write_private
+from bryony_service.installation import SECRET_FILE, TOKEN_FILE, keep_owner_token
 from bryony_service.node import Node
 from bryony_service.seed_files import Seed, plant, shipped_seed
 
-MARK = "demo"
+DEMO_MARK = "demo"
+"""The file that tells the demo's folder from a real installation's."""
 
 
 @click.command("demo")
@@ -33,7 +34,7 @@ def command(data: Path | None, port: int | None, rounds: int | None, then_exit: 
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(_listen(port))
         folder = data or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bryony-demo-")))
-        if (folder / SECRET_FILE).exists() and not (folder / MARK).exists():
+        if (folder / SECRET_FILE).exists() and not (folder / DEMO_MARK).exists():
             raise click.ClickException(
                 f"{folder} holds a real house, whose books the bots must stay out of. Name another."
             )
@@ -53,11 +54,11 @@ async def _demo(folder: Path, listener: socket.socket, rounds: int | None, then_
     console.print("Starting PostgreSQL…")
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (folder / MARK).write_text("This folder was made by `bryony demo`.\n")
+        (folder / DEMO_MARK).write_text("This folder was made by `bryony demo`.\n")
     except OSError as error:
         raise click.ClickException(f"Cannot use {folder}: {error.strerror}. Choose another with --data.") from None
     async with own_node(folder, None) as node:
-        await node.found("main", lambda token: write_private(folder / "owner.token", token + "\n"))
+        await node.found("main", lambda token: keep_owner_token(folder, token))
         house = await node.house("main")
         if not await house.writer.read(lambda books: books.every(Table)):
             await plant(house, seed)
@@ -71,7 +72,7 @@ async def _demo(folder: Path, listener: socket.socket, rounds: int | None, then_
 
 
 async def _evening(console: Console, node: Node, folder: Path, seed: Seed, rounds: int | None, then_exit: bool) -> None:
-    url, token = f"{node.public_url}/v1/houses/main", (folder / "owner.token").read_text().strip()
+    url, token = f"{node.public_url}/v1/houses/main", (folder / TOKEN_FILE).read_text().strip()
     async with httpx.AsyncClient(base_url=url, timeout=60, trust_env=False) as http:
         owner = Client(http, token)
         try:
@@ -89,7 +90,7 @@ async def _evening(console: Console, node: Node, folder: Path, seed: Seed, round
         lines = (
             f"Run the house:\n  {sign_in_link(node, house, token)}",
             f"Take a seat against the bots:\n  {sign_in_link(node, house, await visitors.welcome(owner))}",
-            f"Both links work for an hour. The API is at {url}, and its owner's token is in {folder / 'owner.token'}",
+            f"Both links work for an hour. The API is at {url}, and its owner's token is in {folder / TOKEN_FILE}",
             "Ctrl-C closes the house.",
         )
         for line in lines:

@@ -1,8 +1,5 @@
 import contextlib
 import gzip
-import os
-import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -10,7 +7,9 @@ import click
 
 from bryony_service.audit.exports import export
 from bryony_service.cli import flags
+from bryony_service.cli.output import writing
 from bryony_service.cli.running import joined_node, run
+from bryony_service.drafts import ORDINARY
 
 
 @click.command("export")
@@ -49,15 +48,9 @@ async def _export(folder: Path, database_url: str | None, name: str, write: Call
 
 @contextlib.contextmanager
 def _writing(output: Path | None) -> Iterator[Callable[[bytes], object]]:
-    if output is None or (output.exists() and not output.is_file()):
-        with open(output, "wb") if output else contextlib.nullcontext(sys.stdout.buffer) as stream:
-            yield stream.write
-        return
-    # A failed export must not replace a good one, nor leave a part that looks like one.
-    with tempfile.TemporaryDirectory(dir=output.parent, prefix=f".{output.name}.") as folder:
-        draft = Path(folder, output.name)
-        with gzip.open(draft, "wb", compresslevel=6) if output.suffix == ".gz" else open(draft, "wb") as file:
+    with writing(output, ORDINARY) as file:
+        if output and output.suffix == ".gz":
+            with gzip.GzipFile(output.name, "wb", compresslevel=6, fileobj=file) as zipped:
+                yield zipped.write
+        else:
             yield file.write
-        with open(draft, "rb") as written:
-            os.fsync(written.fileno())
-        draft.replace(output)

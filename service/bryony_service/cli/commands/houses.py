@@ -10,7 +10,7 @@ from bryony_service import seed_files
 from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.running import joined_node, own_node, run
-from bryony_service.installation import SECRET_FILE, write_private
+from bryony_service.installation import SECRET_FILE, keep_owner_token
 from bryony_service.seed_files import Seed
 
 
@@ -54,7 +54,7 @@ async def _create(
                 f"There is a house {name} already. For a new token: bryony owner-token --house {name}"
             )
         if name == "main":
-            write_private(folder / "owner.token", issued[-1] + "\n")
+            keep_owner_token(folder, issued[-1])
         click.echo(issued[-1])
         house = await node.house(name)
         await seed_files.plant(house, seed)

@@ -4,7 +4,7 @@ import click
 
 from bryony_service.cli import flags
 from bryony_service.cli.running import joined_node, run
-from bryony_service.installation import write_private
+from bryony_service.installation import keep_owner_token
 
 
 @click.command("owner-token")
@@ -25,5 +25,5 @@ async def _replace(folder: Path, database_url: str | None, name: str) -> str:
     async with joined_node(folder, database_url) as node:
         await (await node.house(name)).replace_owner_token(issued.append)
     if name == "main":
-        write_private(folder / "owner.token", issued[-1] + "\n")
+        keep_owner_token(folder, issued[-1])
     return issued[-1]

@@ -8,10 +8,11 @@ import click
 
 from bryony_service.backups.files import BackupError
 from bryony_service.backups.restoring import examine, restore
-from bryony_service.cli import flags, rewinding
+from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.progress import progress_bar
-from bryony_service.cli.running import embedded_urls, migrate, run
+from bryony_service.cli.rewinding import report_rewind
+from bryony_service.cli.running import embedded_urls, failing_as, migrate, run
 from bryony_service.installation import SECRET_FILE, Installation
 from bryony_service.store.embedded import EmbeddedServer
 
@@ -27,7 +28,7 @@ from bryony_service.store.embedded import EmbeddedServer
     metavar="FILE",
     help=f"Your copy of {SECRET_FILE}, if DIR does not have it yet.",
 )
-@rewinding.houses
+@flags.houses
 @flag("--no-replay", is_flag=True, help="Check the file and the checkpoints, but do not play the logs again.")
 def command(
     file: IO[bytes],
@@ -55,7 +56,7 @@ async def _restore(
     houses: tuple[str, ...],
     replay: bool,
 ) -> None:
-    with rewinding.failing_as("Nothing was restored."), contextlib.ExitStack() as stack:
+    with failing_as("Nothing was restored."), contextlib.ExitStack() as stack:
         if not file.seekable():
             piped, file = file, stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(piped, file)
@@ -65,9 +66,9 @@ async def _restore(
         heading = examine(file, installation)
         installation.keep_secret()
         if not url:
-            url, grant = stack.enter_context(embedded_urls(folder))[0], EmbeddedServer.service_role
+            url, grant = stack.enter_context(embedded_urls(folder)).owner, EmbeddedServer.service_role
         await migrate(url, grant)
         with progress_bar("Verifying") as progress:
             voided = await restore(file, installation, url, houses, replay, progress)
     click.echo(f"Restored the backup of {heading.taken_at}{'' if replay else ', without playing its logs again'}.")
-    rewinding.tell(voided)
+    report_rewind(voided)

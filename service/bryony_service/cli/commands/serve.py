@@ -12,7 +12,7 @@ from bryony_service.backups.daily import backing_up
 from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.running import own_node, run
-from bryony_service.installation import write_private
+from bryony_service.installation import TOKEN_FILE, keep_owner_token
 from bryony_service.store.schema import can_change_events
 
 log = structlog.get_logger()
@@ -84,8 +84,8 @@ async def _serve(
         async with node.database.reading() as connection:
             if await can_change_events(connection):
                 log.warning("this database role could change events; use one made with `bryony migrate --grant`")
-        if await node.found("main", lambda token: write_private(folder / "owner.token", token + "\n")):
-            log.info("house opened", house="main", owner_token_file=str(folder / "owner.token"))
+        if await node.found("main", lambda token: keep_owner_token(folder, token)):
+            log.info("house opened", house="main", owner_token_file=str(folder / TOKEN_FILE))
         async with (
             backing_up(node, backups) if backups else contextlib.nullcontext(),
             server.serving(node, listener, origins),

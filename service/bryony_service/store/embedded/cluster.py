@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 import msgspec
 
-from bryony_service.installation import sync_folder, write_private
+from bryony_service.drafts import sync_folder, write_private
 
 from .child import Child, unprivileged_account
 from .errors import EmbeddedError
@@ -64,6 +64,10 @@ def read_passwords(folder: Path) -> Passwords | None:
         return msgspec.json.decode((folder / "postgres.passwords").read_bytes(), type=Passwords)
     except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
         return None
+
+
+def has_database(folder: Path) -> bool:
+    return (folder / "postgres").exists()
 
 
 class Cluster:
@@ -118,8 +122,8 @@ class Cluster:
             return int((self.path / "PG_VERSION").read_bytes())
         except (FileNotFoundError, ValueError):
             raise EmbeddedError(
-                f"{self.path} is not empty, but has no valid PG_VERSION file. Restore it from a backup, "
-                "or move it away to begin with empty books."
+                f"{self.path} is not empty, but has no valid PG_VERSION file. "
+                "Move it away, and then restore a backup or begin with empty books."
             ) from None
 
     def _create(self) -> None:

@@ -5,7 +5,7 @@ import signal
 import socket
 import time
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import BinaryIO, NamedTuple, Self
 
 from .child import Child
 from .cluster import DATABASE, HOST, OWNER, SERVICE, SUPERUSER, Cluster, read_passwords
@@ -29,6 +29,11 @@ _FIXED_SETTINGS = (
 )
 
 
+class Urls(NamedTuple):
+    owner: str
+    service: str
+
+
 class EmbeddedServer:
     """The PostgreSQL of one data folder. Its address, URLs, `pid` and `bin` are known once it has started."""
 
@@ -43,7 +48,7 @@ class EmbeddedServer:
         self.folder = folder.absolute()
         self.port = 0
         self._lock: BinaryIO | None = None
-        self._notice: BinaryIO | None = None
+        self._port_file: BinaryIO | None = None
         self._child: Child | None = None
 
     def __enter__(self) -> Self:
@@ -62,7 +67,7 @@ class EmbeddedServer:
             return
         try:
             self._claim_folder()
-            self._withdraw_notice()
+            self._withdraw_port()
             cluster = Cluster(self.folder)
             passwords = cluster.prepare()
             self._listen(cluster)
@@ -70,7 +75,7 @@ class EmbeddedServer:
             self.owner_url = _url(OWNER, passwords.owner, self.port)
             self.service_url = _url(SERVICE, passwords.service, self.port)
             self.superuser_url = _url(SUPERUSER, passwords.superuser, self.port)
-            self._post_notice()
+            self._publish_port()
         except OSError as error:
             self.stop()
             raise _unusable(self.folder, error) from error
@@ -79,7 +84,7 @@ class EmbeddedServer:
             raise
 
     def stop(self) -> None:
-        self._withdraw_notice()
+        self._withdraw_port()
         if self._child:
             self._child.end(*_SHUTDOWN)
             self._child = None
@@ -115,30 +120,30 @@ class EmbeddedServer:
                 break
         raise EmbeddedError(f"PostgreSQL did not start. From {cluster.log}:\n{cluster.last_words()}")
 
-    def _post_notice(self) -> None:
-        # Locked before it gets its name, and apart from the folder's lock, so a reader's look never refuses a start.
+    def _publish_port(self) -> None:
+        # Its lock tells readers that the port is live. It is not the folder's lock, or a reader's look could refuse a start.
         draft = self.folder / ".postgres.port"
-        self._notice = open_lock(draft)
-        try_lock(self._notice)
-        self._notice.truncate(0)
-        self._notice.write(b"%d\n" % self.port)
+        self._port_file = open_lock(draft)
+        try_lock(self._port_file)
+        self._port_file.truncate(0)
+        self._port_file.write(b"%d\n" % self.port)
         draft.replace(self.folder / "postgres.port")
 
-    def _withdraw_notice(self) -> None:
-        if self._notice:
-            self._notice.close()
-            self._notice = None
+    def _withdraw_port(self) -> None:
+        if self._port_file:
+            self._port_file.close()
+            self._port_file = None
             with contextlib.suppress(OSError):
                 (self.folder / "postgres.port").unlink()
 
 
-def running_urls(folder: Path) -> tuple[str, str] | None:
-    """The owner's and the service's URL, if a live Bryony process is running a server in this folder."""
+def running_urls(folder: Path) -> Urls | None:
+    """None unless a live Bryony process is running a server in this folder."""
     try:
-        with (folder / "postgres.port").open("rb") as notice:
-            if try_lock(notice, shared=True):
+        with (folder / "postgres.port").open("rb") as port_file:
+            if try_lock(port_file, shared=True):
                 return None
-            port = int(notice.read())
+            port = int(port_file.read())
         passwords = read_passwords(folder)
     except FileNotFoundError:
         return None
@@ -150,7 +155,7 @@ def running_urls(folder: Path) -> tuple[str, str] | None:
         socket.create_connection((HOST, port), timeout=10).close()
     except OSError:
         return None
-    return _url(OWNER, passwords.owner, port), _url(SERVICE, passwords.service, port)
+    return Urls(_url(OWNER, passwords.owner, port), _url(SERVICE, passwords.service, port))
 
 
 def _url(role: str, password: str, port: int) -> str:
