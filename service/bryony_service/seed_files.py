@@ -72,7 +72,9 @@ def read_seed(content: bytes) -> Seed:
 
 
 def shipped_seeds() -> list[str]:
-    return sorted(file.name[:-5] for file in files("bryony_seeds").iterdir() if file.name.endswith(".toml"))
+    return sorted(
+        file.name.removesuffix(".toml") for file in files("bryony_seeds").iterdir() if file.name.endswith(".toml")
+    )
 
 
 def shipped_seed(name: str) -> Seed:

@@ -31,6 +31,7 @@ _PAGE = 2_000
 _BEFORE_ANY_ROW = -(2**63)
 _PLAYERS_AT_ONCE = 100
 _RUN = 1 << LOWEST_STORED_LEVEL
+"""The events under the smallest subtree that is stored."""
 
 T = TypeVar("T")
 
@@ -115,6 +116,7 @@ class _Walk:
         self._progress = progress
         self._loop = asyncio.get_running_loop()
         self._rows: deque[asyncpg.Record] = deque()
+        self._begun = False
         self._tree = Frontier()
         self._wrong_subtrees: list[str] = []
         self._agreed = 0
@@ -125,8 +127,7 @@ class _Walk:
 
     def replay(self) -> Books | None:
         verdict = Verdict(kind="export")
-        readings = iter([self._first_reading()])
-        audit = Audit(verdict, lambda: next(readings, None) or self._later_reading(), self._head.tree)
+        audit = Audit(verdict, self._lines, self._head.tree)
         for command in audit.commands():
             for event in command:
                 self._compare_columns(self._rows.popleft(), event, event is command[-1])
@@ -167,6 +168,13 @@ class _Walk:
                 min(after + _PAGE, self._head.size),
             )
 
+    def _lines(self) -> Iterator[bytes]:
+        """The verifier may read the log twice. Rows and subtrees are compared only the first time."""
+        if self._begun:
+            return (row["line"] for page in self._pages() for row in page)
+        self._begun = True
+        return self._first_reading()
+
     def _first_reading(self) -> Iterator[bytes]:
         for page in self._pages():
             self._wait(self._compare_tree(page))
@@ -174,9 +182,6 @@ class _Walk:
             yield from (row["line"] for row in page)
             if self._progress:
                 self._progress(self._tree.size, self._head.size)
-
-    def _later_reading(self) -> Iterator[bytes]:
-        return (row["line"] for page in self._pages() for row in page)
 
     def _compare_columns(self, row: asyncpg.Record, event: Event[Fact], ends_command: bool) -> None:
         at = datetime.fromisoformat(event.at)

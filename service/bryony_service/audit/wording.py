@@ -19,7 +19,12 @@ def count(number: int, thing: str) -> str:
 
 
 def describe(verdict: Verdict) -> str:
-    lines = _unsound(verdict) if verdict.problem else _receipt(verdict) if verdict.round else _export(verdict)
+    if verdict.problem:
+        lines = _unsound(verdict)
+    elif verdict.round:
+        lines = _receipt(verdict)
+    else:
+        lines = _export(verdict)
     return "\n".join(map(printable, lines))
 
 

@@ -25,7 +25,7 @@ from bryony_service.store import schema
 from bryony_service.store.database import Connection, connect
 from bryony_service.store.head import check_seal, read_head
 
-WINGS = "bryony_restoring"
+STAGING = "bryony_restoring"
 """The schema in which houses wait until they are fit to be served."""
 
 _RESTORE_LOCK = 0x726573746F7265  # "restore"
@@ -67,11 +67,11 @@ async def restore(
         connection = await connect(url)
         stack.callback(connection.terminate)
         await _require_room(connection, installation, names)
-        wings = await stack.enter_async_context(_wings(connection, url))
-        await load(file, installation, wings)
-        await schema.migrate(wings)
+        staging = await stack.enter_async_context(_staging_schema(connection, url))
+        await load(file, installation, staging)
+        await schema.migrate(staging)
         voided = []
-        async with Node.open(installation.folder, wings) as node:
+        async with Node.open(installation.folder, staging) as node:
             for name in names:
                 house = await node.house(name)
                 await _verify(house, checkpoints[name], replay, progress)
@@ -91,13 +91,13 @@ async def load(file: IO[bytes], installation: Installation, url: str) -> None:
         for table, rows in reader.tables(installation.backup_key):
             # One that no migration makes is the operator's own, and nothing here knows how to make it.
             if table.table in known:
-                await connection.copy_to_table(table.table, columns=table.columns, source=_in_turn(rows))
+                await connection.copy_to_table(table.table, columns=table.columns, source=_as_async(rows))
         await connection.execute(f"ANALYZE {quoted(*known)}; COMMIT")
     finally:
         connection.terminate()
 
 
-async def _in_turn(chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
+async def _as_async(chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
     for chunk in chunks:
         yield chunk
 
@@ -112,7 +112,7 @@ async def _require_room(connection: Connection, installation: Installation, name
 
 
 @contextlib.asynccontextmanager
-async def _wings(connection: "asyncpg.Connection[asyncpg.Record]", url: str) -> AsyncIterator[str]:
+async def _staging_schema(connection: "asyncpg.Connection[asyncpg.Record]", url: str) -> AsyncIterator[str]:
     """The URL of an empty schema, which is gone afterwards."""
     if connection.get_server_pid() != await connection.fetchval("SELECT pg_backend_pid()"):
         raise BackupError("A restore cannot go through a connection pooler. Give the address of PostgreSQL itself.")
@@ -120,14 +120,14 @@ async def _wings(connection: "asyncpg.Connection[asyncpg.Record]", url: str) -> 
         raise BackupError("Another restore into this database is under way. Wait for it to end.")
     try:
         # One that is there already was left by a restore that was killed.
-        await connection.execute(f"DROP SCHEMA IF EXISTS {WINGS} CASCADE; CREATE SCHEMA {WINGS}")
+        await connection.execute(f"DROP SCHEMA IF EXISTS {STAGING} CASCADE; CREATE SCHEMA {STAGING}")
     except asyncpg.InsufficientPrivilegeError:
         raise BackupError("This role may not create a schema. Restore as the database's owner.") from None
     try:
-        yield f"{url}{'&' if urlsplit(url).query else '?'}search_path={WINGS}"
+        yield f"{url}{'&' if urlsplit(url).query else '?'}search_path={STAGING}"
     finally:
         with contextlib.suppress(OSError, asyncpg.PostgresError, asyncpg.InterfaceError):
-            await connection.execute(f"DROP SCHEMA {WINGS} CASCADE")
+            await connection.execute(f"DROP SCHEMA {STAGING} CASCADE")
 
 
 async def _verify(house: House, checkpoint: str, replay: bool, progress: Progress | None) -> None:
@@ -153,6 +153,6 @@ async def _move_in(connection: Connection, installation: Installation, names: li
         for table in tables:
             name, columns = quoted(table.table), quoted(*table.columns)
             await connection.execute(
-                f"INSERT INTO {name} ({columns}) SELECT {columns} FROM {WINGS}.{name} WHERE house = ANY($1)", names
+                f"INSERT INTO {name} ({columns}) SELECT {columns} FROM {STAGING}.{name} WHERE house = ANY($1)", names
             )
         await connection.execute(f"ANALYZE {quoted(*(table.table for table in tables))}")

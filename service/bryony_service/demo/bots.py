@@ -26,6 +26,7 @@ class Staff(NamedTuple):
 
 @cache
 def style_for(game: str) -> Style:
+    """A game that has no module in `styles` is played at random."""
     module = f"{styles.__name__}.{game}"
     if find_spec(module) is None:
         return lambda view, random: dict(random.choice(view["moves"]))

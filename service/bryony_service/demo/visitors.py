@@ -63,9 +63,11 @@ async def _tables(owner: Client) -> dict[str, View]:
 
 
 class _Hosts:
+    """The bots at one table, as they keep its visitors company."""
+
     def __init__(self, bots: Bots) -> None:
         self.bots = bots
-        self._noticed: object = None
+        self._last_seen: object = None
         self._quiet = 0
 
     def _visitors(self, players: list[str]) -> list[str]:
@@ -91,7 +93,7 @@ class _Hosts:
                 await self.bots.move(own)
 
     async def _bet(self, view: View, free_seats: int) -> None:
-        self._notice(view)
+        self._count_quiet_beats(view)
         entered = [bot for bot in self.bots.players if bot in staked(view)]
         # A bot who is not seated yet may sit, but never in the last seat of a table that could spare one.
         standing = [bot for bot in self.bots.players if bot not in seated(view)][: max(free_seats - 1, 0)]
@@ -107,10 +109,11 @@ class _Hosts:
         elif view["stakes"] and self._time_to_deal(view):
             await self.bots.deal(view)
 
-    def _notice(self, view: View) -> None:
+    def _count_quiet_beats(self, view: View) -> None:
         seats = {sitter["seat"] for sitter in view["seats"] if sitter["player"] not in self.bots.players}
         now = (view["round"], seats, [stake for stake in view["stakes"] if stake["seat"] in seats])
-        self._noticed, self._quiet = now, self._quiet + 1 if now == self._noticed else 0
+        self._quiet = self._quiet + 1 if now == self._last_seen else 0
+        self._last_seen = now
 
     def _wanted(self, view: View, willing: int) -> int:
         """How many bots should be in this round."""

@@ -41,7 +41,7 @@ class Imported(Struct):
 
 
 class Import:
-    """The three parts of one order. It is made of ordinary commands, so that no event grows with the list."""
+    """An `Order`'s `before`, `work` and `after`. It is made of ordinary commands, so no event grows with the list."""
 
     def __init__(self, house: str, guest_list: GuestList) -> None:
         self._house = house
@@ -118,6 +118,14 @@ class Import:
             raise Refusal("balance_limit", f"The buy-ins come to {self._bought_in}, and the house has room for {room}.")
 
     def _answer(self, books: Books, players: list[ImportedPlayer], dry_run: bool) -> Imported:
-        _, encoding, ignored_columns, skipped_rows = self._list
-        counts = len(self._new), len(self._known), self._bought_in
-        return Imported(books.position, dry_run, *counts, encoding, ignored_columns, skipped_rows, players)
+        return Imported(
+            position=books.position,
+            dry_run=dry_run,
+            registered=len(self._new),
+            known=len(self._known),
+            bought_in=self._bought_in,
+            encoding=self._list.encoding,
+            ignored_columns=self._list.ignored_columns,
+            skipped_rows=self._list.skipped_rows,
+            players=players,
+        )

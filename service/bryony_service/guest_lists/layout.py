@@ -99,9 +99,10 @@ def find_layout(text: str, separators: str) -> Layout:
     for separator in separators:
         try:
             for row in islice(read_rows(text, separator), HEADER_WITHIN):
-                known = dict(sorted(filter(None, map(_field, row.cells))))
-                rank = (len(known), sum(known.values()), -row.number, len(row.cells))
-                if known.keys() & {"name", "first", "last"} and (best is None or rank > best[0]):
+                known = list(filter(None, map(_field, row.cells)))
+                fields, plain = {field for field, _ in known}, {field for field, is_plain in known if is_plain}
+                rank = (len(fields), len(plain), -row.number, len(row.cells))
+                if fields & {"name", "first", "last"} and (best is None or rank > best[0]):
                     best = rank, separator, row
         except Malformed as error:
             unreadable = unreadable or error
@@ -117,6 +118,7 @@ def find_layout(text: str, separators: str) -> Layout:
 
 
 def _field(heading: str) -> tuple[str, bool] | None:
+    """The field that a heading stands for, and whether it does so plainly."""
     letters = unicodedata.normalize("NFKD", _ASIDE.sub("", heading[:100])).casefold()
     return _HEADINGS.get("".join(filter(str.isalnum, letters)))
 

@@ -23,7 +23,8 @@ _TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|totaal|totale):?"
 _RULED_LINE = re.compile(r"[-=_:+` ]*|```csv")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|#+)")
 _ROUNDED_AWAY = re.compile(r"\d([.,]\d+)?E\+\d+")
-_NO_NAME = re.compile(r":|\d{4}|^\W?\d|(\S+ ){5}")
+# A colon, a year, a figure at the start, or six words.
+_UNLIKE_A_NAME = re.compile(r":|\d{4}|^\W?\d|(\S+ ){5}")
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffd]")
 
 
@@ -86,8 +87,8 @@ def _guest_rows(text: str, layout: Layout) -> tuple[list[Row], list[int]]:
     rows: list[Row] = []
     skipped: list[int] = []
     for row in read_rows(text, layout.separator):
-        if row.number > MAX_ROWS or len(rows) > MAX_GUESTS + 1:
-            break
+        if row.number > MAX_ROWS or len(rows) > MAX_GUESTS + 1:  # One more may be a total.
+            raise _too_many_rows()
         if row.number <= layout.header.number or not any(row.cells):
             continue
         comment = row.cells[0].startswith("# ") and not any(row.cells[1:])
@@ -95,10 +96,13 @@ def _guest_rows(text: str, layout: Layout) -> tuple[list[Row], list[int]]:
             skipped.append(row.number)
         else:
             rows.append(row)
-    else:
-        if len(rows) <= MAX_GUESTS or _TOTAL.fullmatch(_cell(rows[-1], layout, "name")):
-            return rows, skipped
-    raise Malformed("too_many_rows", f"A list holds at most {MAX_GUESTS} guests, in {MAX_ROWS} rows. Split it.")
+    if len(rows) > MAX_GUESTS and not _TOTAL.fullmatch(_cell(rows[-1], layout, "name")):
+        raise _too_many_rows()
+    return rows, skipped
+
+
+def _too_many_rows() -> Malformed:
+    return Malformed("too_many_rows", f"A list holds at most {MAX_GUESTS} guests, in {MAX_ROWS} rows. Split it.")
 
 
 def _cell(row: Row, layout: Layout, field: str) -> str:
@@ -162,7 +166,7 @@ def _is_footnote(guests: Sequence[Guest]) -> bool:
         return False
     above, last = guests[-2:]
     apart = last.row > above.row + 1 and last.ref is None and not last.buy_in
-    return apart and _NO_NAME.search(last.name) is not None
+    return apart and _UNLIKE_A_NAME.search(last.name) is not None
 
 
 def same_name(one: str, other: str) -> bool:

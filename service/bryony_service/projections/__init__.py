@@ -1,1 +1,1 @@
-"""What follows the log, behind the writer: reports, statements and alerts."""
+"""What follows the log, behind the writer: reports and alerts."""

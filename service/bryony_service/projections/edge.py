@@ -79,6 +79,7 @@ async def groups(
 
 
 def _added(by_scale: Iterable[str]) -> Sum:
+    """Each text is a scale and then the fields of a `Tally`, with spaces between."""
     numbers = (map(int, sums.split()) for sums in by_scale)
     return total(Sum(scale, Tally(*tally)) for scale, *tally in numbers)
 
@@ -108,6 +109,10 @@ NAMED_BY: dict[By, tuple[str, ...]] = {
 
 
 def edge_row(by: By, group: Group, name: str | None) -> EdgeRow:
-    id = {"bet": group.id.partition(":")[2], "dealer": None if group.id == "none" else group.id}.get(by, group.id)
+    id: str | None = group.id
+    if by == "bet":
+        id = group.id.partition(":")[2]
+    elif by == "dealer" and group.id == "none":
+        id = None
     known: dict[str, Any] = {"game": group.game, "house": group.house, "name": name, by: id}
     return EdgeRow(*astuple(figures(group.sum)), **{field: known[field] for field in NAMED_BY[by]})

@@ -84,15 +84,16 @@ class Follower:
             async with self._database.reading() as connection:
                 size, live, _ = await progress(connection, self._house)
             target = size if target is None else min(target, size)
-            self._note(min(live.position, size))
+            self._arrive(min(live.position, size))
             if live.position >= target:
                 return
             if (reached := await advance(self._database, self._house, live, size)) is not None:
-                self._note(reached)
+                self._arrive(reached)
                 if reached >= target:
                     return
 
-    def _note(self, position: int) -> None:
+    def _arrive(self, position: int) -> None:
+        """Wake whoever waits in `reach`."""
         self._position = position
         self._moved.set()
         self._moved.clear()

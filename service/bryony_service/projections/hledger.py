@@ -29,7 +29,9 @@ class Journal:
     def enter(self, event: Event[Fact]) -> str:
         if isinstance(event.data, HouseOpened | DayClosed):
             self._day = event.data.next_day if isinstance(event.data, DayClosed) else event.data.day
-            self._date = self._date if self.ended and self._date else self._day[:10]
+            # The closing balances keep the date of the last day that is wanted.
+            if not self.ended or not self._date:
+                self._date = self._day[:10]
         if not event.transfers or self.ended:
             return ""
         text = ""
@@ -37,9 +39,9 @@ class Journal:
             postings = []
             for transfer in event.transfers:
                 postings += [(transfer.to, f"{transfer.amount} coin"), (transfer.source, f"{-transfer.amount} coin")]
-            tags = f"day:{self._day}, at:{event.at}, actor:{event.actor}" + (
-                f", round:{event.round}" if event.round else ""
-            )
+            tags = f"day:{self._day}, at:{event.at}, actor:{event.actor}"
+            if event.round:
+                tags += f", round:{event.round}"
             text = self._brought_forward() + self._transaction(f"({event.position}) {event.type}  ; {tags}", postings)
         for transfer in event.transfers:
             self.balances[transfer.to] += transfer.amount

@@ -1,10 +1,10 @@
-"""Keeping the stored accounts level with the log, a slice at a time.
+"""Keeping the rows behind the reports, `edge` and `watches`, level with the log, a slice at a time.
 
 Nothing is held between slices. A slice is written in one statement, and only if its generation still stands where the slice
 began, so any number of nodes may follow one house and no event counts twice.
 """
 
-from collections.abc import AsyncIterator, Collection, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
@@ -92,7 +92,7 @@ def read_watch(kind: str, state: str) -> Watch:
     return msgspec.json.decode(state, type=WATCHES[kind])
 
 
-def written(watch: Watch) -> str:
+def watch_text(watch: Watch) -> str:
     return msgspec.json.encode(watch).decode()
 
 
@@ -142,16 +142,16 @@ async def _write(
     watches = [
         (*subject, watch.raised, state)
         async for subject, watch in paced(folio.watches.items())
-        if (state := written(watch)) != stored.get(subject)
+        if (state := watch_text(watch)) != stored.get(subject)
     ]
     async with database.reading() as connection:
         if not cursor.position:
             await begin_following(connection, house)
-        columns = (
-            *(zip(*sums, strict=True) if sums else [()] * 14),
-            *(zip(*watches, strict=True) if watches else [()] * 4),
-        )
-        return await ADVANCE.run(connection, house, *cursor, through, *columns)
+        return await ADVANCE.run(connection, house, *cursor, through, *_columns(sums, 14), *_columns(watches, 4))
+
+
+def _columns(rows: Sequence[tuple[object, ...]], width: int) -> list[tuple[object, ...]]:
+    return list(zip(*rows, strict=True)) if rows else [()] * width
 
 
 async def begin_following(connection: Connection, house: str) -> None:

@@ -102,6 +102,7 @@ class Standing(Struct, frozen=True):
 async def standings(
     connection: Connection, house: str, cursor: Cursor, scope: Scope, after: str | None, limit: int
 ) -> list[Standing]:
+    """`scope` must name both its first day and its end."""
     rows = await connection.fetch(
         """WITH ranked AS (
                SELECT key AS player, sum(net) AS net, sum(rounds) AS rounds, sum(turnover) AS turnover,

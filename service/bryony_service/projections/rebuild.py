@@ -12,12 +12,13 @@ from bryony_service.projections.keeping import (
     followed_events,
     progress,
     snapshot,
-    written,
+    watch_text,
 )
 from bryony_service.projections.pacing import paced
 from bryony_service.store.database import Connection, Database
 
 SWEEP = 10_000
+"""Rows of an old generation that one statement deletes."""
 
 
 async def rebuild(database: Database, house: str) -> int:
@@ -99,7 +100,7 @@ async def differences(database: Database, house: str) -> list[str]:
     ) + await _compare(
         "watch",
         {(kind, id): (raised, state) async for kind, id, raised, state in paced(watches)},
-        {subject: (watch.raised, written(watch)) async for subject, watch in paced(folio.watches.items())},
+        {subject: (watch.raised, watch_text(watch)) async for subject, watch in paced(folio.watches.items())},
     )
 
 
@@ -107,8 +108,11 @@ async def _compare(what: str, stored: Mapping[Any, object], true: Mapping[Any, o
     found = []
     async for key in paced(stored.keys() | true.keys()):
         if stored.get(key) != true.get(key):
-            fault = (
-                "is missing" if key not in stored else "differs from the log" if key in true else "is not in the log"
-            )
+            if key not in stored:
+                fault = "is missing"
+            elif key not in true:
+                fault = "is not in the log"
+            else:
+                fault = "differs from the log"
             found.append(f"The {what} ({', '.join(str(part) for part in key if part)}) {fault}.")
     return sorted(found)

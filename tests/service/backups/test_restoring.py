@@ -11,7 +11,7 @@ from bryony_migrations import REVISIONS, SERVICE_PRIVILEGES
 from bryony_service.audit.verification import verify
 from bryony_service.backups import restoring
 from bryony_service.backups.files import BackupError, Reader
-from bryony_service.backups.restoring import WINGS, examine, restore
+from bryony_service.backups.restoring import STAGING, examine, restore
 from bryony_service.backups.taking import take
 from bryony_service.installation import Installation, InstallationError
 from bryony_service.store import schema
@@ -49,7 +49,7 @@ async def sql(urls, statement):
 
 async def is_untouched(urls):
     rows = [await sql(urls, f"SELECT FROM {table}") for table in SERVICE_PRIVILEGES if table != "alembic_version"]
-    return not any(rows) and not await sql(urls, f"SELECT FROM pg_namespace WHERE nspname = '{WINGS}'")
+    return not any(rows) and not await sql(urls, f"SELECT FROM pg_namespace WHERE nspname = '{STAGING}'")
 
 
 async def verdict_on(floor, since=None):
@@ -196,7 +196,7 @@ async def test_books_that_do_not_follow_from_their_log_are_restored_only_on_requ
     await floor.sql("UPDATE balances SET balance = 900 WHERE account = $1", f"player:{anne}")
     file = await backup_of(floor)
     await sql(
-        spare, f"CREATE SCHEMA {WINGS} AUTHORIZATION {spare.owner.split('//')[1].split(':')[0]}"
+        spare, f"CREATE SCHEMA {STAGING} AUTHORIZATION {spare.owner.split('//')[1].split(':')[0]}"
     )  # As a kill leaves it.
 
     with pytest.raises(BackupError, match="holds 900; the log gives 100"):

@@ -8,7 +8,7 @@ from bryony_service.cli.running import joined_node, run
 from bryony_service.projections.mending import Row, mend_books
 from bryony_service.projections.rebuild import rebuild
 
-NAMED = 20
+ROWS_NAMED = 20
 
 
 @click.command("rebuild")
@@ -26,10 +26,10 @@ def command(data: Path, database_url: str | None, house: str) -> None:
         click.echo("Its balances and records already agreed with the log.")
         return
     click.echo(f"Mended {count(len(mended), 'row')} that did not agree with the log:")
-    for kind, id in mended[:NAMED]:
+    for kind, id in mended[:ROWS_NAMED]:
         click.echo(printable(f"  {kind} {id}"))
-    if len(mended) > NAMED:
-        click.echo(f"  and {len(mended) - NAMED:,} more.")
+    if len(mended) > ROWS_NAMED:
+        click.echo(f"  and {len(mended) - ROWS_NAMED:,} more.")
     click.echo("A node that is serving may still remember what they held. Restart each one, then run `bryony check`.")
 
 

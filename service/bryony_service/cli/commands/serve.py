@@ -18,13 +18,13 @@ from bryony_service.store.schema import can_change_events
 log = structlog.get_logger()
 
 
-def check_public_url(_: click.Context, __: click.Parameter, url: str | None) -> str:
+def _check_public_url(_: click.Context, __: click.Parameter, url: str | None) -> str:
     if url and not (urlsplit(url).scheme in ("http", "https") and urlsplit(url).netloc):
         raise click.BadParameter("give a whole address, such as https://casino.example or http://192.168.1.20:8000")
     return (url or "").rstrip("/")
 
 
-def check_origins(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
+def _check_origins(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
     try:
         return [as_browsers_write(origin) for listed in given for origin in listed.replace(",", " ").split()]
     except ValueError as error:
@@ -35,14 +35,14 @@ def check_origins(_: click.Context, __: click.Parameter, given: tuple[str, ...])
 @flags.data
 @flag("--host", default="127.0.0.1", help="The address to listen on.")
 @flag("--port", type=flags.PORT, default=8000, help="The port to listen on; 0 for any that is free.")
-@flag("--public-url", metavar="URL", callback=check_public_url, help="Where people reach the service, for links.")
+@flag("--public-url", metavar="URL", callback=_check_public_url, help="Where people reach the service, for links.")
 @flag(
     "--cors-origin",
     "origins",
     metavar="ORIGIN",
     multiple=True,
-    callback=check_origins,
-    help="Let pages at this origin call the API. Repeat it, or part several by commas.",
+    callback=_check_origins,
+    help="Let pages at this origin call the API. Repeat it, or separate several with commas.",
 )
 @flags.database_url
 @flag(

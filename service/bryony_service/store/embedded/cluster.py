@@ -96,10 +96,10 @@ class Cluster:
         self._adopt(self.path)
         return read_passwords(self.folder) or self._set_passwords()
 
-    def launch(self, program: str, *arguments: str, data: Path | None = None, last: str | None = None) -> Child:
+    def launch(self, program: str, *arguments: str, data: Path | None = None, database: str | None = None) -> Child:
         with self._vacant() as tenancy, self._way_in(data or self.path) as (path, inherit), open_lock(self.log) as log:
             self._log_start = log.seek(0, os.SEEK_END)
-            command = [str(self.programs.bin / program), *arguments, "-D", path, *([last] if last else [])]
+            command = [str(self.programs.bin / program), *arguments, "-D", path, *([database] if database else [])]
             child = Child(command, self._account, log=log, inherit=[tenancy.fileno(), *inherit])
             tenancy.truncate(0)
             tenancy.write(b"%d\n" % child.pid)
@@ -153,7 +153,7 @@ class Cluster:
     def _run_sql(self, script: str, data: Path) -> None:
         """Run one statement a line in single-user mode, which needs neither a port nor a password."""
         settings = ("--exit_on_error=on", "--log_statement=none", "--log_min_error_statement=panic")
-        child = self.launch("postgres", "--single", *settings, data=data, last="postgres")
+        child = self.launch("postgres", "--single", *settings, data=data, database="postgres")
         self._finish(child, "set up its roles", script)
 
     def _finish(self, child: Child, task: str, script: str = "") -> None:
