@@ -1,6 +1,8 @@
 """A Citus coordinator and two workers, set up from deploy/cluster/citus."""
 
+import contextlib
 import os
+import signal
 import time
 from pathlib import Path
 
@@ -9,28 +11,65 @@ import pytest
 SERVERS = ("coordinator", "worker1", "worker2")
 
 
-def start_citus(site):
-    if not os.environ.get("BRYONY_TEST_CITUS"):
-        pytest.skip("set BRYONY_TEST_CITUS to the bin folder of a PostgreSQL that has the Citus extension")
-    programs = Path(os.environ["BRYONY_TEST_CITUS"])
+def place_of(house):
+    """SQL for the shard that holds a house, and the worker that holds the shard."""
+    return f"""SELECT shardid, nodeid, nodename FROM pg_dist_placement JOIN pg_dist_node USING (groupid)
+               WHERE shardid = get_shard_id_for_distribution_column('heads', '{house}')"""
 
-    def psql(machine, script, database="bryony"):
-        url = site.url(machine, "SUPERUSER").removesuffix("bryony") + database
-        site.run(programs / "psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", url, input=script)
 
-    for machine in SERVERS:
+async def move_house(operator, mode="auto"):
+    """Move `main` to the other worker."""
+    shard, source, _ = await operator.fetchrow(place_of("main"))
+    target = await operator.fetchval("SELECT nodeid FROM pg_dist_node WHERE groupid > 0 AND nodeid <> $1", source)
+    await operator.execute("SELECT citus_move_shard_placement($1, $2::int, $3::int, $4)", shard, source, target, mode)
+    assert (await operator.fetchrow(place_of("main")))["nodeid"] == target
+
+
+class Citus:
+    def __init__(self, site):
+        if not os.environ.get("BRYONY_TEST_CITUS"):
+            pytest.skip("set BRYONY_TEST_CITUS to the bin folder of a PostgreSQL that has the Citus extension")
+        self.site = site
+        self._programs = Path(os.environ["BRYONY_TEST_CITUS"])
+        self._running = {}
+
+    def start(self):
+        for machine in SERVERS:
+            self._install(machine)
+            self._boot(machine)
+            self._psql(machine, self.site.text(machine, "database/create.sql"), "postgres")
+            self._psql(machine, "CREATE EXTENSION citus")
+        self._psql("coordinator", self.site.text("coordinator", "citus/join.sql"))
+        return self
+
+    @contextlib.contextmanager
+    def crashed(self, address):
+        """The server at this address stops as in a crash, and is started again afterwards."""
+        (machine,) = (machine for machine in SERVERS if self.site.address(machine) == address)
+        self._running.pop(machine).end((signal.SIGQUIT, 30))
+        try:
+            yield
+        finally:
+            self._boot(machine)
+
+    def _install(self, machine):
+        site = self.site
         data, password = site.home(machine) / "data", site.write(machine, "password", site.passwords["SUPERUSER"])
         options = "--username=postgres", f"--pwfile={password}", "--encoding=UTF8", "--locale=C", "--no-sync"
-        site.run(programs / "initdb", *options, data)
+        site.run(self._programs / "initdb", *options, data)
         with (data / "postgresql.conf").open("a") as settings:
             settings.write(site.text(machine, "citus/citus.conf"))
         (data / "pg_hba.conf").write_text(site.text(machine, "citus/pg_hba.conf"))
         site.write(machine, ".pgpass", site.text(machine, "citus/pgpass"))
-        server = site.start(machine, programs / "postgres", "-D", data)
-        ready = [programs / "pg_isready", "--quiet", "--dbname", site.url(machine, "SUPERUSER")]
+
+    def _boot(self, machine):
+        site = self.site
+        self._running[machine] = site.start(machine, self._programs / "postgres", "-D", site.home(machine) / "data")
+        ready = [self._programs / "pg_isready", "--quiet", "--dbname", site.url(machine, "SUPERUSER")]
         while site.run(*ready, check=False).returncode:
-            assert server.running(), site.logs()
+            assert self._running[machine].running(), site.logs()
             time.sleep(0.1)
-        psql(machine, site.text(machine, "database/create.sql"), "postgres")
-        psql(machine, "CREATE EXTENSION citus")
-    psql("coordinator", site.text("coordinator", "citus/join.sql"))
+
+    def _psql(self, machine, script, database="bryony"):
+        url = self.site.url(machine, "SUPERUSER").removesuffix("bryony") + database
+        self.site.run(self._programs / "psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", url, input=script)

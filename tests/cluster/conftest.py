@@ -1,6 +1,8 @@
 import pytest
 
+from tests.cluster.citus import Citus
 from tests.cluster.site import Site, program
+from tests.databases import Databases
 
 
 @pytest.fixture
@@ -12,3 +14,15 @@ def site(request):
         yield site
         if request.session.testsfailed > failures:
             print(site.logs())
+
+
+@pytest.fixture(scope="module")
+def citus():
+    with Site() as site:
+        yield Citus(site).start()
+
+
+@pytest.fixture(scope="module")
+def citus_databases(citus):
+    with Databases(citus.site.url("coordinator", "SUPERUSER")) as databases:
+        yield databases
