@@ -3,12 +3,7 @@
 from hashlib import sha256
 from typing import Any
 
-import asyncpg
-
 from bryony_service.store.database import Connection, committing, on_citus
-
-# What a worker says, under no code of its own, when the house has left it since the function was handed over.
-_MOVED = "cannot execute a distributed query from a query on a shard"
 
 
 class GuardedWrite:
@@ -31,10 +26,5 @@ class GuardedWrite:
         statement = self.statement
         if on_citus(connection):
             statement = f"SELECT {self.function}({', '.join(f'${n + 1}' for n in range(len(arguments)))})"
-        try:
-            with committing(connection) as timeout:
-                return bool(await connection.fetchval(statement, *arguments, timeout=timeout))
-        except asyncpg.InternalServerError as error:
-            if _MOVED in str(error):
-                return False
-            raise
+        with committing(connection) as timeout:
+            return bool(await connection.fetchval(statement, *arguments, timeout=timeout))
