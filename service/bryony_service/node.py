@@ -24,6 +24,8 @@ from bryony_service.store.lookups import Lookups
 
 HOUSE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 POLL_SECONDS = 0.1
+POLLS_A_SECOND = 10
+POLLS_AN_HOUR = 36_000
 IDLE_SECONDS = 600
 KEYS_KEPT_DAYS = 35
 
@@ -117,11 +119,14 @@ class Node:
         up, polls = True, 0
         while True:
             try:
-                if polls % 10 == 0 or not up:
-                    await self._wake_the_due(resumed=not up)
+                if polls % POLLS_A_SECOND == 0 or not up:
+                    if not up:
+                        self.resume_clocks()
+                    self._rest_the_idle()
+                    await self._wake_the_due()
                     up = True
                 await self._wake_the_watched()
-                if polls % 36_000 == 600:
+                if polls % POLLS_AN_HOUR == 60 * POLLS_A_SECOND:  # First a minute after the start.
                     await self.forget_old_keys()
             except Unavailable:
                 up = False
@@ -131,12 +136,12 @@ class Node:
             polls += 1
             await asyncio.sleep(POLL_SECONDS if up else 5 * POLL_SECONDS)
 
-    async def _wake_the_due(self, resumed: bool) -> None:
-        if resumed:
-            self.resume_clocks()
+    def _rest_the_idle(self) -> None:
         for house in self.houses.values():
             if time.monotonic() - house.writer.last_used > IDLE_SECONDS and not house.writer.feed.watchers:
                 house.writer.rest()
+
+    async def _wake_the_due(self) -> None:
         async with self.database.glancing() as connection:
             due = await connection.fetch("SELECT house FROM heads WHERE due <= greatest(at, $1)", clock.now())
         for (name,) in due:

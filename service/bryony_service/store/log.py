@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any, NamedTuple
 
 from bryony_domain.audit.lines import withhold
@@ -103,28 +104,19 @@ async def find_events(
     no_secrets_of: Sequence[str] | None = None,
     newest: bool = False,
 ) -> list[Stored]:
-    filters = {
-        "player = {}": player,
-        "stream = {}": stream,
-        "round = {}": round,
-        "type = {}": type,
-        "actor = {}": actor,
-    }
-    conditions = filters | {"NOT (secret AND round = ANY({}))": no_secrets_of}
+    asked = {"player": player, "stream": stream, "round": round, "type": type, "actor": actor}
+    filters = {name: value for name, value in (asked | {"no_secrets_of": no_secrets_of}).items() if value is not None}
+    select = partial(_select, connection, house, limit=limit, newest=newest)
     if round is None:
-        return await _select(connection, house, after, through, limit, conditions, newest=newest)
+        return await select(after, through, filters)
     span = await round_span(connection, house, round)
     if span is None or stream not in (None, span.table):
         return []
     after, last = max(after, span.first - 1), min(through, span.last or through)
-    found = await _select(
-        connection, house, after, last, limit, conditions | {"stream = {}": span.table}, newest=newest
-    )
+    found = await select(after, last, filters | {"stream": span.table})
     if span.latest > last:
         # A correction may come a million events later, so it is found by the index of rounds and not along the table.
-        found += await _select(
-            connection, house, max(after, last), through, limit, conditions, "AND type LIKE 'round.%'", newest
-        )
+        found += await select(max(after, last), through, filters, also="AND type LIKE 'round.%'")
     return sorted(found, key=lambda event: event.position, reverse=newest)[:limit]
 
 
@@ -143,27 +135,29 @@ async def _select(
     house: str,
     after: int,
     through: int,
+    filters: Mapping[str, Any],
+    *,
     limit: int | None,
-    conditions: Mapping[str, Any],
+    newest: bool,
     also: str = "",
-    newest: bool = False,
 ) -> list[Stored]:
+    where = [
+        f"AND NOT (secret AND round = ANY(${number}))" if name == "no_secrets_of" else f"AND {name} = ${number}"
+        for number, name in enumerate(filters, 5)
+    ]
     way = "DESC" if newest else "ASC"
-    given = {condition: value for condition, value in conditions.items() if value is not None}
-    by_block = given.keys() & {"type = {}", "actor = {}"} and not given.keys() & {
-        "player = {}",
-        "stream = {}",
-        "round = {}",
-    }
+    order = f"position {way}"
+    if filters.keys() & {"type", "actor"} and not filters.keys() & {"player", "stream", "round"}:
+        where.append(f"AND {IN_BLOCKS}")
+        order = f"{BLOCK} {way}, {order}"
     rows = await connection.fetch(
-        f"""SELECT position, stream, round, secret, line FROM {_BY_PLAYER if "player = {}" in given else "events"}
-            WHERE house = $1 AND position > $2 AND position <= $3 {also}
-            {" ".join("AND " + condition.format(f"${number}") for number, condition in enumerate(given, 5))}
-            {f"AND {IN_BLOCKS} ORDER BY {BLOCK} {way}," if by_block else "ORDER BY"} position {way} LIMIT $4""",
+        f"""SELECT position, stream, round, secret, line FROM {_BY_PLAYER if "player" in filters else "events"}
+            WHERE house = $1 AND position > $2 AND position <= $3 {also} {" ".join(where)}
+            ORDER BY {order} LIMIT $4""",
         house,
         after,
         through,
         limit,
-        *given.values(),
+        *filters.values(),
     )
     return [Stored(*row) for row in rows]

@@ -57,6 +57,7 @@ class Writer:
         self._orders: deque[Order] = deque()
         self._reads: list[_Read] = []
         self._stale = False
+        """The head must be read again before the next reads are answered."""
         self._wary = 0
         self._task: asyncio.Task[None] | None = None
         self._alarm: tuple[str, asyncio.TimerHandle] | None = None
@@ -150,6 +151,7 @@ class Writer:
         return self._next_batch(at_most), reads, stale
 
     def _next_batch(self, at_most: int) -> list[Order]:
+        """An order with a `before` makes a batch of its own."""
         orders = self._orders
         if orders and orders[0].before:
             return [orders.popleft()]
@@ -161,8 +163,11 @@ class Writer:
     async def _serve(
         self, orders: Sequence[Order], reads: list[_Read], stale: bool, again: bool = True, turns: int = 1
     ) -> None:
-        if not orders and not stale and self._cache.head and not (reads := self._look_in_memory(reads)):
-            return
+        """Answer these, and up to `turns` batches in all on the same connection. An outage may be tried `again`, once."""
+        if not orders and not stale and self._cache.head:
+            reads = self._look_in_memory(reads)
+            if not reads:
+                return
         try:
             async with self._database.writing() as connection:
                 await self._turn(connection, orders, reads)
@@ -181,8 +186,9 @@ class Writer:
             await self._cache.catch_up(connection, await read_head(connection, self._house))
         if orders or self._timer_is_due():
             await self._commit(connection, orders)
-        for look, seen in self._look_in_memory(reads):
-            await self._look(connection, look, seen)
+        for read in self._look_in_memory(reads):
+            while missing := self._look(read):
+                await self._cache.fetch(connection, missing, may_move=True)
             self._cache.trim()
 
     async def _recover(self, error: Exception, orders: list[Order], reads: list[_Read], again: bool) -> None:
@@ -211,25 +217,19 @@ class Writer:
 
     def _look_in_memory(self, reads: list[_Read]) -> list[_Read]:
         """Answer the reads that need nothing fetched, and give back the others."""
-        lacking = []
-        for look, seen in reads:
-            if not seen.done():
-                try:
-                    seen.set_result(look(self._cache.books))
-                except Missing:
-                    lacking.append((look, seen))
-                except Exception as error:
-                    seen.set_exception(error)
-        return lacking
+        return [read for read in reads if self._look(read)]
 
-    async def _look(self, connection: Connection, look: Callable[[Books], Any], seen: asyncio.Future[Any]) -> None:
-        while not seen.done():
+    def _look(self, read: _Read) -> Missing | None:
+        """Answer a read, or give what the books lack for it."""
+        look, seen = read
+        if not seen.done():
             try:
                 seen.set_result(look(self._cache.books))
             except Missing as missing:
-                await self._cache.fetch(connection, missing, may_move=True)
+                return missing
             except Exception as error:
                 seen.set_exception(error)
+        return None
 
     async def _commit(self, connection: Connection, orders: Sequence[Order]) -> None:
         started = time.perf_counter()
