@@ -1,6 +1,5 @@
 """Revaelor's Folly: fourteen tricks to build a hand from the stock, and then a race to seven with it."""
 
-from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -9,8 +8,9 @@ from msgspec.structs import replace
 from bryony_domain.events import Fact, fact
 from bryony_domain.games.cards.decks import MINOR_ARCANA, Cards
 from bryony_domain.games.cards.pack import Pack, left_of
-from bryony_domain.games.cards.tricks import PlayCard, Trick, TrickRules, Tricks, TrickTaken, TrickTaker, takers
-from bryony_domain.games.contract import Awaited, Game, Move, Pot, Seat, Shuffle, Start, Tell, Turn
+from bryony_domain.games.cards.trick_game import TrickGame, TrickState
+from bryony_domain.games.cards.tricks import Trick, TrickRules, Tricks, TrickTaken, TrickTaker, takers
+from bryony_domain.games.contract import Awaited, Move, Seat, Shuffle, Start, Tell, Turn
 from bryony_domain.games.options import PotOptions
 from bryony_domain.refusals import Invalid
 
@@ -51,12 +51,7 @@ class PrizeTaken(Fact, frozen=True):
     card: str
 
 
-class State(Struct, frozen=True):
-    stake: int
-    seats: tuple[Seat, ...]
-    pack: Pack
-    tricks: Tricks
-    dealt: bool = False
+class State(TrickState, frozen=True):
     prize: str | None = None
     """The card turned up for the winner of this trick. There is one for as long as the first part lasts."""
 
@@ -72,7 +67,7 @@ class RevaelorsFollyView(Struct, frozen=True):
     last_trick: TrickTaken | None
 
 
-class RevaelorsFolly(Game[PotOptions, State]):
+class RevaelorsFolly(TrickGame[State]):
     id = "revaelors_folly"
     name = "Revaelor's Folly"
     rules = (
@@ -81,12 +76,9 @@ class RevaelorsFolly(Game[PotOptions, State]):
         "that you have built, the first to take seven tricks wins the pot."
     )
     players = (2,)
-    options = PotOptions
     view_type = RevaelorsFollyView
-    playing_moves = (PlayCard,)
     most_steps = 2 * (HAND + 2 * TRICKS_TO_WIN - 1)
     deck = MINOR_ARCANA
-    has_secrets = True
 
     def start(self, options: PotOptions, start: Start) -> State:
         seats = start.seats
@@ -97,32 +89,25 @@ class RevaelorsFolly(Game[PotOptions, State]):
             return Shuffle(MINOR_ARCANA.ids)
         turn = state.tricks.turn
         if state.prize is None and state.tricks.taken[turn] == TRICKS_TO_WIN:
-            return Pot(dict.fromkeys(state.seats, state.stake), (turn,), state.seats[-1], "first to seven tricks")
+            return state.won_by((turn,), "first to seven tricks")
         return Turn((turn,))
 
     def shuffled(self, state: State, cards: tuple[str, ...], tell: Tell) -> State:
         pack, (prize,) = Pack.of(MINOR_ARCANA, state.seats, cards).deal(HAND, tell).turn_up(1, tell)
         return replace(state, pack=pack, prize=prize, dealt=True)
 
-    def moves(self, state: State, seat: Seat) -> Iterable[Move]:
-        return state.tricks.moves(state.pack)
-
-    def check(self, state: State, seat: Seat, move: Move) -> None:
-        assert isinstance(move, PlayCard)
-        state.tricks.check(state.pack, move)
-
     def play(self, state: State, seat: Seat, move: Move, tell: Tell) -> State:
-        assert isinstance(move, PlayCard)
-        pack, tricks = state.tricks.play(state.pack, move, tell)
-        if tricks.trick or state.prize is None:
-            return replace(state, pack=pack, tricks=tricks)
-        winner = tricks.turn
+        state = super().play(state, seat, move, tell)
+        if state.tricks.trick or state.prize is None:
+            return state
+        winner = state.tricks.turn
         tell(PrizeTaken(winner, state.prize))
-        pack = pack.give(winner, (state.prize,)).draw(left_of(state.seats, winner), 1, tell)
+        pack = state.pack.give(winner, (state.prize,)).draw(left_of(state.seats, winner), 1, tell)
         if not pack.stock:
-            return replace(state, pack=pack, tricks=Tricks.led_by(winner, state.seats, RULES, tricks.last), prize=None)
+            second_part = Tricks.led_by(winner, state.seats, RULES, state.tricks.last)
+            return replace(state, pack=pack, tricks=second_part, prize=None)
         pack, (prize,) = pack.turn_up(1, tell)
-        return replace(state, pack=pack, tricks=tricks, prize=prize)
+        return replace(state, pack=pack, prize=prize)
 
     def view(self, state: State, seat: Seat | None) -> RevaelorsFollyView:
         pack, tricks = state.pack, state.tricks
