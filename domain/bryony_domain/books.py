@@ -47,6 +47,9 @@ class Missing(Exception):
         self.ids = ids  # None asks for every record of the kind.
 
 
+Mark = tuple[int, int, str]
+"""A moment that the books can be taken back to: the length of the journal, the position and the time."""
+
 _UNKNOWN: Any = object()
 
 
@@ -66,6 +69,7 @@ class Books:
         """The live round of every open table, by table. Even partial books hold them all."""
         self.shelves: dict[str, dict[str, Any]] = {kind: {} for kind in RECORD_KINDS}
         self.shelves |= {BALANCE: self.balances, ROUND: self.rounds}
+        """All that is held, by kind and id. None stands for a record that is known not to exist."""
         self.complete: set[str] = set()
         """The kinds of which partial books hold every record."""
         self._journal: list[tuple[str, str, Any]] = []
@@ -139,6 +143,7 @@ class Books:
             self._set(BALANCE, account, self.balance(account) + amount)
 
     def _follows(self, kind: str, id: str) -> bool:
+        """Whether a change to this is applied, and not passed over."""
         return self.mode != "following" or id in self.shelves[kind] or kind in self.complete
 
     def _set(self, kind: str, id: str, value: Any) -> None:
@@ -148,10 +153,10 @@ class Books:
 
     # The journal
 
-    def mark(self) -> tuple[int, int, str]:
+    def mark(self) -> Mark:
         return len(self._journal), self.position, self.at
 
-    def undo(self, mark: tuple[int, int, str]) -> None:
+    def undo(self, mark: Mark) -> None:
         length, self.position, self.at = mark
         while len(self._journal) > length:
             kind, id, before = self._journal.pop()

@@ -63,12 +63,13 @@ class Decision:
         self.events.append(event)
 
 
+def insufficient_funds(transfer: Transfer, held: int) -> Refusal:
+    return Refusal("insufficient_funds", f"This needs {transfer.amount} from {transfer.source}, which holds {held}.")
+
+
 def _refuse_overdraft(transfer: Transfer, left: int) -> None:
     if transfer.source != CAGE:
-        raise Refusal(
-            "insufficient_funds",
-            f"This needs {transfer.amount} from {transfer.source}, which holds {left + transfer.amount}.",
-        )
+        raise insufficient_funds(transfer, left + transfer.amount)
     # The cage is the other side of every coin, so bounding it bounds every balance.
     if left < -MAX_BALANCE:
         raise Refusal(

@@ -11,6 +11,7 @@ from bryony_domain.tables.draws import Chance
 
 __all__ = ["CHAPTERS", "decide", "decode", "encode"]
 
+# Importing a module registers its events and commands. Naming it here keeps a linter from dropping the import.
 CHAPTERS = (
     *(founding, tokens, sign_in, players, limits, cage, reversals, approvals, day, guests),
     *(seating, banks, betting, moves, play, settlement, timers, clocks, pit, corrections),

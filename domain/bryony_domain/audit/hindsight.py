@@ -31,6 +31,7 @@ class _Glimpse(Struct, Generic[D]):
 
 
 def _glimpse(field: str, kind: Any) -> msgspec.json.Decoder[_Glimpse[Any]]:
+    """A decoder that reads an event's round and one field of its `data`, whatever its type."""
     return msgspec.json.Decoder(_Glimpse[msgspec.defstruct(field, [(field, kind)])])  # type: ignore[misc]
 
 
@@ -68,12 +69,14 @@ class Promise:
         self.commitment = commitment
         self.player_seeds: tuple[str, ...] = ()
         self.draws: dict[int, tuple[int, Throw | Shuffle, tuple[Any, ...]]] = {}
+        """Each draw's number, what was asked for, and what the log says came of it."""
         self.blinds: dict[int, str] = {}
 
     def opened_by(self, seed: str) -> bool:
         return bool(_HEX_32_BYTES.fullmatch(seed)) and draws.commitment(bytes.fromhex(seed)) == self.commitment
 
     def broken(self, seed: str, shown_at: int) -> Finding | None:
+        """The first draw or blind that does not follow from the seed."""
         secret = bytes.fromhex(seed)
         return earliest(
             next(self._false_draws(secret, shown_at), None), next(self._false_blinds(secret, shown_at), None)
@@ -85,11 +88,11 @@ class Promise:
             if (true := derive(seed, mix, number, asked)) == logged:
                 continue
             if isinstance(asked, Throw):
-                what = f"This throw shows {list(logged)}", f"{list(true)}"
+                said, due = f"This throw shows {list(logged)}", f"{list(true)}"
             else:
                 place = next(place for place, card in enumerate(true) if card != logged[place])
-                what = f"Card {place + 1} of this shuffle is {logged[place]}", f"{true[place]}"
-            yield Finding(position, "wrong_draw", f"{what[0]}, but the seed shown at {shown_at} gives {what[1]}.")
+                said, due = f"Card {place + 1} of this shuffle is {logged[place]}", f"{true[place]}"
+            yield Finding(position, "wrong_draw", f"{said}, but the seed shown at {shown_at} gives {due}.")
 
     def _false_blinds(self, seed: bytes, shown_at: int) -> Iterator[Finding]:
         for position, logged in self.blinds.items():

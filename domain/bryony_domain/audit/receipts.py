@@ -1,6 +1,6 @@
 """One ended round, checked without the rest of the log."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import takewhile
 from typing import Annotated
 
@@ -51,6 +51,7 @@ class RoundReplay:
         self.round = round
         self.books = Books()
         self._head = head
+        self._day = ""
         self._lines: dict[int, bytes] = {}
         self.referee = Referee(self.books, self._lines.get)
         self.as_signed = False
@@ -76,7 +77,8 @@ class RoundReplay:
                 raise Unsound(position, "not_included", "This event's proof does not lead to the checkpoint's root.")
             if position <= last:
                 raise Unsound(position, "out_of_sequence", f"The receipt has this event after number {last}.")
-            self._lines[last := position] = line
+            self._lines[position] = line
+            last = position
         self.as_signed = True
 
     def _play(self, events: list[Event[Fact]]) -> None:
@@ -137,10 +139,7 @@ class RoundReplay:
             RULES[type(command)].decide(decision, command)
         else:
             raise Invalid("not_a_command", "Nothing before it leads to it.")
-        return list(self._own(decision.events))
-
-    def _own(self, events: list[Event[Fact]]) -> Iterator[Event[Fact]]:
-        return (event for event in events if event.round == self.round)
+        return [event for event in decision.events if event.round == self.round]
 
     def _open(self, decision: Decision, first: Event[Fact], opened: RoundOpened) -> None:
         if self.books.rounds:

@@ -1,7 +1,6 @@
 """A whole log played again: every command is decided anew, from nothing but the events before it."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from msgspec import Struct
 
@@ -10,14 +9,14 @@ from bryony_domain.audit.findings import Finding, OpenRound, Unsound, earliest
 from bryony_domain.audit.lines import UNREADABLE, Withheld, read_event, read_withheld, require_position, require_same
 from bryony_domain.audit.referee import Referee
 from bryony_domain.audit.tape import Tape
-from bryony_domain.books import Books
+from bryony_domain.books import Books, Mark
 from bryony_domain.decision import RULES
 from bryony_domain.events import Event, Fact
 from bryony_domain.house import tokens
 from bryony_domain.house.founding import HouseOpened
 from bryony_domain.house.roles import PLAYERS, require, require_own
 from bryony_domain.refusals import Rejection
-from bryony_domain.tables.round import Round
+from bryony_domain.tables.round import LiveRound, Round
 from bryony_domain.tables.round_events import Drawn, Moved, RoundSettled, RoundVoided
 
 
@@ -65,13 +64,13 @@ class Replay:
         assert self.finding or self.books.position == self._tape.head.size, "a sound log has been read to its end"
 
     def open_rounds(self) -> list[OpenRound]:
-        from_table = self.books.shelves["live_round"]
+        opened = {live.round: live.first for live in self.books.every(LiveRound)}
         return [
             OpenRound(
                 round=round.id,
                 table=round.table,
                 game=round.game.id,
-                opened=from_table[round.table].first,
+                opened=opened[round.id],
                 at_stake=round.staked,
                 draws=round.draws if round.chance == "seeded" else 0,
                 withheld=veil.withheld if (veil := self._veils.get(round.id)) else 0,
@@ -100,8 +99,11 @@ class Replay:
         before = self.books.mark()
         due = self.referee.decide(first, self._decide)
         for count, event in enumerate(due):
-            if event.secret and read_withheld(self._tape.line(event.position) or b""):
-                return self._stop_at_veil(due[:count], event, before)
+            if event.secret and (withheld := self._withheld_at(event.position)):
+                if withheld.round != event.round:
+                    detail = f"The secret that is due here is of {event.round}."
+                    raise Unsound(event.position, "wrongly_withheld", detail)
+                return self._stop_at_veil(due[:count], before)
             if self._veils and (finding := self._ends_veiled_round(event)):
                 raise Unsound(finding.position, finding.code, finding.detail)
             self._confirm(event)
@@ -111,22 +113,21 @@ class Replay:
         try:
             self.referee.confirm(event)
         except Unsound:
-            if read_withheld(self._tape.line(event.position) or b""):
+            if self._withheld_at(event.position):
                 detail = f"The rules call for {event.type} here, which holds no secret and may not be withheld."
                 raise Unsound(event.position, "wrongly_withheld", detail) from None
             raise
 
     # Rounds with secrets that are still in play
 
-    def _stop_at_veil(self, seen: list[Event[Fact]], secret: Event[Fact], before: Any) -> list[Event[Fact]]:
+    def _withheld_at(self, position: int) -> Withheld | None:
+        return read_withheld(self._tape.line(position) or b"")
+
+    def _stop_at_veil(self, seen: list[Event[Fact]], before: Mark) -> list[Event[Fact]]:
         """The rest of the decision rested on made-up cards or dice, so take it back."""
         self.books.undo(before)
         for event in seen:
             self.books.evolve(event)
-        withheld = read_withheld(self._tape.line(secret.position) or b"")
-        assert withheld is not None
-        if withheld.round != secret.round:
-            raise Unsound(secret.position, "wrongly_withheld", f"The secret that is due here is of {secret.round}.")
         return seen
 
     def _pass_withheld(self, withheld: Withheld, position: int) -> None:

@@ -8,7 +8,8 @@ from bryony_domain.events import Event, Fact
 from bryony_domain.games.catalogue import GAMES
 from bryony_domain.games.contract import Item, Withdraw
 from bryony_domain.ledger.accounts import purse
-from bryony_domain.tables.round_events import Moved, Result, RoundSettled
+from bryony_domain.tables.correction_events import RoundResettled
+from bryony_domain.tables.round_events import Moved, Result, RoundSettled, RoundVoided
 
 _CAUSES = {
     "cage.bought_in": "Buy-in",
@@ -53,7 +54,7 @@ def movement(event: Event[Fact], player: str, balance: int) -> Movement:
 
 
 def _results(fact: Fact) -> tuple[Result, ...]:
-    return getattr(getattr(fact, "entered", fact), "results", ())
+    return fact.results if isinstance(fact, RoundSettled | RoundVoided | RoundResettled) else ()
 
 
 def _cause(event: Event[Any], items: tuple[Item, ...]) -> str:
@@ -66,7 +67,8 @@ def _cause(event: Event[Any], items: tuple[Item, ...]) -> str:
         return f"{game}: bet on {spot}" if spot else f"{game}: stake"
     if isinstance(fact, RoundSettled):
         net = sum(item.net for item in items)
-        return f"{GAMES[fact.game].name}: {f'won {net}' if net > 0 else f'lost {-net}' if net else 'even'}"
+        outcome = f"won {net}" if net > 0 else f"lost {-net}" if net < 0 else "even"
+        return f"{GAMES[fact.game].name}: {outcome}"
     return _CAUSES.get(event.type, event.type)
 
 

@@ -203,6 +203,10 @@ def _book(
             folio.add(Line("stretch", day, table, stretch, circle, scale, game.id), signed)
             wholes.append(tally)
 
+    if not game.top_odds:
+        _watch_pairs(folio, event, settled, struck)
+        return
+
     def weigh(luck: Luck, odds: int, tally: Tally, carried: int) -> None:
         stray, variance = ((tally.house_win + carried) * scale - tally.expected) / scale, tally.variance / scale**2
         if struck:
@@ -210,16 +214,18 @@ def _book(
         else:
             luck.add(stray, variance, odds, event.at)
 
-    if game.top_odds:
-        carried = [_carried(result) for result in settled.results]
-        whole = Tally._make(map(sum, zip(*wholes, strict=True)))
-        weigh(folio.watch(TableWatch, table).luck, TABLE_ODDS, whole, sum(carried))
-        for result, own in zip(settled.results, carried, strict=True):
-            weigh(folio.watch(PlayerWatch, result.player).luck, PLAYER_ODDS, players[result.player], own)
-        return
+    carried = [_carried(result) for result in settled.results]
+    whole = Tally._make(map(sum, zip(*wholes, strict=True)))
+    weigh(folio.watch(TableWatch, table).luck, TABLE_ODDS, whole, sum(carried))
+    for result, own in zip(settled.results, carried, strict=True):
+        weigh(folio.watch(PlayerWatch, result.player).luck, PLAYER_ODDS, players[result.player], own)
+
+
+def _watch_pairs(folio: Folio, event: Event[Fact], settled: RoundSettled, struck: bool) -> None:
+    """Where the house is not the banker it has no luck to watch, only the coin that passes between players."""
     for pair, coins in _flows(settled):
         watch = folio.watch(PairWatch, pair)
-        watch.table = table
+        watch.table = event.stream
         if struck:
             watch.flow.take_back(coins)
         else:

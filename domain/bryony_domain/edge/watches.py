@@ -11,6 +11,7 @@ LOW_BANK = 4
 """A bank is low once it is down to one part in so many of what it was last left with."""
 
 _STRETCHES = 64
+"""A chart gains so many points each time that the day's rounds double."""
 
 
 class Watch(Struct, omit_defaults=True):
@@ -48,7 +49,8 @@ class DayWatch(Watch):
 
         Stretches lengthen as the day goes on, so that a chart has a few hundred points for a party and for a million rounds.
         """
-        if self.rounds % (1 << max((self.rounds // _STRETCHES).bit_length() - 1, 0)) == 0:
+        doublings = max((self.rounds // _STRETCHES).bit_length() - 1, 0)
+        if self.rounds % 2**doublings == 0:
             self.stretch = at
         self.rounds += 1
         return self.stretch

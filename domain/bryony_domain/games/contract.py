@@ -60,6 +60,13 @@ class Back(Move, frozen=True, tag="back"):
     event = "came_back"
 
 
+def illegal_move() -> Invalid:
+    return Invalid("illegal_move", "That is not a legal move now. The table's `moves` lists those that are.")
+
+
+# What a game tells
+
+
 class Secret(Fact, frozen=True, kw_only=True):
     """A fact that is withheld until the round ends. The table fills in the blind.
 
@@ -187,7 +194,7 @@ class Pot(Struct, frozen=True):
     put_in: Mapping[Seat, int]
     """By every entrant; never more than was held."""
     winners: tuple[Seat, ...]
-    """None for a drawn game, which returns the stakes."""
+    """Empty for a drawn game, which returns the stakes."""
     dealer: Seat
     """Odd coins go from this seat's left."""
     ruling: str | None = None
@@ -227,6 +234,7 @@ class Game(ABC, Generic[OptionsT, StateT]):
     scale: ClassVar[int] = 1
     """The denominator of `expectation`."""
     unseats_the_broke: ClassVar[bool] = False
+    """Whether a settlement frees the seat of a player who has no coin left and nothing in play."""
 
     # Before play
 
@@ -273,7 +281,7 @@ class Game(ABC, Generic[OptionsT, StateT]):
     def check(self, state: StateT, seat: Seat, move: Move) -> None:
         """Refuse a move that is not legal. A game with many moves, or with reasons to give, says so itself."""
         if move not in self.moves(state, seat):
-            raise Invalid("illegal_move", "That is not a legal move now. The table's `moves` lists those that are.")
+            raise illegal_move()
 
     def hides(self, state: StateT, move: Move) -> bool:
         """Whether the move itself is a secret, as a face-down discard is."""

@@ -119,8 +119,9 @@ class Gluckshaus(Game[GluckshausOptions, State]):
         if not purse.pieces:
             tell(WentOut(purse.seat))
         purses = (*state.purses[:turn], purse, *state.purses[turn + 1 :])
-        while not purses[turn := (turn + 1) % len(purses)].pieces:
-            pass
+        turn = (turn + 1) % len(purses)
+        while not purses[turn].pieces:
+            turn = (turn + 1) % len(purses)
         last = GluckshausThrow(purse.seat, faces, happened, gained)
         return replace(state, purses=purses, turn=turn, rooms=rooms, dowry=dowry, throws=state.throws + 1, last=last)
 

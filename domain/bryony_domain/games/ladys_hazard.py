@@ -109,9 +109,9 @@ class LadysHazard(Game[HazardOptions, State]):
     def thrown(self, state: State, faces: tuple[int, ...], tell: Tell) -> State:
         throw, banker = read(faces), state.banker
         if banker is None or banker.means == "nothing":
-            return State(state.cee_lo, tuple(_face(bet, throw, None, state.cee_lo) for bet in state.bets), throw)
+            return State(state.cee_lo, tuple(_judged(bet, throw, None, state.cee_lo) for bet in state.bets), throw)
         thrower = next(bet for bet in state.bets if bet.net is None)
-        bets = (_face(bet, banker, throw, state.cee_lo) if bet is thrower else bet for bet in state.bets)
+        bets = (_judged(bet, banker, throw, state.cee_lo) if bet is thrower else bet for bet in state.bets)
         return replace(state, bets=tuple(bets))
 
     def view(self, state: State, seat: Seat | None) -> HazardView:
@@ -123,7 +123,7 @@ class LadysHazard(Game[HazardOptions, State]):
         return edge * total, variance * squares + covariance * (total**2 - squares)
 
 
-def _face(bet: HazardBet, banker: HazardThrow, throw: HazardThrow | None, cee_lo: bool) -> HazardBet:
+def _judged(bet: HazardBet, banker: HazardThrow, throw: HazardThrow | None, cee_lo: bool) -> HazardBet:
     won = outcome(banker, throw, cee_lo)
     return HazardBet(bet.seat, bet.amount, throw, None if won is None else won * bet.amount)
 

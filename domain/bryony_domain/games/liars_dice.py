@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from bryony_domain.events import Fact, fact
 from bryony_domain.games.contract import DIE, Awaited, Game, Move, Pot, Seat, Start, Tell, Throw, Turn
 from bryony_domain.games.options import PotOptions
+from bryony_domain.ledger.pot import clockwise
 from bryony_domain.refusals import Invalid, Refusal
 
 DICE_EACH = 5
@@ -166,8 +167,7 @@ class LiarsDice(Game[LiarsDiceOptions, State]):
 
 def _next(players: tuple[DiceHeld, ...], seat: Seat) -> Seat:
     """The nearest player with dice on this seat's left."""
-    still_in = [player.seat for player in players if player.dice]
-    return min([other for other in still_in if other > seat] or still_in)
+    return clockwise([player.seat for player in players if player.dice], seat)[0]
 
 
 GAME = LiarsDice()

@@ -7,14 +7,13 @@ from msgspec import Meta, Struct
 from bryony_domain.ledger.accounts import MAX_AMOUNT, Amount, AmountOrZero
 
 Seconds = Annotated[float, Meta(ge=0.01, le=86_400)]
+IdleRounds = Annotated[int, Meta(ge=1, le=10_000, description="Free a seat after so many rounds out.")]
 Rake = Annotated[int, Meta(ge=0, le=10_000, description="In hundredths of a percent of what the losers pay.")]
 
 
 class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     auto_deal: Annotated[bool, Meta(description="Start once everyone seated has entered.")] = False
-    idle_rounds: Annotated[int, Meta(ge=1, le=10_000, description="Free a seat after so many rounds out.")] | None = (
-        None
-    )
+    idle_rounds: IdleRounds | None = None
     betting_seconds: Seconds | None = 60.0
     move_seconds: Seconds | None = 60.0
 

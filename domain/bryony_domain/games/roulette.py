@@ -153,6 +153,7 @@ class Roulette(Game[RouletteOptions, State]):
         return RouletteView(state.pocket, state.undecided, state.imprisoned)
 
     def expectation(self, options: RouletteOptions, items: Sequence[Item]) -> tuple[int, int]:
+        # What the players get back in each pocket. The house wins the stakes less that, so it varies just as much.
         returns = [0] * 37
         staked = booked = 0
         for item in items:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bryony_domain.books import HOUSE, Books
-from bryony_domain.decision import Decision, command
+from bryony_domain.decision import Decision, command, insufficient_funds
 from bryony_domain.events import Event, fact
 from bryony_domain.house.approvals import held_back
 from bryony_domain.house.limits import check_buy_in
@@ -11,7 +11,6 @@ from bryony_domain.house.players import count_buy_in, find_player
 from bryony_domain.house.roles import CASHIERS, MANAGERS, OWNERS
 from bryony_domain.house.totals import CountedFact, count_transfers
 from bryony_domain.ledger.accounts import CAGE, VAULT, Amount, Transfer, purse
-from bryony_domain.refusals import Refusal
 
 
 @fact("vault.deposited")
@@ -41,7 +40,7 @@ class GiftGiven(CountedFact, frozen=True):
 def require_funds(books: Books, transfer: Transfer) -> None:
     """Refuse now, so that nobody is asked to approve what could not be paid."""
     if transfer.source != CAGE and transfer.amount > (held := books.balance(transfer.source)):
-        raise Refusal("insufficient_funds", f"This needs {transfer.amount} from {transfer.source}, which holds {held}.")
+        raise insufficient_funds(transfer, held)
 
 
 def _pay_once_approved(decision: Decision, asked: CountedFact, transfer: Transfer) -> None:

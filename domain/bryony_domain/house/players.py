@@ -48,6 +48,7 @@ def at_stake(books: Books, player: Player) -> int:
 
 
 def today(books: Books, player: Player, position: int = 0) -> PlayersDay:
+    """The player's figures for the open day. If they have none yet, blank ones that count from `position`."""
     # By the date alone, or closing a day early would hand everyone fresh limits.
     date = books.house.day[:10]
     return player.day if player.day is not None and player.day.date == date else PlayersDay(date, position)
@@ -62,9 +63,9 @@ def count_buy_in(books: Books, event: Event[Any], amount: int) -> None:
 
 
 def count_winnings(books: Books, event: Event[Any], player: str, net: int) -> None:
-    def counted(player: Player) -> Player:
-        day = today(books, player, event.position)
-        return replace(player, day=replace(day, won=day.won + net))
+    def counted(before: Player) -> Player:
+        day = today(books, before, event.position)
+        return replace(before, day=replace(day, won=day.won + net))
 
     if net:
         books.update(Player, player, counted)

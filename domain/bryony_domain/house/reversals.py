@@ -37,6 +37,7 @@ class Reversed(Quoting, frozen=True):
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         def unbought(player: Player) -> Player:
+            """A buy-in of an earlier day makes no room under this day's limit."""
             day = player.day
             if day is None or self.original < day.first:
                 return player

@@ -39,10 +39,9 @@ def exposure(books: Books, table: str) -> int:
     return round.game.exposure(round.wagers.values()) if round else 0
 
 
-def make_up(decision: Decision, account: Literal["bank", "rake"], lacking: int) -> None:
+def make_up(decision: Decision, account: str, lacking: int) -> None:
     if lacking > 0:
-        table = decision.stream
-        decision.emit(MadeUp(), [Transfer(VAULT, bank(table) if account == "bank" else rake(table), lacking)])
+        decision.emit(MadeUp(), [Transfer(VAULT, account, lacking)])
 
 
 def return_to_vault(decision: Decision) -> None:

@@ -67,7 +67,7 @@ class Correction(Record, frozen=True):
 
     faces: tuple[int, ...]
     results: tuple[Result, ...]
-    """None at all if the round now counts for nothing."""
+    """Empty if the round now counts for nothing."""
     prisoners_struck: bool = False
     """Those that it inherited should never have been made."""
     covered: dict[str, int] = field(default_factory=dict)

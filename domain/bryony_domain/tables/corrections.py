@@ -122,13 +122,11 @@ def _resettle(decision: Decision, played: FirstPlay, results: Sequence[Result]) 
     covered = _cover(books, differences, standing)
     to_rake = taken_by_the_house(results) - taken_by_the_house(standing.results)
     to_bank = -sum(differences.values()) - to_rake
-    lacking = {
-        "bank": exposure(books, table) - to_bank - books.balance(accounts.bank(table)),
-        "rake": -to_rake - books.balance(accounts.rake(table)),
-    }
-    _require_vault(books, sum(max(amount, 0) for amount in (*lacking.values(), *covered.values())))
-    make_up(decision, "bank", lacking["bank"])
-    make_up(decision, "rake", lacking["rake"])
+    bank_lacks = exposure(books, table) - to_bank - books.balance(accounts.bank(table))
+    rake_lacks = -to_rake - books.balance(accounts.rake(table))
+    _require_vault(books, sum(max(amount, 0) for amount in (bank_lacks, rake_lacks, *covered.values())))
+    make_up(decision, accounts.bank(table), bank_lacks)
+    make_up(decision, accounts.rake(table), rake_lacks)
     gains = {purse(player): difference for player, difference in differences.items()}
     gains |= {accounts.rake(table): to_rake, accounts.bank(table): to_bank}
     stakes = accounts.stakes(table)
@@ -143,12 +141,12 @@ def _resettle(decision: Decision, played: FirstPlay, results: Sequence[Result]) 
 
 def _cover(books: Books, differences: dict[str, int], standing: Correction) -> dict[str, int]:
     """The house pays what a player owes and has spent. If a later correction pays them again, that comes back first."""
-    covered = {
-        player: max(-difference - books.balance(purse(player)), 0)
-        if difference < 0
-        else -min(difference, standing.covered.get(player, 0))
-        for player, difference in differences.items()
-    }
+    covered = {}
+    for player, difference in differences.items():
+        if difference < 0:
+            covered[player] = max(-difference - books.balance(purse(player)), 0)
+        else:
+            covered[player] = -min(difference, standing.covered.get(player, 0))
     return {player: amount for player, amount in covered.items() if amount}
 
 

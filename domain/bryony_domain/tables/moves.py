@@ -5,9 +5,9 @@ from typing import Any
 
 from bryony_domain.books import Books
 from bryony_domain.decision import Decision, command
-from bryony_domain.games.contract import Back, Move, Seat, Throw, ThrowNow, Withdraw
+from bryony_domain.games.contract import Back, Move, Seat, Throw, ThrowNow, Withdraw, illegal_move
 from bryony_domain.house.roles import DEALERS, PLAYERS, TIMER, require, require_own
-from bryony_domain.refusals import Invalid, Malformed, Refusal
+from bryony_domain.refusals import Malformed, Refusal
 from bryony_domain.tables import betting
 from bryony_domain.tables.draws import MAX_SEED_BYTES
 from bryony_domain.tables.play import carry_on, current_round, deal_if_all_are_in, make_move
@@ -58,10 +58,10 @@ def _in_play(decision: Decision, round: Round, moved: Moved[Any]) -> None:
         if not round.away(seat):
             raise Refusal("not_away", "Only a player who is away can come back.")
     elif seat not in round.to_move:
-        waiting = ", ".join(round.players[seat] for seat in round.to_move) or "the dealer"
+        waiting = ", ".join(round.players[other] for other in round.to_move) or "the dealer"
         raise Refusal("not_your_turn", f"The round waits for {waiting}.")
     elif isinstance(round.awaited, Throw) != isinstance(move, ThrowNow):
-        raise Invalid("illegal_move", "That is not a legal move now. The table's `moves` lists those that are.")
+        raise illegal_move()
     elif not isinstance(move, ThrowNow):
         round.game.check(round.state, seat, move)
     make_move(decision, round, seat, move)

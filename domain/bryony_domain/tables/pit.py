@@ -10,7 +10,7 @@ from bryony_domain.books import HOUSE, Books
 from bryony_domain.decision import Decision, command
 from bryony_domain.events import Event, Fact, fact
 from bryony_domain.games.catalogue import find_game
-from bryony_domain.house.controls import change_controls, controls
+from bryony_domain.house.controls import Controls, change_controls, controls
 from bryony_domain.house.roles import MANAGERS
 from bryony_domain.house.totals import count_transfers
 from bryony_domain.ledger.accounts import VAULT, AmountOrZero, Transfer, bank
@@ -127,10 +127,11 @@ class GameSwitched(Fact, frozen=True):
     on: bool
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
-        def others(games: tuple[str, ...]) -> tuple[str, ...]:
-            return tuple(sorted(set(games) - {self.game} if self.on else {*games, self.game}))
+        def switched(before: Controls) -> Controls:
+            off = set(before.games_off) - {self.game} if self.on else {*before.games_off, self.game}
+            return replace(before, games_off=tuple(sorted(off)))
 
-        change_controls(books, lambda before: replace(before, games_off=others(before.games_off)))
+        change_controls(books, switched)
 
 
 @fact("table.game_switched")

@@ -108,6 +108,7 @@ def make_move(decision: Decision, round: Round, seat: Seat, move: Move, automati
     moved = Moved(round.players[seat], move, seat, automatic=automatic, blind=blind)
     decision.emit(moved, round=round.id, type=f"{game.id}.{move.event}")
     if the_games_own:
+        # The event has moved the round on. Playing the move again, on the state before it, records what the game tells.
         game.play(round.state, seat, move, lambda fact: _tell(decision, round, fact))
     elif isinstance(move, ThrowNow):
         assert isinstance(round.awaited, Throw)

@@ -19,10 +19,12 @@ from bryony_domain.tables.table import ChanceKind, Sitter, Status, Table, change
 
 
 def untold(fact: Fact) -> None:
-    """In a replay, the consequences that a game tells are in the log already."""
+    """A `Tell` that records nothing, for working out a state: what a game tells has events of its own."""
 
 
 class RoundFact(Fact, frozen=True):
+    """A fact that changes its round. `after` needs no books, so a round can be replayed from its own events."""
+
     def evolve(self, books: Books, event: Event[Any]) -> None:
         books.set_round(event.stream, self.after(books.rounds[event.stream], event))
 
