@@ -128,7 +128,7 @@ class RoundReplay:
         if isinstance(command, RoundOpened):
             self._open(decision, first, command)
         elif isinstance(command, RoundVoided):
-            self._seat(first.stream)
+            self._seat(first.stream, command)
             refund(decision, books.rounds[first.stream], RoundVoided(command.cause))
         elif isinstance(command, ClockStopped | ClockStarted):
             decision.emit(command, round=self.round)
@@ -153,12 +153,19 @@ class RoundReplay:
         self.books.balances[accounts.stakes(first.stream)] = sum(prisoner.amount for prisoner in opened.prisoners)
         decision.emit(opened, round=self.round)
 
-    def _seat(self, table: str, command: Fact | None = None) -> None:
+    def _seat(self, table: str, command: Fact) -> None:
         """Sitting down belongs to no round, so take the word of the round's events for who sat where."""
         books = self.books
         seated = ({command.seat: command.player} if isinstance(command, Moved) else {}) | books.rounds[table].players
         sitters = (_BYSTANDER, *(Sitter(seat, player) for seat, player in sorted(seated.items())))
         books.update(Table, table, lambda record: replace(record, seats=sitters))
+        house = _house_seats(command)
         for sitter in sitters:
-            books.put(Player(sitter.player, isinstance(command, RoundStarted) and sitter.seat in command.house))
+            books.put(Player(sitter.player, sitter.seat in house))
             books.balances[accounts.purse(sitter.player)] = accounts.MAX_BALANCE
+
+
+def _house_seats(command: Fact) -> tuple[int, ...]:
+    if isinstance(command, RoundVoided):
+        return tuple(result.seat for result in command.results if result.house)
+    return command.house if isinstance(command, RoundStarted) else ()

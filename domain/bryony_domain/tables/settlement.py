@@ -10,7 +10,7 @@ from bryony_domain.games.contract import Ended, Item, Pot, Seat, Wager
 from bryony_domain.games.options import Options
 from bryony_domain.house.approvals import held_back
 from bryony_domain.house.controls import controls
-from bryony_domain.house.players import at_stake, find_player
+from bryony_domain.house.players import Player, at_stake, find_player
 from bryony_domain.house.roles import MANAGERS, OPERATOR, TIMER, require
 from bryony_domain.ledger import accounts
 from bryony_domain.ledger.accounts import Transfer
@@ -155,10 +155,12 @@ def refund(decision: Decision, round: Round, voided: RoundVoided) -> None:
         kept = wager.prisoner
         return Item(wager.kind, wager.amount, 0, wager.numbers, prisoner=kept, imprisoned=kept, ruling="void")
 
-    results = tuple(
-        Result(player, seat, 0, tuple(returned(wager) for wager in round.wagers.values() if wager.seat == seat))
-        for seat, player in sorted(round.players.items())
-    )
+    def result(seat: Seat, player: str) -> Result:
+        items = tuple(returned(wager) for wager in round.wagers.values() if wager.seat == seat)
+        return Result(player, seat, 0, items, find_player(decision.books, player).house)
+
+    decision.books.need(Player.kind, round.players.values())
+    results = tuple(result(seat, player) for seat, player in sorted(round.players.items()))
     voided = RoundVoided(voided.cause, decision.chance.reveal(round), round.draws, results)
     decision.emit(voided, _payments(round, results, round.prisoners), round=round.id)
     _clear_the_table(decision, round, round.prisoners, round.prisoners_from, unseat_the_broke=False)

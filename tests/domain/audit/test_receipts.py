@@ -50,6 +50,13 @@ def test_receipts_follow_prisoners_house_players_timers_and_tables_that_deal_by_
     assert [judge(log.receipt(round)).problem for round in ended] == [None] * 4
 
 
+def test_the_receipt_of_a_void_that_refunds_a_house_player_is_sound():
+    table = Salon().table("knucklebones", 1)
+    round = table.sit(table.salon.player(house=True)).enter_all().round.id
+    verdict = judge(Log(table.void().salon).receipt(round))
+    assert (verdict.problem, [result.house for result in verdict.results]) == (None, [False, True])
+
+
 def test_a_receipt_itemises_each_result(spin):
     log, round = spin
     words = describe(judge(log.receipt(round)))

@@ -1,3 +1,5 @@
+import pytest
+
 from bryony_domain import rules
 from bryony_domain.house.cage import BoughtIn, CashedOut, GiftGiven
 from bryony_domain.ledger.accounts import MAX_AMOUNT, MAX_BALANCE
@@ -28,6 +30,16 @@ def test_the_betting_timer_voids_a_round_that_too_few_have_entered():
     table = Salon().table("knucklebones", 2, stake=5).move(1, {"type": "enter"}).time_out()
     assert [voided.cause for voided in table.told("round.voided")] == ["not_enough_players"]
     assert table.salon.balance(table.players[1]) == 1000
+
+
+@pytest.mark.parametrize("dealt", [False, True])
+def test_the_results_of_a_void_say_who_is_a_house_player(dealt):
+    table = Salon().table("knucklebones", 1)
+    table.sit(table.salon.player(house=True)).enter_all()
+    if dealt:
+        table.deal()
+    (voided,) = table.void().told("round.voided")
+    assert [result.house for result in voided.results] == [False, True]
 
 
 def test_nobody_can_deal_to_an_empty_table():
