@@ -70,7 +70,7 @@ class Call:
         return self.submit(work, player=player, after=after)
 
     def read(self, look: Callable[[Books], T], fresh: bool = True) -> Awaitable[T]:
-        """Look at the books, if the token is still good."""
+        """Look at the books, if the token is still good. Unless `fresh`, they may lack another node's last writes."""
 
         def checked(books: Books) -> T:
             if self.actor is not ANONYMOUS:
@@ -80,7 +80,14 @@ class Call:
         self.checked |= fresh
         return self.house.writer.read(checked, fresh)
 
+    def log_size(self) -> Awaitable[int]:
+        return self.read(lambda books: books.position)
+
     async def check(self) -> None:
         """Make sure that the token has not been revoked, on any node."""
         if not self.checked and self.actor is not ANONYMOUS:
             await self.read(lambda _: None)
+
+    async def check_again(self) -> None:
+        """In the course of a long reply: make sure that this node has not learned of the token's revocation since."""
+        await self.read(lambda _: None, fresh=False)

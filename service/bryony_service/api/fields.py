@@ -1,7 +1,7 @@
 """The kinds of field that requests share, each with its bound."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -27,6 +27,7 @@ Reason = Annotated[str, Meta(min_length=1, max_length=2_000, pattern=_TEXT)]
 Position = Annotated[int, Meta(ge=0, le=MAX_BALANCE)]
 Limit = Annotated[int, Meta(ge=1, le=1_000)]
 Time = Annotated[datetime, Meta(tz=True)]
+Format = Literal["json", "csv"]
 
 
 class Strict(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

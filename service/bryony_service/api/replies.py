@@ -18,6 +18,11 @@ Headers = Sequence[tuple[bytes, bytes]]
 
 T = TypeVar("T")
 
+TEXT = "text/plain; charset=utf-8"
+CSV = "text/csv; charset=utf-8"
+JSON_LINES = "application/x-ndjson"
+EVENT_STREAM = "text/event-stream"
+
 _JSON = [(b"content-type", b"application/json"), (b"cache-control", b"no-store")]
 _PROBLEM = [(b"content-type", b"application/problem+json"), (b"cache-control", b"no-store")]
 _BY_STATUS = {
@@ -48,6 +53,11 @@ class Flow(Generic[T]):
     media_type: str
     chunks: AsyncGenerator[bytes, None]
     headers: Headers = ()
+
+
+def attachment(name: str) -> tuple[bytes, bytes]:
+    """The header that makes a reply a file to save. `name` is made of ids, which need no quoting."""
+    return b"content-disposition", f'attachment; filename="{name}"'.encode()
 
 
 def failure(error: Exception, request_id: str) -> Answer[Problem]:

@@ -14,12 +14,11 @@ from bryony_domain.tables.view import TableView, view
 from bryony_service import clock, metrics
 from bryony_service.answers import TooMany, Unavailable
 from bryony_service.api.call import Call
-from bryony_service.api.replies import Flow, encode
+from bryony_service.api.replies import EVENT_STREAM, Flow, encode
 from bryony_service.store.cache import scratch_books
 from bryony_service.store.feed import EVERY_TABLE, Scene, Watcher
 from bryony_service.store.past import scenes_since, tables_since
 
-MEDIA_TYPE = "text/event-stream"
 MAX_STREAMS = 10_000
 STREAMS_PER_TOKEN = 5_000
 STREAMS_PER_PLAYER_TOKEN = 100
@@ -28,6 +27,8 @@ SCENES_AT_ONCE = 8
 
 
 class Stream:
+    """`topic` is a table, a player or `EVERY_TABLE`. `viewers` says through whose eyes to show each scene."""
+
     open_now: ClassVar[int] = 0
 
     def __init__(
@@ -39,7 +40,7 @@ class Stream:
         self._after = after
 
     def flow(self) -> Flow[TableView]:
-        return Flow(MEDIA_TYPE, self._messages(), [(b"x-accel-buffering", b"no")])
+        return Flow(EVENT_STREAM, self._messages(), [(b"x-accel-buffering", b"no")])
 
     def _require_room(self) -> None:
         actor = self._call.actor
@@ -58,13 +59,14 @@ class Stream:
         try:
             yield b"retry: 1000\n\n"
             while not watcher.ended:
-                scenes, reset = (
-                    await self._catch_up(watcher) if watcher.interrupted else (await self._wait(watcher), False)
-                )
+                if watcher.interrupted:
+                    scenes, reset = await self._catch_up(watcher)
+                else:
+                    scenes, reset = await self._wait(watcher), False
                 for start in range(0, len(scenes), SCENES_AT_ONCE):
                     yield await self._show(scenes[start : start + SCENES_AT_ONCE], reset)
                 if not scenes and not watcher.interrupted:
-                    await self._call.read(lambda _: None, fresh=False)
+                    await self._call.check_again()
                     yield b": waiting\n\n"
         except Rejection:
             return  # The token is revoked, or the house out of reach. Connecting again will say which.
@@ -89,7 +91,10 @@ class Stream:
         return scenes
 
     async def _catch_up(self, watcher: Watcher) -> tuple[list[Scene], bool]:
-        """What the reader has missed up to now. From the same moment on, the watcher is fed."""
+        """What the reader has missed up to now. From the same moment on, the watcher is fed.
+
+        If that cannot be told, it is the present instead, with True for a reset.
+        """
 
         def look(books: Books) -> tuple[list[Scene], int, Books]:
             tables = self._tables(books)

@@ -16,9 +16,7 @@ from bryony_service.api.openapi import docstrings, problems
 from bryony_service.api.openapi.schemas import Schema, Schemas, inline
 from bryony_service.api.operations import Operation
 from bryony_service.api.reading import MAX_KEY
-from bryony_service.api.replies import Document, Flow
-from bryony_service.api.routes.audit import JSON_LINES
-from bryony_service.api.streaming import MEDIA_TYPE as EVENT_STREAM
+from bryony_service.api.replies import EVENT_STREAM, JSON_LINES, Document, Flow
 
 _TEXT = {"type": "string"}
 _FILE = {"type": "string", "format": "binary"}

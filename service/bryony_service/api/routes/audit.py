@@ -14,12 +14,10 @@ from bryony_service.answers import TooMany, Unavailable
 from bryony_service.api.call import Call
 from bryony_service.api.fields import Position, Strict
 from bryony_service.api.operations import route
-from bryony_service.api.replies import Document, Flow
+from bryony_service.api.replies import JSON_LINES, TEXT, Document, Flow, attachment
 from bryony_service.audit import exports
 from bryony_service.store.tree import prove
 
-TEXT = "text/plain; charset=utf-8"
-JSON_LINES = "application/x-ndjson"
 MAX_EXPORTS = 4
 
 
@@ -65,7 +63,7 @@ async def prove_consistency(call: Call, query: ConsistencyQuery) -> Proof:
 
 
 async def _size(call: Call, asked: int | None, field: str, within: int) -> int:
-    length = await call.read(lambda books: books.position)
+    length = await call.log_size()
     size = length if asked is None else asked
     if size > length:
         raise Invalid("position_beyond_log", f"`size` can be at most {length}, the length of the log.")
@@ -91,11 +89,6 @@ async def export_log(call: Call) -> Flow[bytes]:
     return Flow(JSON_LINES, _export(call), [attachment(f"{call.house.name}.jsonl")])
 
 
-def attachment(name: str) -> tuple[bytes, bytes]:
-    """`name` is made of ids, which need no quoting."""
-    return b"content-disposition", f'attachment; filename="{name}"'.encode()
-
-
 async def _export(call: Call) -> AsyncGenerator[bytes, None]:
     if _Exports.under_way >= MAX_EXPORTS:
         raise TooMany("too_many_exports", f"A node sends at most {MAX_EXPORTS} exports at once. Try again shortly.")
@@ -107,6 +100,6 @@ async def _export(call: Call) -> AsyncGenerator[bytes, None]:
                 # Raising breaks the connection, so that a part is never taken for the whole.
                 if call.node.stopping:
                     raise Unavailable("shutting_down", "This node is stopping. Ask for the export again.")
-                await call.read(lambda _: None, fresh=False)  # The token may have been revoked.
+                await call.check_again()
     finally:
         _Exports.under_way -= 1

@@ -3,7 +3,7 @@
 from typing import Literal
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Struct
 
 from bryony_domain.books import HOUSE, Books
 from bryony_domain.house.calendar import Hour, ZoneName
@@ -13,16 +13,15 @@ from bryony_domain.refusals import Malformed
 from bryony_service import closes, cut_offs
 from bryony_service.answers import Answer
 from bryony_service.api.call import Call
-from bryony_service.api.fields import Note, Page, Strict
+from bryony_service.api.fields import Format, Id, Limit, Note, Strict
 from bryony_service.api.operations import route
-from bryony_service.api.replies import Document, encode
-from bryony_service.api.reporting import Day, download, require_day
+from bryony_service.api.replies import CSV, TEXT, Document, encode
+from bryony_service.api.reporting import DayRange, download
 from bryony_service.closes import GamingDay, SignedDay
 from bryony_service.store.orders import Desk
 from bryony_service.store.texts import noting
 
 CURRENT = "current"
-CSV = "text/csv; charset=utf-8"
 
 
 class Settings(Struct):
@@ -121,7 +120,7 @@ class DayQuery(Strict, frozen=True):
     format: Literal["json", "csv", "text"] = "json"
 
 
-@route("GET", "/days/{day}", by=AUDITORS, media_types=("text/csv", "text/plain"))
+@route("GET", "/days/{day}", by=AUDITORS, media_types=(CSV, TEXT))
 async def get_day(call: Call, day: str, query: DayQuery) -> SignedDay | Document:
     """A day's figures, with the house's key and checkpoint. `current` is the open day so far; `text` is a sheet to print."""
 
@@ -133,30 +132,26 @@ async def get_day(call: Call, day: str, query: DayQuery) -> SignedDay | Document
     found, time_zone = await call.read(look)
     signed = await _signed(call, found)
     if query.format == "text":
-        return Document("text/plain; charset=utf-8", closes.as_sheet(signed, time_zone).encode())
+        return Document(TEXT, closes.as_sheet(signed, time_zone).encode())
     if query.format == "csv":
         return Document(CSV, closes.as_csv([signed]), download(call, found.day, found.position, "csv"))
     return signed
 
 
-class DayPage(Page, frozen=True):
-    first_day: Day | None = field(name="from", default=None)
-    end_day: Day | None = field(name="to", default=None)
-    format: Literal["json", "csv"] = "json"
-
-    def __post_init__(self) -> None:
-        require_day("from", self.first_day)
-        require_day("to", self.end_day)
+class DayPage(DayRange, frozen=True):
+    limit: Limit = 100
+    after: Id | None = None
+    format: Format = "json"
 
 
 class GamingDays(Struct):
     days: list[GamingDay]
 
 
-@route("GET", "/days", by=AUDITORS, media_types=("text/csv",))
+@route("GET", "/days", by=AUDITORS, media_types=(CSV,))
 async def list_days(call: Call, query: DayPage) -> GamingDays | Document:
     """The closed days, the oldest first."""
-    size = await call.read(lambda books: books.position)  # This also closes a day whose cut-off has just passed.
+    size = await call.log_size()  # This also closes a day whose cut-off has just passed.
     async with call.house.database.reading() as connection:
         rows = await connection.fetch(
             """SELECT value FROM records

@@ -1,6 +1,6 @@
 """Reports. Each says which position it reflects."""
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from bryony_domain.books import Books
 from bryony_domain.edge.alerts import Alert, alerts
@@ -10,22 +10,20 @@ from bryony_domain.tables.table import Table, find_table
 from bryony_service import clock
 from bryony_service.answers import Answer
 from bryony_service.api.call import Call
-from bryony_service.api.fields import Id, Limit, Position, Strict
+from bryony_service.api.fields import Id, Limit, Position
 from bryony_service.api.operations import route
-from bryony_service.api.replies import Document, Flow
+from bryony_service.api.replies import CSV, TEXT, Document, Flow
 from bryony_service.api.reporting import (
-    CSV,
     MAX_ROWS,
-    Day,
+    DayRange,
     DaysQuery,
     NightQuery,
     ReportQuery,
     as_csv,
     catch_up,
     download,
-    log_size,
-    require_day,
     require_few,
+    require_in_log,
 )
 from bryony_service.house import Done
 from bryony_service.projections import edge, night
@@ -53,7 +51,7 @@ class EdgeReport(Struct):
     rows: list[edge.EdgeRow]
 
 
-@route("GET", "/reports/edge", by=AUDITORS, media_types=CSV)
+@route("GET", "/reports/edge", by=AUDITORS, media_types=(CSV,))
 async def get_edge_report(call: Call, query: EdgeQuery) -> EdgeReport | Document:
     """What the house won, against what it could expect to."""
     await catch_up(call, query.min_position)
@@ -91,7 +89,7 @@ class HouseReport(Struct):
     """The guests', and then the house players'."""
 
 
-@route("GET", "/reports/house", by=AUDITORS, media_types=CSV)
+@route("GET", "/reports/house", by=AUDITORS, media_types=(CSV,))
 async def get_house_report(call: Call, query: DaysQuery) -> HouseReport | Document:
     """Each day's drop, win and hold, with house players apart from guests."""
     await catch_up(call, query.min_position)
@@ -109,7 +107,7 @@ class LuckReport(Struct):
     points: list[night.LuckPoint]
 
 
-@route("GET", "/reports/luck", by=AUDITORS, media_types=CSV)
+@route("GET", "/reports/luck", by=AUDITORS, media_types=(CSV,))
 async def get_luck_report(call: Call, query: NightQuery) -> LuckReport | Document:
     """The house's win through a night, against its expected win and the band around that."""
     await catch_up(call, query.min_position)
@@ -133,7 +131,7 @@ class Standings(Struct):
     standings: list[night.Standing]
 
 
-@route("GET", "/reports/standings", by=AUDITORS | CLIENTS, media_types=CSV)
+@route("GET", "/reports/standings", by=AUDITORS | CLIENTS, media_types=(CSV,))
 async def get_standings(call: Call, query: StandingsQuery) -> Standings | Document:
     """Those who have played in a night, from the greatest winner down."""
     await catch_up(call, query.min_position)
@@ -151,7 +149,7 @@ class Alerts(Struct):
     alerts: list[Alert]
 
 
-@route("GET", "/reports/alerts", by=AUDITORS, media_types=CSV)
+@route("GET", "/reports/alerts", by=AUDITORS, media_types=(CSV,))
 async def get_alerts(call: Call, query: ReportQuery) -> Alerts | Document:
     """What a manager should look into now."""
     await catch_up(call, query.min_position)
@@ -172,7 +170,7 @@ class Faces(Struct):
     faces: list[FaceCount]
 
 
-@route("GET", "/reports/faces", by=AUDITORS, media_types=CSV)
+@route("GET", "/reports/faces", by=AUDITORS, media_types=(CSV,))
 async def get_face_counts(call: Call, query: FacesQuery) -> Faces | Document:
     """How often each pocket or face has come up at a table. A secret throw counts once its round has ended."""
     await catch_up(call, query.min_position)
@@ -194,10 +192,10 @@ class TrialBalance(Struct):
     accounts: list[AccountBalance]
 
 
-@route("GET", "/reports/trial-balance", by=AUDITORS, media_types=CSV)
+@route("GET", "/reports/trial-balance", by=AUDITORS, media_types=(CSV,))
 async def get_trial_balance(call: Call, query: ReportQuery) -> TrialBalance | Document:
     """Every account's balance. They sum to zero."""
-    await log_size(call, query.min_position)
+    await require_in_log(call, query.min_position)
     position, balances = await trial_balance(call.house.database, call.house.name)
     accounts = [AccountBalance(account, balance) for account, balance in balances.items()]
     if query.format == "csv":
@@ -205,24 +203,18 @@ async def get_trial_balance(call: Call, query: ReportQuery) -> TrialBalance | Do
     return TrialBalance(position, accounts)
 
 
-class JournalQuery(Strict, frozen=True, kw_only=True):
+class JournalQuery(DayRange, frozen=True, kw_only=True):
     min_position: Position | None = None
-    first_day: Day | None = field(name="from", default=None)
-    end_day: Day | None = field(name="to", default=None)
-
-    def __post_init__(self) -> None:
-        require_day("from", self.first_day)
-        require_day("to", self.end_day)
 
 
-@route("GET", "/reports/journal", by=AUDITORS, media_types=("text/plain",))
+@route("GET", "/reports/journal", by=AUDITORS, media_types=(TEXT,))
 async def get_journal(call: Call, query: JournalQuery) -> Flow[str]:
     """The books as an hledger journal, which ends by asserting every balance."""
-    await log_size(call, query.min_position)
+    await require_in_log(call, query.min_position)
     database, house = call.house.database, call.house.name
     position, balances = await trial_balance(database, house)
     text = journal_text(database, house, position, balances, Journal(query.first_day, query.end_day))
-    return Flow("text/plain; charset=utf-8", text, download(call, "books", position, "journal"))
+    return Flow(TEXT, text, download(call, "books", position, "journal"))
 
 
 @route("POST", "/reports/rebuilds", by=MANAGERS)

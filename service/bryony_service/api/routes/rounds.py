@@ -19,8 +19,7 @@ from bryony_domain.tables.view import TableView, viewer_for
 from bryony_service.api.call import Call
 from bryony_service.api.fields import Id, Limit, Position, Strict
 from bryony_service.api.operations import route
-from bryony_service.api.replies import Flow
-from bryony_service.api.routes.audit import JSON_LINES, attachment
+from bryony_service.api.replies import JSON_LINES, Flow, attachment
 from bryony_service.api.routes.trails import Events
 from bryony_service.audit import exports
 from bryony_service.store.log import Horizon, Stored, find_events, round_span

@@ -1,10 +1,10 @@
 """The one list of who changed what, from what, and why."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
 
 from bryony_domain.audit.significant import CHANGES, STAFF_VOIDS
 from bryony_domain.books import Books
@@ -14,28 +14,22 @@ from bryony_domain.house.tokens import Token
 from bryony_domain.refusals import Malformed
 from bryony_domain.rules import decode
 from bryony_service.api.call import Call
-from bryony_service.api.fields import Id, Limit, Position, Strict, Time
+from bryony_service.api.fields import Format, Id
 from bryony_service.api.operations import route
-from bryony_service.api.replies import Document
-from bryony_service.api.routes.audit import attachment
-from bryony_service.api.routes.statements import CSV
+from bryony_service.api.replies import CSV, Document, attachment
+from bryony_service.api.routes.trails import LogPage
 from bryony_service.projections.spreadsheet import write_csv
 from bryony_service.store import texts
 from bryony_service.store.database import Connection
-from bryony_service.store.log import BLOCK, IN_BLOCKS, positions_between
+from bryony_service.store.log import BLOCK, IN_BLOCKS
 
 
-class SignificantQuery(Strict, frozen=True):
+class SignificantQuery(LogPage, frozen=True):
     type: Annotated[str, Meta(extra_json_schema={"enum": list(CHANGES)})] | None = None
     actor: Id | None = None
     player: Id | None = None
     table: Id | None = None
-    start: Time | None = field(name="from", default=None)
-    end: Time | None = field(name="to", default=None)
-    order: Literal["oldest", "newest"] = "oldest"
-    limit: Limit = 100
-    after: Position = 0
-    format: Literal["json", "csv"] = "json"
+    format: Format = "json"
 
 
 class SignificantEvent(Struct):
@@ -66,7 +60,7 @@ async def list_significant_events(call: Call, query: SignificantQuery) -> Signif
     """Who changed what, from what, and why. With `order=newest`, `after` goes on to older events."""
     if query.type is not None and query.type not in CHANGES:
         raise Malformed("invalid_request", f"`type` must be one of: {', '.join(CHANGES)}.")
-    house, size = call.house.name, await call.read(lambda books: books.position)
+    house, size = call.house.name, await call.log_size()
     async with call.house.database.reading() as connection:
         events = await _find(connection, house, size, query)
         tokens = {id for event in events for id in (event.actor, event.stream) if id.startswith("tok_")}
@@ -84,13 +78,8 @@ async def list_significant_events(call: Call, query: SignificantQuery) -> Signif
 
 
 async def _find(connection: Connection, house: str, size: int, query: SignificantQuery) -> Sequence[Event[Fact]]:
-    newest = query.order == "newest"
-    after, through = await positions_between(
-        connection, house, size, 0 if newest else query.after, query.start, query.end
-    )
-    if newest and query.after:
-        through = min(through, query.after - 1)
-    order = f"{BLOCK} DESC, position DESC" if newest else f"{BLOCK}, position"
+    after, through = await query.span(connection, house, size)
+    order = f"{BLOCK} DESC, position DESC" if query.order == "newest" else f"{BLOCK}, position"
     # A page of each type from the index of types, so that the bets between them are never read.
     rows = await connection.fetch(
         f"""SELECT line FROM unnest($4::text[]) AS wanted (type), LATERAL (

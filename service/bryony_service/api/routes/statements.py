@@ -1,6 +1,6 @@
 """A player's statement, and the commands that were refused them."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -14,16 +14,13 @@ from bryony_domain.tables.round import LiveRound
 from bryony_domain.times import stamp
 from bryony_service.answers import Problem
 from bryony_service.api.call import Call
-from bryony_service.api.fields import Limit, Position, Strict, Time
+from bryony_service.api.fields import Format, Limit, Position, Strict, Time
 from bryony_service.api.operations import route
-from bryony_service.api.replies import Document
-from bryony_service.api.routes.audit import attachment
+from bryony_service.api.replies import CSV, Document, attachment
 from bryony_service.api.routes.players import SEE_BALANCES
 from bryony_service.projections.spreadsheet import write_csv
 from bryony_service.store import statements, texts
 from bryony_service.store.log import positions_between, times_of
-
-CSV = "text/csv; charset=utf-8"
 
 
 class Period(Strict, frozen=True, kw_only=True):
@@ -36,7 +33,7 @@ class StatementQuery(Period, frozen=True, kw_only=True):
     after: Position = 0
     latest: bool = False
     """The period's last `limit` movements, instead of its first."""
-    format: Literal["json", "csv"] = "json"
+    format: Format = "json"
 
 
 class Statement(Struct):

@@ -14,8 +14,8 @@ from bryony_service.api import tickets
 from bryony_service.api.call import Call
 from bryony_service.api.fields import Id, Position, Strict
 from bryony_service.api.operations import HOUSE_PREFIX, route
-from bryony_service.api.replies import Flow
-from bryony_service.api.streaming import MEDIA_TYPE, Stream
+from bryony_service.api.replies import EVENT_STREAM, Flow
+from bryony_service.api.streaming import Stream
 from bryony_service.store.feed import EVERY_TABLE
 
 
@@ -29,7 +29,7 @@ class TableStreamQuery(StreamQuery, frozen=True):
     viewer: Id | None = field(name="as", default=None)
 
 
-@route("GET", "/tables/{table}/stream", by=EVERYONE, media_types=(MEDIA_TYPE,), by_ticket=True)
+@route("GET", "/tables/{table}/stream", by=EVERYONE, media_types=(EVENT_STREAM,), by_ticket=True)
 async def stream_table(call: Call, table: str, query: TableStreamQuery) -> Flow[TableView]:
     """The table's view after each command at it. It starts with the current view, or after `Last-Event-ID`."""
 
@@ -40,7 +40,7 @@ async def stream_table(call: Call, table: str, query: TableStreamQuery) -> Flow[
     return Stream(call, table, lambda _: [viewer], _start(call, query)).flow()
 
 
-@route("GET", "/stream", by=EVERYONE, media_types=(MEDIA_TYPE,), by_ticket=True)
+@route("GET", "/stream", by=EVERYONE, media_types=(EVENT_STREAM,), by_ticket=True)
 async def stream_house(call: Call, query: StreamQuery) -> Flow[TableView]:
     """The views of all of the caller's tables, on one connection.
 

@@ -84,7 +84,8 @@ class Tables(Struct):
 @route("GET", "/tables", by=EVERYONE)
 async def list_tables(call: Call, query: TableQuery) -> Tables:
     """The tables, in the order of opening."""
-    seated = await call.read(lambda books: _tables_of(books, query.player)) if query.player else None
+    player = query.player
+    seated = await call.read(lambda books: _tables_of(books, player)) if player else None
     async with call.house.database.reading() as connection:
         rows = await connection.fetch(
             """SELECT id FROM records
@@ -109,8 +110,8 @@ async def list_tables(call: Call, query: TableQuery) -> Tables:
     return await call.read(look)
 
 
-def _tables_of(books: Books, player: str | None) -> list[str]:
-    found = books.get(Player, player or "")
+def _tables_of(books: Books, player: str) -> list[str]:
+    found = books.get(Player, player)
     return list(found.tables) if found else []
 
 

@@ -8,20 +8,31 @@ from bryony_domain.house.roles import AUDITORS
 from bryony_service.api.call import Call
 from bryony_service.api.fields import Id, Limit, Position, Strict, Time
 from bryony_service.api.operations import route
+from bryony_service.store.database import Connection
 from bryony_service.store.log import Horizon, find_events, positions_between
 
 
-class EventQuery(Strict, frozen=True):
-    player: Id | None = None
-    table: Id | None = None
-    round: Id | None = None
-    type: Id | None = None
-    actor: Id | None = None
+class LogPage(Strict, frozen=True):
     start: Time | None = field(name="from", default=None)
     end: Time | None = field(name="to", default=None)
     order: Literal["oldest", "newest"] = "oldest"
     limit: Limit = 100
     after: Position = 0
+
+    async def span(self, connection: Connection, house: str, size: int) -> tuple[int, int]:
+        """The positions after which, and through which, the page is to be found."""
+        if self.order == "oldest":
+            return await positions_between(connection, house, size, self.after, self.start, self.end)
+        after, through = await positions_between(connection, house, size, 0, self.start, self.end)
+        return after, min(through, self.after - 1) if self.after else through
+
+
+class EventQuery(LogPage, frozen=True):
+    player: Id | None = None
+    table: Id | None = None
+    round: Id | None = None
+    type: Id | None = None
+    actor: Id | None = None
 
 
 class Events(Struct):
@@ -34,13 +45,9 @@ async def list_events(call: Call, query: EventQuery) -> Events:
 
     With `order=newest`, `after` goes on to older events.
     """
-    house, horizon, newest = call.house.name, await call.read(Horizon.of), query.order == "newest"
+    house, horizon = call.house.name, await call.read(Horizon.of)
     async with call.house.database.reading() as connection:
-        after, through = await positions_between(
-            connection, house, horizon.size, 0 if newest else query.after, query.start, query.end
-        )
-        if newest and query.after:
-            through = min(through, query.after - 1)
+        after, through = await query.span(connection, house, horizon.size)
         found = await find_events(
             connection,
             house,
@@ -54,6 +61,6 @@ async def list_events(call: Call, query: EventQuery) -> Events:
             actor=query.actor,
             # Which move a player made face down may be the very secret.
             no_secrets_of=list(horizon.live.values()) if query.type else None,
-            newest=newest,
+            newest=query.order == "newest",
         )
     return Events([Raw(horizon.show(event)) for event in found])
