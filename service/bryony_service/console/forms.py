@@ -64,10 +64,16 @@ class Fields:
         text = self.text(name)
         return None if text is None else whole_number(text, label)
 
-    def amount(self, name: str = "amount", label: str = "The amount") -> int:
-        if (amount := whole_number(self.required(name, label), label)) < 1:
+    def required_number(self, name: str, label: str) -> int:
+        return whole_number(self.required(name, label), label)
+
+    def positive(self, name: str, label: str) -> int:
+        if (number := self.required_number(name, label)) < 1:
             raise mistake(f"{label} must be 1 or more.")
-        return amount
+        return number
+
+    def amount(self) -> int:
+        return self.positive("amount", "The amount")
 
     def id(self, name: str, label: str) -> str:
         """Safe to put in a path."""

@@ -25,6 +25,10 @@ async def staff_tokens(visit: Visit) -> list[Any]:
     return [token for role in STAFF_ROLES for token in await visit.every("/tokens", role=role)]
 
 
+async def staff_names(visit: Visit) -> dict[str, str]:
+    return {token["id"]: token["name"] or token["role"] for token in await staff_tokens(visit)}
+
+
 async def guests_in(visit: Visit, *answers: Any) -> dict[str, str]:
     """The name of each player whom these answers mention."""
     return await visit.names(id.decode() for id in set(_PLAYER.findall(encode(answers))))
@@ -34,5 +38,5 @@ async def everything_in(visit: Visit, *answers: Any) -> dict[str, str]:
     """Those, with the names of the tables and, for a role that may list them, of the staff."""
     names = await guests_in(visit, *answers) | table_names(await visit.every("/tables"))
     if visit.may("GET", "/tokens"):
-        names |= {token["id"]: token["name"] or token["role"] for token in await staff_tokens(visit)}
+        names |= await staff_names(visit)
     return names

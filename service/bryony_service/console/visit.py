@@ -21,6 +21,7 @@ from bryony_service.store import texts
 
 NOTICE_SECONDS = 60
 PAGE_SIZE = 1_000
+"""The most that the API lists at once."""
 
 
 @dataclass(slots=True)

@@ -10,11 +10,11 @@ from bryony_domain.house.day import Figures
 from bryony_domain.house.roles import AUDITORS, CASHIERS, MANAGERS
 from bryony_service.closes import sections
 from bryony_service.console.charts import levels_for, luck_chart
-from bryony_service.console.forms import mistake, whole_number
+from bryony_service.console.forms import mistake
 from bryony_service.console.naming import everything_in, table_names
 from bryony_service.console.rendering import coins
 from bryony_service.console.routing import page
-from bryony_service.console.visit import Reply, Visit
+from bryony_service.console.visit import PAGE_SIZE, Reply, Visit
 from bryony_service.projections.edge import By
 
 ROWS_LISTED = 200
@@ -83,7 +83,7 @@ async def counts(visit: Visit) -> Reply:
 async def days(visit: Visit) -> Reply:
     until = _date(visit)
     earlier = until - timedelta(DAYS_LISTED)
-    closed = (await visit.get("/days", from_=earlier + timedelta(1), to=until + timedelta(1), limit=1_000))["days"]
+    closed = (await visit.get("/days", from_=earlier + timedelta(1), to=until + timedelta(1), limit=PAGE_SIZE))["days"]
     return visit.render(
         "days.html",
         days=[await visit.get("/days/current"), *reversed(closed)],
@@ -106,8 +106,8 @@ async def close_day(visit: Visit, day: str) -> Reply:
 
 @page("POST", "/counts", by=CASHIERS)
 async def count_cash(visit: Visit) -> Reply:
-    day, amount = visit.form.id("day", "The gaming day"), visit.form.required("amount", "The amount")
-    count = {"amount": whole_number(amount, "The amount")} | visit.form.given("note")
+    day = visit.form.id("day", "The gaming day")
+    count = {"amount": visit.form.required_number("amount", "The amount")} | visit.form.given("note")
     difference = (await visit.post(f"/days/{day}/counts", count))["difference"]
     verdict = "exact" if not difference else f"{coins(abs(difference))} {'over' if difference > 0 else 'short'}"
     back = f"/console/days/{day}" if visit.may("GET", f"/days/{day}") else "/console/cage"

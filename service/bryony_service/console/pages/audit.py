@@ -1,13 +1,21 @@
 """The audit: searching the trail, and what an auditor takes away."""
 
+from typing import Any
+
 from bryony_domain.events import EVENT_TYPES
 from bryony_domain.house.roles import AUDITORS
-from bryony_service.console.naming import guests_in, staff_tokens, table_names
+from bryony_service.console.naming import guests_in, staff_names, table_names
 from bryony_service.console.routing import page
 from bryony_service.console.visit import Reply, Visit
 
 EVENTS_LISTED = 50
 GUESTS_OFFERED = 20
+
+
+async def _newest(visit: Visit, path: str, **query: str | None) -> tuple[list[Any], int | None]:
+    """A page of events, and the `after` of the older ones if there are any."""
+    found = (await visit.get(path, order="newest", limit=EVENTS_LISTED + 1, **query))["events"]
+    return found[:EVENTS_LISTED], found[EVENTS_LISTED - 1]["position"] if len(found) > EVENTS_LISTED else None
 
 
 @page("GET", "/audit", by=AUDITORS)
@@ -20,13 +28,13 @@ async def audit(visit: Visit) -> Reply:
         namesakes = [] if by_id else (await visit.get("/players", search=search, limit=GUESTS_OFFERED))["players"]
         if by_id or len(namesakes) == 1:
             return visit.redirect(visit.here(guest=None, player=search if by_id else namesakes[0]["id"]))
-    events = (await visit.get("/events", order="newest", limit=EVENTS_LISTED + 1, **asked))["events"]
+    events, older = await _newest(visit, "/events", **asked)
     tables = table_names(await visit.every("/tables"))
-    staff = {token["id"]: token["name"] or token["role"] for token in await staff_tokens(visit)}
+    staff = await staff_names(visit)
     return visit.render(
         "audit.html",
-        events=events[:EVENTS_LISTED],
-        older=events[EVENTS_LISTED - 1]["position"] if len(events) > EVENTS_LISTED else None,
+        events=events,
+        older=older,
         namesakes=namesakes,
         types=sorted(EVENT_TYPES),
         tables=tables,
@@ -39,11 +47,10 @@ async def audit(visit: Visit) -> Reply:
 
 @page("GET", "/audit/changes", by=AUDITORS)
 async def changes(visit: Visit) -> Reply:
-    asked = visit.query.given("after")
-    events = (await visit.get("/significant-events", order="newest", limit=EVENTS_LISTED + 1, **asked))["events"]
+    events, older = await _newest(visit, "/significant-events", **visit.query.given("after"))
     return visit.render(
         "changes.html",
-        events=events[:EVENTS_LISTED],
-        older=events[EVENTS_LISTED - 1]["position"] if len(events) > EVENTS_LISTED else None,
+        events=events,
+        older=older,
         names=await guests_in(visit, events) | table_names(await visit.every("/tables")),
     )

@@ -8,7 +8,7 @@ from bryony_service.console.calls import Refused
 from bryony_service.console.naming import table_names
 from bryony_service.console.rendering import coins
 from bryony_service.console.routing import page
-from bryony_service.console.visit import Reply, Visit
+from bryony_service.console.visit import PAGE_SIZE, Reply, Visit
 
 GUESTS_LISTED = 50
 MOVEMENTS_LISTED = 20
@@ -70,7 +70,7 @@ async def reversible(visit: Visit, types: tuple[str, ...], **filters: str) -> li
         events: list[Any] = (await visit.get("/events", type=type, order="newest", limit=limit, **filters))["events"]
         return events
 
-    undone = {event["data"]["original"] for event in await newest("cage.reversed", STATEMENT_LINES)}
+    undone = {event["data"]["original"] for event in await newest("cage.reversed", PAGE_SIZE)}
     found = [event for type in types for event in await newest(type, MOVEMENTS_LISTED)]
     standing = (event for event in found if event["position"] not in undone)
     return sorted(standing, key=lambda event: -event["position"])[:MOVEMENTS_LISTED]
@@ -86,7 +86,7 @@ async def move_coin(visit: Visit, player: str, kind: str) -> Reply:
 
 
 async def reverse_chosen(visit: Visit, url: str) -> Reply:
-    position = visit.form.amount("position", "The transaction")
+    position = visit.form.positive("position", "The transaction")
     await visit.post("/reversals", {"position": position, "reason": visit.form.required("reason", "A reason")})
     return visit.done(url, "The transaction is reversed. Both entries stay in the books.")
 
@@ -123,7 +123,7 @@ async def unbar(visit: Visit, player: str) -> Reply:
 
 @page("POST", "/guests/{player}/self-exclusions", by=CASHIERS)
 async def exclude(visit: Visit, player: str) -> Reply:
-    await visit.post(f"/players/{player}/self-exclusions", {"days": visit.form.amount("days", "The number of days")})
+    await visit.post(f"/players/{player}/self-exclusions", {"days": visit.form.positive("days", "The number of days")})
     return visit.done(_guest(player), "The guest is excluded, at their own wish.")
 
 

@@ -28,7 +28,7 @@ async def issue_cards(visit: Visit) -> Reply:
     players = visit.form.all("player")
     if not 1 <= len(players) <= MAX_CARDS:
         raise mistake(f"Tick from 1 to {MAX_CARDS} guests.")
-    minutes = visit.form.amount("minutes", "How long the codes last")
+    minutes = visit.form.positive("minutes", "How long the codes last")
     cards = (await visit.post("/sign-in-codes", {"players": players, "minutes": minutes}))["codes"]
     if "code" not in cards[0]:
         detail = "These codes were made before, and a code is shown only once. Ask again for new ones in their place."

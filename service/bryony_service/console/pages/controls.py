@@ -5,7 +5,6 @@ from zoneinfo import available_timezones
 
 from bryony_domain.house.roles import AUDITORS, CASHIERS, MANAGERS, OWNERS
 from bryony_domain.ledger.accounts import VAULT
-from bryony_service.console.forms import whole_number
 from bryony_service.console.naming import everything_in
 from bryony_service.console.pages.cage import reverse_chosen, reversible
 from bryony_service.console.rendering import coins, counted, game_name
@@ -82,14 +81,14 @@ async def switch_game(visit: Visit, game: str) -> Reply:
 
 @page("POST", "/controls/day", by=MANAGERS)
 async def set_day(visit: Visit) -> Reply:
-    hour = whole_number(visit.form.required("hour", "The hour"), "The hour")
+    hour = visit.form.required_number("hour", "The hour")
     await visit.ask("PATCH", "/settings", {"time_zone": visit.form.required("zone", "The zone"), "cut_off_hour": hour})
     return visit.done(HERE, "The gaming day is set.")
 
 
 @page("POST", "/controls/top-ups", by=MANAGERS)
 async def top_up(visit: Visit) -> Reply:
-    amount = whole_number(visit.form.required("amount", "The amount"), "The amount")
+    amount = visit.form.required_number("amount", "The amount")
     done = await visit.post("/top-ups", {"amount": amount, "reset": bool(visit.form.text("reset"))})
     guests, given, taken = (done.get(figure, 0) for figure in ("guests", "given", "taken_back"))
     return visit.done(HERE, f"Topped up {counted(guests, 'guest')}: gave {coins(given)}, and took back {coins(taken)}.")

@@ -6,7 +6,6 @@ from bryony_domain.games.catalogue import GAMES
 from bryony_service import clock
 from bryony_service.api.replies import encode
 from bryony_service.console.calls import Refused
-from bryony_service.console.forms import whole_number
 from bryony_service.console.routing import GUESTS, page
 from bryony_service.console.visit import Reply, Visit
 from bryony_service.store import texts
@@ -59,7 +58,7 @@ async def purse(visit: Visit) -> Reply:
 
 @page("POST", "/play/purse/loss-limit", by=GUESTS)
 async def limit_losses(visit: Visit) -> Reply:
-    loss = whole_number(visit.form.required("loss", "A limit"), "The limit")
+    loss = visit.form.required_number("loss", "The limit")
     try:
         await visit.ask("PATCH", f"/players/{visit.me['player']}/limits", {"loss": loss})
     except Refused as refused:
@@ -72,6 +71,6 @@ async def limit_losses(visit: Visit) -> Reply:
 @page("POST", "/play/purse/self-exclusion", by=GUESTS)
 async def exclude_self(visit: Visit) -> Reply:
     await visit.post(
-        f"/players/{visit.me['player']}/self-exclusions", {"days": visit.form.amount("days", "The number of days")}
+        f"/players/{visit.me['player']}/self-exclusions", {"days": visit.form.positive("days", "The number of days")}
     )
     return visit.done(PURSE, "You are excluded, as you asked.")

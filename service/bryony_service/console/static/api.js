@@ -4,7 +4,7 @@ const meta = (name) => document.querySelector(`meta[name=${name}]`).content;
 const base = `/console/api/${meta("side")}`;
 const RETRIES = 4;
 
-export class Problem extends Error {
+class Problem extends Error {
   constructor({ status, code, detail }) {
     super(detail);
     Object.assign(this, { status, code, detail });
@@ -44,7 +44,9 @@ export async function api(method, path, body, key = randomHex()) {
 
 // Calls `show` with each view in a stream, until the function that it returns is called.
 export function follow(path, show) {
-  let source, timer, stopped = false;
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  let source, timer;
 
   function open() {
     source = new EventSource(base + path);
@@ -65,15 +67,15 @@ export function follow(path, show) {
   // Over HTTP/1.1 a browser has six connections to a host, so a tab that is out of sight gives its own back.
   function resume() {
     close();
-    if (!stopped && !document.hidden) open();
+    if (!signal.aborted && !document.hidden) open();
   }
 
-  document.addEventListener("visibilitychange", resume);
-  addEventListener("pagehide", close);
-  addEventListener("pageshow", (event) => event.persisted && resume());
+  document.addEventListener("visibilitychange", resume, { signal });
+  addEventListener("pagehide", close, { signal });
+  addEventListener("pageshow", (event) => event.persisted && resume(), { signal });
   resume();
   return () => {
-    stopped = true;
+    stopping.abort();
     close();
   };
 }

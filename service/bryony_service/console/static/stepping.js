@@ -3,6 +3,7 @@
 import { api } from "./api.js";
 import { drawTable } from "./table/draw.js";
 import { tell } from "./table/news.js";
+import { capital } from "./table/words.js";
 
 const PAGE = 1000;
 
@@ -16,10 +17,12 @@ async function load() {
   const viewer = byId("viewer")?.value;
   const found = [];
   try {
-    for (let page; !page || page.length === PAGE; found.push(...page)) {
+    let page;
+    do {
       const query = new URLSearchParams({ limit: PAGE, after: found.at(-1)?.position ?? 0, ...(viewer && { as: viewer }) });
       page = (await api("GET", `/rounds/${round}/steps?${query}`)).steps;
-    }
+      found.push(...page);
+    } while (page.length === PAGE);
   } catch (problem) {
     byId("told").textContent = `${problem.message} Reload the page to try again.`;
     return;
@@ -33,8 +36,8 @@ async function load() {
 async function show() {
   const step = steps[slider.valueAsNumber];
   if (!step) return;
-  const plain = (event) => (event.type ?? "a secret, withheld for now").replace(/[._]/g, " ").replace(/^./, (first) => first.toUpperCase());
-  const told = (await Promise.all(step.events.map((event) => event.type && tell(event, step.view, names)))).filter(Boolean);
+  const plain = (event) => capital((event.type ?? "a secret, withheld for now").replace(/[._]/g, " "));
+  const told = (await Promise.all(step.events.map((event) => tell(event, step.view, names)))).filter(Boolean);
   if (step !== steps[slider.valueAsNumber]) return;
   byId("step-number").textContent = `Step ${slider.valueAsNumber + 1} of ${steps.length}`;
   byId("told").textContent = told.join(" ") || `${plain(step.events[0])}.`;

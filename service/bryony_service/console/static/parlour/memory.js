@@ -5,6 +5,7 @@ import { tell } from "../table/news.js";
 import { stakedBy } from "../table/stakes.js";
 
 const LINES_KEPT = 40;
+// How many of a round's last events are searched for the sentence that tells its finish.
 const FINISH = 8;
 const PAGE = 1000;
 
@@ -33,9 +34,11 @@ export class Memory {
   async catchUp(view) {
     this.#wanted = view;
     if (this.#busy) return;
-    [this.#busy, this.behind] = [true, false];
+    this.#busy = true;
+    this.behind = false;
     while (this.#wanted) {
-      [view, this.#wanted] = [this.#wanted, null];
+      view = this.#wanted;
+      this.#wanted = null;
       const story = this.#learnNames(view).then(() => this.#recall(view)).then(() => this.#listen(view));
       const outcomes = await Promise.allSettled([story, this.#countCoin(view)]);
       this.behind = outcomes.some(({ status }) => status === "rejected");

@@ -20,6 +20,7 @@ const title = document.title;
 const skew = Date.parse(now) - Date.now();
 
 const memory = new Memory(id, draw);
+// For each request that the table does not show yet: the position that will show it, or Infinity until it is answered.
 const sending = new Map();
 let view, prompt, problem, stopFollowing, lastHeard = Date.now();
 

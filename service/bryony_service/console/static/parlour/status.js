@@ -2,7 +2,7 @@
 
 import { classes, html } from "../table/html.js";
 import { limits } from "../table/stakes.js";
-import { coins, count, listed, nameOf } from "../table/words.js";
+import { coins, count, listed, nameOf, sum } from "../table/words.js";
 import { seatOf } from "./memory.js";
 
 const HURRY_SECONDS = 10;
@@ -38,7 +38,7 @@ function inBetting(view, memory, seat) {
   if (view.game_off) return ["This game is switched off", "It takes no new stakes for now."];
   const mine = view.stakes.filter((stake) => stake.seat === seat && !stake.prisoner);
   if (mine.length) {
-    const staked = mine.reduce((total, { amount }) => total + amount, 0);
+    const staked = sum(mine.map(({ amount }) => amount));
     const starts = view.options.auto_deal ? "Play starts when everyone seated is in." : "Play starts when betting closes.";
     return [staked ? `You have staked ${coins(staked)}` : "You are in", starts];
   }

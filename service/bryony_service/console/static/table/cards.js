@@ -3,7 +3,7 @@
 import { pressable, zone } from "./controls.js";
 import { classes, html } from "./html.js";
 import { SIGNS } from "./suits.js";
-import { count } from "./words.js";
+import { count, listed } from "./words.js";
 
 // Where the pips of a plain card go: the rows of the two outer columns, and of the middle one, from 0 to 1.
 const PIPS = {
@@ -57,7 +57,9 @@ export const stock = (name, cards) =>
   zone(name, html`<span class="stock">${cards ? back() : gap()}<b aria-label=${count(cards, "card")} role="img">${cards}</b></span>`);
 
 // Equal cards share an id, so each is known by its id and which of them it is.
-export const keyed = (ids) => ids.map((id, at) => [id, `${id}/${at - ids.indexOf(id)}`]);
+const keyed = (ids) => ids.map((id, at) => [id, `${id}/${at - ids.indexOf(id)}`]);
+
+export const pickedFrom = (ids, picked) => keyed(ids).filter(([, key]) => picked.includes(key)).map(([id]) => id);
 
 // Cards to tap. `action(id, key)` says what a tap would do, if anything. With `picked`, a list of keys, they are toggles.
 export function choice(table, title, ids, { action, picked }) {
@@ -79,4 +81,4 @@ export function bySuit(table, ids) {
   return [...ids].sort((one, other) => place(one) - place(other));
 }
 
-export const named = (deck, ids) => new Intl.ListFormat("en-GB").format(ids.map((id) => deck.get(id).name));
+export const named = (deck, ids) => listed(ids.map((id) => deck.get(id).name));

@@ -18,9 +18,9 @@ const memories = new WeakMap();
 // It gives what the viewer is asked to do in play, or null.
 export async function drawTable(root, view, options = {}) {
   const memory = memories.get(root) ?? remember(root);
-  const turn = ++memory.draws;
+  const call = ++memory.calls;
   const loaded = await load(view.game);
-  if (turn !== memory.draws) return null;
+  if (call !== memory.calls) return null; // A later view came while the game was loading.
   const moment = `${view.round} ${view.step} ${view.as}`;
   if (memory.moment !== moment) Object.assign(memory, { moment, picks: {} });
   const make = () => tableFor(view, loaded, options, memory);
@@ -31,7 +31,7 @@ export async function drawTable(root, view, options = {}) {
 }
 
 function remember(root) {
-  const memory = { draws: 0, kept: {}, picks: {} };
+  const memory = { calls: 0, kept: {}, picks: {} };
   root.addEventListener("click", (event) => (memory.click = event), true);
   root.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
   root.replaceChildren();

@@ -5,7 +5,7 @@
 
 import { capital } from "./words.js";
 
-export const RED = new Set([1, 3, 5, 7, 9, 12, 14, 16, 18, 19, 21, 23, 25, 27, 30, 32, 34, 36]);
+const RED = new Set([1, 3, 5, 7, 9, 12, 14, 16, 18, 19, 21, 23, 25, 27, 30, 32, 34, 36]);
 export const colourOf = (pocket) => (pocket === 0 ? "green" : RED.has(pocket) ? "red" : "black");
 export const spotKey = ({ kind, numbers = [] }) => [kind, ...numbers].join("-");
 export const spotName = (kind, numbers = []) => capital(`${kind.replace("_", " ")} ${numbers.length > 4 ? `${numbers[0]} to ${numbers.at(-1)}` : numbers.join(", ")}`.trim());

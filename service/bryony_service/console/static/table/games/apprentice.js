@@ -1,4 +1,4 @@
-import { choice, hand, keyed, named } from "../cards.js";
+import { choice, hand, named, pickedFrom } from "../cards.js";
 import { actions, aside, button, gauges, toggled } from "../controls.js";
 import { count, listed, sum } from "../words.js";
 
@@ -15,8 +15,8 @@ function scored({ sides }, name) {
 function board(table) {
   const { state, deck } = table;
   const { shown = [], taken = [] } = table.picks;
-  const ids = (cards, picked) => keyed(cards).filter(([, key]) => picked.includes(key)).map(([id]) => id);
-  const [[card], takes] = [ids(state.hand, shown), ids(state.table, taken)];
+  const [card] = pickedFrom(state.hand, shown);
+  const takes = pickedFrom(state.table, taken);
   const total = sum(takes.map((id) => deck.get(id).rank));
   const value = deck.get(card)?.rank;
   const last = state.last_play;
@@ -38,9 +38,15 @@ export default {
   deck: "dorlish",
   board,
   note({ state, me }, seat) {
-    const { seats, score, captured, sweeps } = state.sides.find((side) => side.seats.includes(seat));
-    const side = seats.length === 1 || seat === me ? "" : seats.includes(me) ? "Partner · " : me ? "" : `Side ${state.sides.findIndex((each) => each.seats === seats) + 1} · `;
-    return `${side}Score ${score} · ${captured} taken${sweeps ? ` · ${sweeps} swept` : ""}`;
+    const side = state.sides.findIndex(({ seats }) => seats.includes(seat));
+    const { seats, score, captured, sweeps } = state.sides[side];
+    return [
+      seat !== me && seats.includes(me) && "Partner",
+      !me && seats.length > 1 && `Side ${side + 1}`,
+      `Score ${score}`,
+      `${captured} taken`,
+      sweeps && `${sweeps} swept`,
+    ].filter(Boolean).join(" · ");
   },
   prompt: () => "Pick a card of yours, and table cards that add up to it.",
   news: {

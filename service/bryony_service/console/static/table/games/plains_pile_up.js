@@ -1,11 +1,11 @@
-import { hand, keyed, row, stock } from "../cards.js";
+import { hand, pickedFrom, row, stock } from "../cards.js";
 import { actions, button, gauges, middle, toggled, zone } from "../controls.js";
 import { count } from "../words.js";
 
 function board(table) {
   const { state, deck } = table;
   const { picked = [] } = table.picks;
-  const cards = keyed(state.hand).filter(([, key]) => picked.includes(key)).map(([id]) => id);
+  const cards = pickedFrom(state.hand, picked);
   const mood = (id) => deck.get(id).rank;
   const inSet = (id) => state.hand.filter((other) => mood(other) === mood(id)).length > 1;
   // A card of another mood starts a new set.

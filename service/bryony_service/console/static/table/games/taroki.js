@@ -1,4 +1,4 @@
-import { bySuit, choice, hand, keyed, row } from "../cards.js";
+import { bySuit, choice, hand, pickedFrom, row } from "../cards.js";
 import { actions, aside, button, gauges, offer, toggled, zone } from "../controls.js";
 import { handToPlay, promptToPlay, trick } from "../tricks.js";
 import { capital, count } from "../words.js";
@@ -13,14 +13,13 @@ const outcome = ({ caller, call, made }, name) => `${name(caller)} called ${said
 function swapping(table) {
   const { gives = [], takes = [] } = table.picks;
   const picker = (part, picked) => ({ picked, action: (_, key) => () => table.pick({ [part]: toggled(picked, key, SWAPPED) }) });
-  const ids = (cards, picked) => keyed(cards).filter(([, key]) => picked.includes(key)).map(([id]) => id);
   const { widow, hand: held } = table.state;
   const ready = gives.length === SWAPPED && takes.length === SWAPPED;
   return [
     choice(table, "The widow", widow, picker("takes", takes)),
     hand(table, picker("gives", gives), bySuit(table, held)),
     aside(`Taking ${takes.length} of ${SWAPPED}, giving ${gives.length} of ${SWAPPED}.`),
-    actions(table, button("Swap", ready && (() => table.move({ type: "swap", gives: ids(held, gives), takes: ids(widow, takes) })))),
+    actions(table, button("Swap", ready && (() => table.move({ type: "swap", gives: pickedFrom(held, gives), takes: pickedFrom(widow, takes) })))),
   ];
 }
 
