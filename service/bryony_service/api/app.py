@@ -80,7 +80,9 @@ def _serving(node: Node, methods: dict[str, Operation]) -> App:
 
 def _handle_error(request: Request[Any, Any, Any], error: Exception) -> Response[bytes]:
     answer = _problem_for(error, request.scope["state"].get("request_id", ""))
-    headers = {"retry-after": "1"} if answer.status in (429, 503) else getattr(error, "headers", None)
+    headers = {"cache-control": "no-store"} | (getattr(error, "headers", None) or {})
+    if answer.status in (429, 503):
+        headers["retry-after"] = "1"
     return Response(answer.body, status_code=answer.status, media_type="application/problem+json", headers=headers)
 
 

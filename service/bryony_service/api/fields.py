@@ -9,11 +9,15 @@ from bryony_domain.ledger.accounts import MAX_BALANCE
 
 # `$` alone would let a final line break through.
 ID_PATTERN = r"^[A-Za-z0-9_.:-]{1,64}$(?!\n)"
+APPROVAL_ID = r"^apr_[0-9]{1,16}$(?!\n)"
+REFUSAL_ID = r"^ref_0[0-9a-f]{45}$(?!\n)"
 _LINE = r"^(?=.*\S)[^\x00-\x1f\x7f]*$(?!\n)"
 _TEXT = r"^[^\x00]*$"
 
 PATTERNS_IN_WORDS = {
     ID_PATTERN: "an id of up to 64 letters, digits and _ . : -",
+    APPROVAL_ID: "the id of an approval, such as apr_12",
+    REFUSAL_ID: "the id of a refusal",
     _LINE: "one line of text that is not blank and has no control characters",
     _TEXT: "text without NUL",
 }

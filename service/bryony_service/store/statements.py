@@ -68,9 +68,6 @@ class Refused(NamedTuple):
         return f"ref_{(self.at - _EPOCH) // _MICROSECOND:014x}{self.key.hex()}"
 
 
-REFUSAL_ID = r"^ref_0[0-9a-f]{45}$(?!\n)"
-
-
 async def refusals(
     connection: Connection,
     house: str,

@@ -64,6 +64,8 @@ async def test_a_bad_query_names_its_parameter(floor):
         ("/events?limit=0", "limit"),
         ("/events?after=-1", "after"),
         ("/events?after=" + "9" * 30, "after"),
+        ("/approvals?after=ply_12", "the id of an approval"),
+        (f"/players/{await floor.player()}/refusals?after=12", "the id of a refusal"),
         ("/events?from=yesterday", "from"),
         ("/events?to=2026-12-21T20:00:00", "to"),
         ("/events?from=0001-01-01T00:00:00%2B23:00", "from"),
@@ -101,6 +103,7 @@ async def test_every_error_is_a_problem_with_a_request_id(floor, service_log):
         answer = await floor.owner.send(method, path)
         assert (code(answer), answer.json()["status"]) == (expected, expected[0])
         assert answer.headers["x-request-id"]
+        assert answer.headers["cache-control"] == "no-store"
     await floor.owner.send("GET", "/me", headers={"X-Request-ID": "ours-1"})
     await floor.owner.get("/me")
     (line,) = [

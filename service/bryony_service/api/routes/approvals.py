@@ -1,9 +1,9 @@
 """Requests that wait for a second member of staff."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from bryony_domain.books import HOUSE, Books
 from bryony_domain.events import Event, Fact
@@ -11,7 +11,7 @@ from bryony_domain.house.approvals import Approval, ApprovalDeclined, ApprovalGr
 from bryony_domain.house.roles import AUDITORS, CASHIERS
 from bryony_service.answers import Answer
 from bryony_service.api.call import Call
-from bryony_service.api.fields import Explained, Page
+from bryony_service.api.fields import APPROVAL_ID, Explained, Limit, Strict
 from bryony_service.api.operations import route
 from bryony_service.house import Done
 from bryony_service.store import texts
@@ -39,11 +39,15 @@ class Approvals(Struct):
     approvals: list[ApprovalEntry]
 
 
+class ApprovalsPage(Strict, frozen=True, kw_only=True):
+    limit: Limit = 100
+    after: Annotated[str, Meta(pattern=APPROVAL_ID)] | None = None
+
+
 @route("GET", "/approvals", by=CASHIERS | AUDITORS)
-async def list_approvals(call: Call, query: Page) -> Approvals:
+async def list_approvals(call: Call, query: ApprovalsPage) -> Approvals:
     """The requests that are waiting, oldest first."""
-    digits = (query.after or "").removeprefix("apr_")
-    after = int(digits) if digits.isdigit() else 0
+    after = int(query.after.removeprefix("apr_")) if query.after else 0
 
     def look(books: Books) -> list[Approval]:
         later = (approval for approval in books.every(Approval) if approval.position > after)

@@ -14,7 +14,7 @@ from bryony_domain.tables.round import LiveRound
 from bryony_domain.times import stamp
 from bryony_service.answers import Problem
 from bryony_service.api.call import Call
-from bryony_service.api.fields import Format, Limit, Position, Strict, Time
+from bryony_service.api.fields import REFUSAL_ID, Format, Limit, Position, Strict, Time
 from bryony_service.api.operations import route
 from bryony_service.api.replies import CSV, Document, attachment
 from bryony_service.api.routes.players import SEE_BALANCES
@@ -102,7 +102,7 @@ def _as_csv(statement: Statement) -> bytes:
 
 
 class RefusalQuery(Period, frozen=True, kw_only=True):
-    after: Annotated[str, Meta(pattern=statements.REFUSAL_ID)] | None = None
+    after: Annotated[str, Meta(pattern=REFUSAL_ID)] | None = None
 
 
 class RefusedCommand(Struct):
