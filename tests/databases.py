@@ -14,7 +14,7 @@ import pytest
 
 from bryony_service.store import schema
 from bryony_service.store.database import has_citus
-from tests.floor import Urls
+from tests.floor import Urls, eventually
 
 SHARDS = 2
 """Every test copies the shards, so there are few."""
@@ -24,18 +24,34 @@ def in_database(url, name):
     return urlsplit(url)._replace(path=f"/{name}").geturl()
 
 
-async def execute(url, *statements):
+@contextlib.asynccontextmanager
+async def connected(url):
     connection = await asyncpg.connect(url)
     try:
-        for statement in statements:
-            await connection.execute(statement)
+        yield connection
     finally:
         await connection.close()
 
 
-async def skip_on_citus(floor, why):
-    if await floor.sql("SELECT FROM pg_extension WHERE extname = 'citus'"):
-        pytest.skip(f"on Citus, {why}")
+async def execute(url, *statements):
+    async with connected(url) as connection:
+        for statement in statements:
+            await connection.execute(statement)
+
+
+async def skip_on_citus(database, why):
+    async with connected(database.superuser) as connection:
+        if await has_citus(connection):
+            pytest.skip(f"on Citus, {why}")
+
+
+async def waiting_on_locks(database, count=1, statement=""):
+    """Until so many statements, which hold these words, wait for a lock on any of the database's servers."""
+    async with connected(database.superuser) as connection:
+        activity = "citus_stat_activity" if await has_citus(connection) else "pg_stat_activity"
+        waiting = f"""SELECT count(*) >= $1 FROM {activity}
+                      WHERE datname = current_database() AND wait_event_type = 'Lock' AND strpos(query, $2) > 0"""
+        await eventually(lambda: connection.fetchval(waiting, count, statement))
 
 
 class Databases:
@@ -107,13 +123,10 @@ class Databases:
 
     async def _find_workers(self):
         """Citus's servers, or None without it."""
-        connection = await asyncpg.connect(self.superuser_url)
-        try:
+        async with connected(self.superuser_url) as connection:
             if not await has_citus(connection):
                 return None
             nodes = await connection.fetch("SELECT groupid, nodename, nodeport FROM pg_dist_node ORDER BY groupid")
-        finally:
-            await connection.close()
         url = urlsplit(self.superuser_url)
         login = url.netloc.rpartition("@")[0]
         self._servers += [

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.databases import skip_on_citus
 from tests.faults.mishaps import MISHAPS
 from tests.faults.night import Night
 from tests.faults.rig import Disk, two_nodes, whole_rig
@@ -43,6 +44,8 @@ def test_the_disk_of_that_night_really_fills(tmp_path):
     ],
 )
 async def test_the_harness_notices_a_node_that(breakage, faults, noticed, database, tmp_path):
+    if breakage == "writes_without_checking_the_head":
+        await skip_on_citus(database, "the commit is a function in the database, which a node cannot break")
     async with two_nodes(tmp_path, database.service, breakage) as rig:
         outcome = await Night(rig, seed=1, games=["roulette"], last_moves=0).run(faults, verify=False)
     assert noticed <= {complaint.partition(":")[0] for complaint in outcome.complaints}, outcome.complaints[:5]

@@ -31,7 +31,7 @@ async def test_floods_are_refused_while_the_house_is_stuck_and_leave_memory_flat
         memory = []
         for wave in range(5):
             async with holder.transaction():
-                await holder.execute("SELECT FROM heads FOR UPDATE")
+                await holder.execute("SELECT FROM heads WHERE house = 'main' FOR UPDATE")
                 answers = asyncio.as_completed([buy_in(line, f"{wave}-{n}") for n, line in enumerate(lines)])
                 assert Counter([await next(answers) for _ in range(EXCESS)]) == {429: EXCESS}
             assert Counter([await answer for answer in answers]) == {201: IN_FLIGHT_LIMIT}

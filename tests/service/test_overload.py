@@ -3,34 +3,20 @@
 import asyncio
 import contextlib
 
-import asyncpg
-
 from bryony_service.api import door, streaming
 from bryony_service.api.routes import audit
 from bryony_service.audit import exports
 from bryony_service.store import cache, writer
 from bryony_service.store.database import POOL_SIZE, Database
-from tests.databases import skip_on_citus
+from tests.databases import connected, waiting_on_locks
 from tests.floor import Caller, code, eventually
 
 
 @contextlib.asynccontextmanager
-async def locked(floor, statement):
-    await skip_on_citus(floor, "the coordinator does not show the workers' locks")
-    connection = await asyncpg.connect(floor.database.superuser)
-    try:
+async def locked(floor, statement="SELECT FROM heads WHERE house = 'main' FOR UPDATE"):
+    async with connected(floor.database.superuser) as connection:
         await connection.execute(f"BEGIN; {statement}")
         yield
-    finally:
-        await connection.close()
-
-
-async def waiting_on_locks(floor, count):
-    async def so_many():
-        query = "SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()"
-        return len(await floor.sql(query)) >= count
-
-    await eventually(so_many)
 
 
 async def first_of(tasks, count):
@@ -41,7 +27,7 @@ async def first_of(tasks, count):
 async def test_a_token_over_its_share_is_refused_without_waiting_and_others_are_not(floor, monkeypatch):
     monkeypatch.setattr(door, "IN_FLIGHT_LIMIT", 5)
     player = await floor.player(0)
-    async with locked(floor, "SELECT FROM heads FOR UPDATE"):
+    async with locked(floor):
         buy_in = "POST", f"/players/{player}/buy-ins", {"amount": 1}
         flood = [asyncio.create_task(floor.cashier.send(*buy_in)) for _ in range(20)]
         refused = await first_of(flood, 15)
@@ -58,9 +44,9 @@ async def test_a_full_queue_refuses_without_waiting_and_remembers_nothing(floor,
     def buy_in(key):
         return asyncio.create_task(floor.cashier.send("POST", f"/players/{player}/buy-ins", {"amount": 1}, key=key))
 
-    async with locked(floor, "SELECT FROM heads FOR UPDATE"):
+    async with locked(floor):
         flood = [buy_in("first")]
-        await waiting_on_locks(floor, 1)
+        await waiting_on_locks(floor.database)
         flood += [buy_in(str(key)) for key in range(20)]
         refused = await first_of(flood, 15)
     assert {(*code(answer), answer.headers["retry-after"]) for answer in refused} == {(503, "overloaded", "1")}
@@ -75,9 +61,9 @@ async def test_a_flood_of_reads_takes_no_bets_place_in_the_queue(floor, monkeypa
     monkeypatch.setattr(writer, "QUEUE_LIMIT", 5)
     monkeypatch.setattr(writer, "READS_LIMIT", 5)
     table = await floor.table("roulette", player := await floor.player())
-    async with locked(floor, "SELECT FROM heads FOR UPDATE"):
+    async with locked(floor):
         bets = [asyncio.create_task(floor.bet(table, player))]
-        await waiting_on_locks(floor, 1)
+        await waiting_on_locks(floor.database)
         flood = [asyncio.create_task(floor.nobody.send("GET", "/checkpoint")) for _ in range(10)]
         assert {code(answer) for answer in await first_of(flood, 5)} == {(503, "overloaded")}
         bets.append(asyncio.create_task(floor.bet(table, player)))
@@ -92,7 +78,7 @@ async def test_reports_that_hold_every_reading_connection_stall_neither_bets_nor
     await floor.auditor.get("/reports/edge")
     async with locked(floor, "LOCK TABLE edge"):
         reports = [asyncio.create_task(floor.auditor.send("GET", "/reports/edge")) for _ in range(2 * POOL_SIZE)]
-        await waiting_on_locks(floor, POOL_SIZE)
+        await waiting_on_locks(floor.database, POOL_SIZE)
         move = {"type": "bet", "kind": "red", "amount": 1}
         for _ in range(5):
             await newcomer.post(f"/tables/{table}/moves", {"player": player, "move": move})

@@ -4,8 +4,8 @@ import contextlib
 import asyncpg
 import httpx
 
-from tests.databases import skip_on_citus
-from tests.floor import Floor, eventually
+from tests.databases import waiting_on_locks
+from tests.floor import eventually
 from tests.process import Service
 
 
@@ -29,7 +29,6 @@ async def test_a_stop_under_load_commits_and_answers_every_command_that_it_accep
         except httpx.TransportError:
             return True
 
-    await skip_on_citus(Floor(None, None, database=database), "the coordinator does not show the workers' locks")
     blocker = await asyncpg.connect(database.superuser)
     async with Service(tmp_path / "house", "--database-url", database.service) as service, service.floor() as floor:
         await floor.staffed()
@@ -40,14 +39,8 @@ async def test_a_stop_under_load_commits_and_answers_every_command_that_it_accep
             await eventually(busy)
             async with blocker.transaction():
                 await blocker.execute("SELECT FROM heads WHERE house = 'main' FOR UPDATE")
-                held_at = await blocker.fetchval("SELECT size FROM heads")
-
-                async def a_batch_is_held():
-                    return await blocker.fetchval(
-                        "SELECT count(*) FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
-                    )
-
-                await eventually(a_batch_is_held)
+                held_at = await blocker.fetchval("SELECT size FROM heads WHERE house = 'main'")
+                await waiting_on_locks(database)
                 service.process.terminate()
                 await eventually(door_is_shut)
         assert await asyncio.to_thread(service.process.wait) == 0

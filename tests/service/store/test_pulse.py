@@ -59,7 +59,7 @@ async def test_a_frozen_database_fails_commands_and_health_until_it_thaws(databa
 )
 async def test_a_database_that_takes_no_writes_fails_commands_and_health(floor, postgres, closed, opened):
     if "read_only" in closed:
-        await skip_on_citus(floor, "the coordinator's setting does not reach the workers")
+        await skip_on_citus(floor.database, "the coordinator's setting does not reach the workers")
     name = floor.database.service.rpartition("/")[2]
     admin = await asyncpg.connect(postgres.superuser_url.rpartition("/")[0] + "/postgres")
 
@@ -79,7 +79,7 @@ async def test_a_database_that_takes_no_writes_fails_commands_and_health(floor, 
 
 
 async def test_a_node_frozen_within_a_statement_loses_the_heads_lock(floor, monkeypatch):
-    await skip_on_citus(floor, "the coordinator does not show the workers' locks")
+    await skip_on_citus(floor.database, "a node cannot see or end the sessions on a worker")
     monkeypatch.setattr(floor.node.database.pulse, "_idle_lock_seconds", 0.2)
     monkeypatch.setattr(pulse, "BEAT_SECONDS", 0.05)
     frozen = await asyncpg.connect(floor.database.service, server_settings={"application_name": "bryony"})
