@@ -14,7 +14,7 @@ import uvloop
 from bryony_domain.refusals import Rejection
 from bryony_service import logs
 from bryony_service.backups.files import BackupError
-from bryony_service.installation import Installation, InstallationError
+from bryony_service.installation import SECRET_FILE, Installation, InstallationError
 from bryony_service.node import Node
 from bryony_service.store import schema
 from bryony_service.store.embedded import EmbeddedError, EmbeddedServer, Urls, has_database, running_urls
@@ -67,6 +67,8 @@ async def own_node(folder: Path, url: str | None) -> AsyncIterator[Node]:
         async with Node.open(folder, url) as node:
             yield node
         return
+    if (folder / SECRET_FILE).exists():
+        require_embedded(folder)
     with EmbeddedServer(folder) as server:
         await migrate(server.owner_url, server.service_role)
         async with Node.open(folder, server.service_url) as node:
@@ -82,10 +84,8 @@ async def own_node(folder: Path, url: str | None) -> AsyncIterator[Node]:
 async def joined_node(folder: Path, url: str | None) -> AsyncIterator[Node]:
     """A node on an installation that exists, whether or not `bryony serve` is running there."""
     Installation.open(folder, create=False)
-    if not url:
-        require_embedded(folder)
-        if running := running_urls(folder):
-            url = running.service
+    if not url and (running := running_urls(folder)):
+        url = running.service
     async with own_node(folder, url) as node:
         yield node
 
@@ -93,7 +93,10 @@ async def joined_node(folder: Path, url: str | None) -> AsyncIterator[Node]:
 def require_embedded(folder: Path) -> None:
     """A forgotten --database-url must not begin a second, empty database beside the real one."""
     if not has_database(folder):
-        raise click.ClickException(f"{folder} has no embedded database. Give yours with --database-url.")
+        raise click.ClickException(
+            f"{folder} has a {SECRET_FILE} but no embedded database. Give yours with --database-url, or bring one back "
+            "with `bryony restore`. A new installation needs a new folder."
+        )
 
 
 @contextlib.contextmanager

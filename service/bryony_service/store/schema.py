@@ -111,7 +111,17 @@ async def _grant(connection: Connection, role: str) -> None:
         await connection.execute(f"GRANT USAGE ON SCHEMA {schema} TO {name}")
         for table, privileges in SERVICE_PRIVILEGES.items():
             await connection.execute(f"REVOKE ALL ON {table} FROM {name}; GRANT {privileges} ON {table} TO {name}")
+        # PostgreSQL only warns of a grant that it does not make, and revokes nothing that a role has from elsewhere.
+        if not await connection.fetchval("SELECT has_table_privilege($1, 'events', 'INSERT')", role):
+            raise SchemaError(f"Nothing was granted to {role}. Connect as the schema's owner.")
+        if await can_change_events(connection, role):
+            raise SchemaError(
+                f"{role} can still change events, as a superuser or through another role. "
+                "Give the service a role of its own."
+            )
 
 
-async def can_change_events(connection: Connection) -> bool:
-    return bool(await connection.fetchval("SELECT has_table_privilege('events', 'UPDATE, DELETE, TRUNCATE')"))
+async def can_change_events(connection: Connection, role: str | None = None) -> bool:
+    """Of that role, or else of the connection's own."""
+    question = "SELECT has_table_privilege(coalesce($1, current_user), 'events', 'UPDATE, DELETE, TRUNCATE')"
+    return bool(await connection.fetchval(question, role))

@@ -20,7 +20,13 @@ async def test_no_output_replaces_the_secret_even_through_a_link(floor, tmp_path
 
 async def test_a_forgotten_database_url_begins_no_second_database(floor):
     before = sorted(floor.folder.iterdir())
-    for command in (("check",), ("after-rewind",), ("owner-token",), ("houses", "create", "annex")):
+    for command in (
+        ("serve", "--port", 0),
+        ("check",),
+        ("after-rewind",),
+        ("owner-token",),
+        ("houses", "create", "annex"),
+    ):
         refused = await bryony(*command, "--data", floor.folder)
         assert refused.returncode and "Give yours with --database-url" in refused.stderr, command
     assert sorted(floor.folder.iterdir()) == before
