@@ -1,18 +1,22 @@
 """A house that Citus moves from one worker to another while it is open."""
 
 import asyncio
+import io
 
-import asyncpg
 import pytest
 
 from bryony_domain.house.cage import BoughtIn
+from bryony_service.answers import Unavailable
+from bryony_service.backups import taking
+from bryony_service.backups.files import BackupError
 from bryony_service.house import Done
 from bryony_service.store.orders import Order
 from tests.cluster.citus import move_house
 from tests.cluster.crowd import Crowd
 from tests.cluster.nodes import Nodes
 from tests.cluster.site import TAKES_MINUTES
-from tests.floor import Urls, eventually, serve
+from tests.databases import connected, waiting_on_locks
+from tests.floor import Urls, serve
 from tests.process import bryony
 
 pytestmark = [TAKES_MINUTES, pytest.mark.timeout(900)]
@@ -26,15 +30,8 @@ async def floor(citus_databases, tmp_path):
 
 @pytest.fixture
 async def operator(floor):
-    connection = await asyncpg.connect(floor.database.superuser)
-    yield connection
-    connection.terminate()
-
-
-async def waits_for_a_lock(floor, statement):
-    waiting = """SELECT FROM citus_stat_activity
-                 WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE $1"""
-    return bool(await floor.sql(waiting, f"%{statement}%"))
+    async with connected(floor.database.superuser) as connection:
+        yield connection
 
 
 async def test_a_house_plays_on_while_its_shard_moves_there_and_back(citus, site, tmp_path):
@@ -43,9 +40,7 @@ async def test_a_house_plays_on_while_its_shard_moves_there_and_back(citus, site
     assert migrated.returncode == 0, migrated.stderr
     async with Nodes(site, tmp_path, urls.service) as nodes:
         await nodes.start()
-        operator = await asyncpg.connect(urls.superuser)
-        nodes.push_async_callback(operator.close)
-        async with Crowd(nodes.floor) as crowd:
+        async with connected(urls.superuser) as operator, Crowd(nodes.floor) as crowd:
             for _ in range(6):
                 await crowd.play_on()
                 before = len(crowd.answered_at)
@@ -63,7 +58,7 @@ async def test_a_commit_that_waits_on_the_worker_which_the_house_leaves_is_made_
     async with operator.transaction():
         await move_house(operator, "block_writes")
         buying = asyncio.create_task(floor.cashier.post(f"/players/{player}/buy-ins", {"amount": 1}))
-        await eventually(lambda: waits_for_a_lock(floor, "commit_"))
+        await waiting_on_locks(floor.database, statement="commit_")
     assert (await buying)["balance"] == await floor.balance(player) == 101
 
 
@@ -72,12 +67,8 @@ async def test_a_move_waits_for_a_batch_that_holds_the_lock(floor, operator):
     moves = []
 
     async def start_a_move(_):
-        async def waiting_or_done():
-            return moves[0].done() or await waits_for_a_lock(floor, "citus_move_shard_placement")
-
         moves.append(asyncio.create_task(move_house(operator, "block_writes")))
-        await eventually(waiting_or_done)
-        assert not moves[0].done()
+        await waiting_on_locks(floor.database, statement="citus_move_shard_placement")
 
     def buy_in(desk):
         desk.decide(player, BoughtIn(1))
@@ -86,3 +77,28 @@ async def test_a_move_waits_for_a_batch_that_holds_the_lock(floor, operator):
     assert (await floor.node.houses["main"].writer.submit(Order("operator", buy_in, before=start_a_move))).ok
     await moves[0]
     assert await floor.balance(player) == 101
+
+
+async def test_a_backup_that_a_move_would_tear_fails(floor, operator, monkeypatch):
+    house_tables = taking.house_tables
+
+    async def move_and_play(connection):
+        monkeypatch.undo()
+        await move_house(operator, "block_writes")
+        await floor.player()
+        return await house_tables(connection)
+
+    monkeypatch.setattr(taking, "house_tables", move_and_play)
+    with pytest.raises(BackupError, match="was moved"):
+        await taking.take(floor.node.installation, floor.database.service, (), io.BytesIO())
+    heading = await taking.take(floor.node.installation, floor.database.service, (), io.BytesIO())
+    assert int(heading.checkpoints["main"].splitlines()[1]) == await floor.size()
+
+
+async def test_a_snapshot_that_a_move_would_tear_fails(floor, operator):
+    with pytest.raises(Unavailable, match="was moved"):
+        async with floor.node.database.snapshot("main"):
+            await move_house(operator, "block_writes")
+            await floor.player()
+    async with floor.node.database.snapshot("main"):
+        await floor.player()

@@ -90,10 +90,7 @@ async def inspect(house: House, progress: Progress | None = None) -> Inspection:
 
 async def _snapshot(house: House) -> _Snapshot:
     name = house.name
-    async with (
-        house.database.reading() as connection,
-        connection.transaction(isolation="repeatable_read", readonly=True),
-    ):
+    async with house.database.snapshot(name) as connection:
         head = await read_head(connection, name)
         balances = await connection.fetch("SELECT account, balance FROM balances WHERE house = $1", name)
         records = await connection.fetch("SELECT kind, id, value FROM records WHERE house = $1", name)

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Sequence
 from typing import IO
 
+import asyncpg
+
 from bryony_service import clock
 from bryony_service.audit.notes import Signer
 from bryony_service.backups.files import FORMAT, BackupError, Heading, Writer
@@ -19,38 +21,47 @@ async def take(installation: Installation, url: str, houses: Sequence[str], file
     connection = await connect(url)
     try:
         await connection.execute(f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {SETTINGS}")
-        heading = await _heading(connection, installation, houses)
+        heads = await _heads(connection, houses)
+        if missing := sorted(set(houses) - {row["house"] for row in heads}):
+            raise BackupError(f"This installation has no house {missing[0]!r}. `bryony houses list` names them.")
+        if not heads:
+            raise BackupError("This database has no house in it. Check --data and --database-url.")
+        checkpoints = _checkpoints(installation, heads)
+        revision = await connection.fetchval("SELECT version_num FROM alembic_version")
+        heading = Heading(FORMAT, revision, clock.now(), installation.fingerprint.hex(), checkpoints)
         writer = Writer(file, installation.backup_key)
         writer.begin(heading)
         for table in await house_tables(connection):
             writer.begin(table)
             await connection.copy_from_query(
                 f"SELECT {quoted(*table.columns)} FROM {quoted(table.table)} WHERE house = ANY($1::text[])",
-                list(heading.checkpoints),
+                list(checkpoints),
                 output=lambda rows: asyncio.to_thread(writer.write, rows),
             )
             writer.end_rows()
+        # Citus has a snapshot on each worker. After a move, the rows may be of a later moment, or not be seen at all.
+        if await _heads(connection, houses) != heads:
+            raise BackupError("A house was moved to another server while it was being read. Try again.")
         await asyncio.to_thread(writer.finish)
         return heading
     finally:
         connection.terminate()
 
 
-async def _heading(connection: Connection, installation: Installation, houses: Sequence[str]) -> Heading:
-    rows = []
-    if await connection.fetchval("SELECT to_regclass('heads') IS NOT NULL"):
-        rows = await connection.fetch(
-            """SELECT house, salt, fingerprint, size, frontier, seal, at FROM heads
-               WHERE size > 0 AND (house = ANY($1) OR cardinality($1::text[]) = 0) ORDER BY house""",
-            houses,
-        )
-    if missing := sorted(set(houses) - {row["house"] for row in rows}):
-        raise BackupError(f"This installation has no house {missing[0]!r}. `bryony houses list` names them.")
-    if not rows:
-        raise BackupError("This database has no house in it. Check --data and --database-url.")
-    installation.require({row["fingerprint"] for row in rows})
+async def _heads(connection: Connection, houses: Sequence[str]) -> list[asyncpg.Record]:
+    if await connection.fetchval("SELECT to_regclass('heads') IS NULL"):
+        return []
+    return await connection.fetch(
+        """SELECT house, salt, fingerprint, size, frontier, seal, at, xmin::text FROM heads
+           WHERE size > 0 AND (house = ANY($1) OR cardinality($1::text[]) = 0) ORDER BY house""",
+        houses,
+    )
+
+
+def _checkpoints(installation: Installation, heads: list[asyncpg.Record]) -> dict[str, str]:
+    installation.require({row["fingerprint"] for row in heads})
     checkpoints = {}
-    for row in rows:
+    for row in heads:
         name, head = row["house"], head_of(row)
         keys = installation.keys(name, row["salt"])
         try:
@@ -61,5 +72,4 @@ async def _heading(connection: Connection, installation: Installation, houses: S
                 "Keep the evidence with pg_dump, and back up the other houses by name."
             ) from None
         checkpoints[name] = Signer.of_house(name, keys.signing).checkpoint(head.tree)
-    revision = await connection.fetchval("SELECT version_num FROM alembic_version")
-    return Heading(FORMAT, revision, clock.now(), installation.fingerprint.hex(), checkpoints)
+    return checkpoints

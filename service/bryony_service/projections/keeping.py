@@ -54,7 +54,7 @@ async def progress(connection: Connection, house: str) -> Progress:
 @asynccontextmanager
 async def snapshot(database: Database, house: str) -> AsyncIterator[tuple[Connection, Cursor]]:
     """The live generation as of one moment, whatever is followed or swapped meanwhile."""
-    async with database.reading() as connection, connection.transaction(isolation="repeatable_read", readonly=True):
+    async with database.snapshot(house) as connection:
         yield connection, (await progress(connection, house)).live
 
 

@@ -177,6 +177,17 @@ class Database:
         return self._borrow(self._writers)
 
     @asynccontextmanager
+    async def snapshot(self, house: str) -> AsyncIterator[Connection]:
+        """For reading several of a house's tables as they stood at one moment."""
+        async with self.reading() as connection, connection.transaction(isolation="repeatable_read", readonly=True):
+            # Citus has a snapshot on each worker. After a move, the head is another row, and the moment a later one.
+            version = "SELECT xmin::text, size FROM heads WHERE house = $1"
+            first = await connection.fetchrow(version, house) if on_citus(connection) else None
+            yield connection
+            if first and first != await connection.fetchrow(version, house):
+                raise Unavailable("database_unavailable", "The house was moved while it was being read. Try again.")
+
+    @asynccontextmanager
     async def _borrow(self, pool: Pool) -> AsyncIterator[Connection]:
         if self.pulse.silent:
             raise outage()
