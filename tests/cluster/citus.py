@@ -18,9 +18,9 @@ def place_of(house):
 
 
 async def move_house(operator, mode="auto"):
-    """Move `main` to the other worker."""
+    """Move `main` to the newest of the other workers."""
     shard, source, _ = await operator.fetchrow(place_of("main"))
-    target = await operator.fetchval("SELECT nodeid FROM pg_dist_node WHERE groupid > 0 AND nodeid <> $1", source)
+    target = await operator.fetchval("SELECT max(nodeid) FROM pg_dist_node WHERE groupid > 0 AND nodeid <> $1", source)
     await operator.execute("SELECT citus_move_shard_placement($1, $2::int, $3::int, $4)", shard, source, target, mode)
     assert (await operator.fetchrow(place_of("main")))["nodeid"] == target
 
@@ -35,12 +35,16 @@ class Citus:
 
     def start(self):
         for machine in SERVERS:
-            self._install(machine)
-            self._boot(machine)
-            self._psql(machine, self.site.text(machine, "database/create.sql"), "postgres")
-            self._psql(machine, "CREATE EXTENSION citus")
+            self.prepare(machine)
         self._psql("coordinator", self.site.text("coordinator", "citus/join.sql"))
         return self
+
+    def prepare(self, machine):
+        """A server that is ready to be joined."""
+        self._install(machine)
+        self._boot(machine)
+        self._psql(machine, self.site.text(machine, "database/create.sql"), "postgres")
+        self._psql(machine, "CREATE EXTENSION citus")
 
     @contextlib.contextmanager
     def crashed(self, address):

@@ -33,6 +33,7 @@ MACHINES = {
     "coordinator": 30,
     "worker1": 31,
     "worker2": 32,
+    "worker3": 33,
 }
 TAKES_MINUTES = pytest.mark.skipif(not os.environ.get("BRYONY_TEST_CLUSTER"), reason="run by `make test-cluster`")
 

@@ -99,5 +99,5 @@ async def test_a_worker_that_is_down_stops_its_own_houses_alone_and_they_resume_
 @pytest.mark.timeout(3600)
 def test_the_database_tests_pass(citus):
     url = f"BRYONY_TEST_DATABASE_URL={citus.site.url('coordinator', 'SUPERUSER')}"
-    command = ["env", url, sys.executable, "-m", "pytest", "-q", "-m", "database"]
+    command = ["env", url, sys.executable, "-m", "pytest", "-q", "-n", "2", "--dist", "loadfile", "-m", "database"]
     assert subprocess.run(command, cwd=Path(__file__).parents[2]).returncode == 0

@@ -34,7 +34,8 @@ async def operator(floor):
         yield connection
 
 
-async def test_a_house_plays_on_while_its_shard_moves_there_and_back(citus, site, tmp_path):
+async def test_a_house_plays_on_while_its_shard_moves_there_and_back_and_a_worker_is_added(citus, site, tmp_path):
+    citus.prepare("worker3")
     urls = Urls(*(citus.site.url("coordinator", role) for role in ("SERVICE", "OWNER", "SUPERUSER")))
     migrated = await bryony("migrate", "--database-url", urls.owner, "--grant", "bryony_service")
     assert migrated.returncode == 0, migrated.stderr
@@ -46,6 +47,13 @@ async def test_a_house_plays_on_while_its_shard_moves_there_and_back(citus, site
                 before = len(crowd.answered_at)
                 await move_house(operator)
                 assert len(crowd.answered_at) > before + 20, "play stood still during the copy"
+
+            added = citus.site.address("worker3")
+            await operator.execute("SELECT citus_add_node($1, $2)", added, citus.site.ports[5432])
+            await operator.execute("SELECT citus_rebalance_start()")
+            await operator.execute("SELECT citus_rebalance_wait()")
+            assert await operator.fetchval("SELECT count(*) FROM citus_shards WHERE nodename = $1", added)
+            await move_house(operator)
             await crowd.play_on()
         await crowd.check(tmp_path)
     checked = await bryony("check", "--data", nodes.floor.folder, "--database-url", urls.service)
