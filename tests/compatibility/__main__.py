@@ -20,6 +20,7 @@ from bryony_service.store import schema
 from bryony_service.store.embedded import EmbeddedServer
 from tests.compatibility import night
 from tests.compatibility.interfaces import described
+from tests.compatibility.tables import schema_of
 from tests.floor import ROLES, Urls, serve
 
 TEST_ONLY_SECRET = "7e57" * 16
@@ -69,6 +70,7 @@ async def _write(server, folder):
             "export.jsonl": (await floor.auditor.send("GET", "/export")).content,
             "openapi.json": (await floor.http.get(f"{floor.url}/openapi.json")).content,
             "house.json": json.dumps(house).encode(),
+            "schema.json": json.dumps(await schema_of(server.owner_url)).encode(),
             "commands.json": json.dumps(described(main)).encode(),
         }.items():
             (folder / f"{name}.gz").write_bytes(gzip.compress(content, mtime=0))

@@ -17,6 +17,7 @@ from bryony_service.installation import Installation
 from bryony_service.store import schema
 from tests.compatibility.interfaces import Api, CommandLine, breaks, described
 from tests.compatibility.night import finish_the_round
+from tests.compatibility.tables import schema_of
 from tests.conftest import scratch_database
 from tests.contract import document
 from tests.floor import Caller, serve
@@ -73,6 +74,7 @@ async def test_its_database_is_migrated_served_and_played_on(release, postgres, 
             installation = installed(release, tmp_path)
             checkpoint = examine(file, installation).checkpoints["main"]
             await load(file, installation, database.owner)
+        assert await schema_of(database.owner) == kept(release, "schema"), "a released migration has been changed"
         await schema.migrate(database.owner, postgres.service_role)
         async with serve(tmp_path, database) as floor:
             for role, token in house["tokens"].items():
