@@ -72,9 +72,9 @@ class Crowd:
         export, since = folder / "export.jsonl", folder / "checkpoint"
         export.write_bytes((await floor.auditor.send("GET", "/export")).content)
         key = (await floor.nobody.send("GET", "/key")).text
-        # Any fork would lie just before the longest pause.
-        paused = max(itertools.pairwise(self.answered_at), key=lambda pair: pair[1] - pair[0])[1]
-        since.write_text([note for at, note in self.checkpoints if at < paused or note is self.checkpoints[0][1]][-1])
+        # A fork would take back the last checkpoint before the auditor's longest wait.
+        (_, note), _ = max(itertools.pairwise(self.checkpoints), key=lambda pair: pair[1][0] - pair[0][0])
+        since.write_text(note)
         verified = await bryony("verify", export, "--key", key, "--since", since)
         assert verified.returncode == 0, verified.stdout + verified.stderr
 

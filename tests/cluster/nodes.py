@@ -35,10 +35,11 @@ class Nodes(contextlib.AsyncExitStack):
         self._site, self._folder, self._database = site, folder, database
         self.services, self.sides, self.poolers = [], [], []
 
-    async def start(self):
+    async def start(self, front=None):
+        """`front` holds any changes to the text of the front HAProxy's file."""
         for machine in MACHINES:
             await self._start_node(machine)
-        self.floor = await self._start_front()
+        self.floor = await self._start_front(front or {})
         await self.floor.staffed()
         for service in self.services:
             http = await self.enter_async_context(client_for(service.url))
@@ -55,6 +56,15 @@ class Nodes(contextlib.AsyncExitStack):
             return all(any(line[2:5] == [machine, "GET", "200"] for line in answered) for machine in machines)
 
         await eventually(all_seen, 60)
+
+    async def served_by(self, path):
+        """The machine to which the front door sends a request."""
+        id = (await self.floor.nobody.send("GET", self.floor.url + path)).headers["x-request-id"]
+
+        async def logged():
+            return [line.split()[2] for line in self._front_log() if id in line]
+
+        return (await eventually(logged))[0]
 
     def _front_log(self):
         return (self._site.home("front") / "haproxy.log").read_text().splitlines()
@@ -89,14 +99,14 @@ class Nodes(contextlib.AsyncExitStack):
         service = Service(folder, port=int(environment["BRYONY_PORT"]), env=environment)
         self.services.append(await self.enter_async_context(service))
 
-    async def _start_front(self):
+    async def _start_front(self, changes):
         site, address = self._site, self._site.address("front")
         key, certificate = (site.home("front") / name for name in ("bryony.pem.key", "bryony.pem"))
         site.run(
             *(program("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"),
             *("-subj", "/CN=test", "-addext", f"subjectAltName=IP:{address}", "-keyout", key, "-out", certificate),
         )
-        settings = site.install("front", "front/haproxy.cfg", {"/etc/haproxy/bryony.pem": str(certificate)})
+        settings = site.install("front", "front/haproxy.cfg", changes | {"/etc/haproxy/bryony.pem": str(certificate)})
         site.start("front", program("haproxy"), "-f", settings)
         url, trust = f"https://{address}:{site.ports[443]}", ssl.create_default_context(cafile=certificate)
         http = httpx.AsyncClient(base_url=f"{url}/v1/houses/main", timeout=60, verify=trust, trust_env=False)

@@ -31,6 +31,19 @@ async def test_no_command_fails_or_happens_twice_while_nodes_are_restarted_or_ki
     print(f"{len(crowd.answered_at)} commands, {crowd.retries} retries by clients")
 
 
+async def test_balanced_by_house_each_has_one_node_until_that_stops(site, database, tmp_path):
+    by_house = {"balance roundrobin": "", "#balance": "balance", "#hash-type": "hash-type"}
+    async with Nodes(site, tmp_path, database.service) as nodes:
+        await nodes.start(front=by_house)
+        homes = {
+            house: {await nodes.served_by(f"/v1/houses/{house}/{path}") for path in ("key", "checkpoint", "me")}
+            for house in ("main", *(f"annex-{number}" for number in range(20)))
+        }
+        assert {tuple(machines) for machines in homes.values()} == {("node1",), ("node2",)}
+        await nodes.services[MACHINES.index(*homes["main"])].stop()
+        assert await nodes.floor.balance(await nodes.floor.player(5)) == 5
+
+
 async def test_the_nodes_are_one_house(nodes):
     await a_write_is_read_at_once_on_the_other_node(*nodes.sides)
     await a_revoked_token_is_refused_at_once_on_the_other_node(*nodes.sides)
