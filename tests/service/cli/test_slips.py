@@ -19,7 +19,8 @@ async def test_no_output_replaces_the_secret_even_through_a_link(floor, tmp_path
 
 
 async def test_a_forgotten_database_url_begins_no_second_database(floor):
-    before = sorted(floor.folder.iterdir())
+    (floor.folder / "postgres").mkdir()
+    before = sorted(floor.folder.rglob("*"))
     for command in (
         ("serve", "--port", 0),
         ("check",),
@@ -29,7 +30,7 @@ async def test_a_forgotten_database_url_begins_no_second_database(floor):
     ):
         refused = await bryony(*command, "--data", floor.folder)
         assert refused.returncode and "Give yours with --database-url" in refused.stderr, command
-    assert sorted(floor.folder.iterdir()) == before
+    assert sorted(floor.folder.rglob("*")) == before
 
 
 async def test_a_role_that_can_still_change_events_is_not_called_restricted(database):

@@ -67,7 +67,9 @@ def read_passwords(folder: Path) -> Passwords | None:
 
 
 def has_database(folder: Path) -> bool:
-    return (folder / "postgres").exists()
+    """An empty `postgres`, such as the place where a disk is not mounted, is none."""
+    path = folder / "postgres"
+    return path.exists() and any(path.iterdir())
 
 
 class Cluster:
@@ -116,7 +118,7 @@ class Cluster:
             return "\n".join(log.read().decode(errors="replace").strip().splitlines()[-8:])
 
     def _major(self) -> int | None:
-        if not self.path.exists() or not any(self.path.iterdir()):
+        if not has_database(self.folder):
             return None
         try:
             return int((self.path / "PG_VERSION").read_bytes())
