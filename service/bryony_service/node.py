@@ -25,7 +25,8 @@ from bryony_service.store.lookups import Lookups
 HOUSE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 POLL_SECONDS = 0.1
 POLLS_A_SECOND = 10
-POLLS_AN_HOUR = 36_000
+WAKING_LIMIT = 20
+"""Houses a second. Thousands may share a cut-off, and all at once they would leave no connection for a bet."""
 IDLE_SECONDS = 600
 KEYS_KEPT_DAYS = 35
 
@@ -126,8 +127,6 @@ class Node:
                     await self._wake_the_due()
                     up = True
                 await self._wake_the_watched()
-                if polls % POLLS_AN_HOUR == 60 * POLLS_A_SECOND:  # First a minute after the start.
-                    await self.forget_old_keys()
             except Unavailable:
                 up = False
             except Exception as error:
@@ -143,7 +142,12 @@ class Node:
 
     async def _wake_the_due(self) -> None:
         async with self.database.glancing() as connection:
-            due = await connection.fetch("SELECT house FROM heads WHERE due <= greatest(at, $1)", clock.now())
+            # At random, so that nodes share the work, and no stuck house keeps the others waiting.
+            due = await connection.fetch(
+                "SELECT house FROM heads WHERE due <= greatest(at, $1) ORDER BY random() LIMIT $2",
+                clock.now(),
+                WAKING_LIMIT,
+            )
         for (name,) in due:
             (await self.house(name)).writer.nudge()
 
@@ -154,6 +158,18 @@ class Node:
             for name, size in sizes:
                 if size > self.houses[name].writer.size:
                     self.houses[name].writer.nudge()
+
+    async def keep_forgetting(self) -> None:
+        """A minute after the start, and then every hour."""
+        await asyncio.sleep(60)
+        while True:
+            try:
+                await self.forget_old_keys()
+            except Unavailable:
+                pass
+            except Exception as error:
+                log.error("key sweep failed", exc_info=error)
+            await asyncio.sleep(3_600)
 
     async def forget_old_keys(self) -> None:
         async with self.database.reading() as connection:

@@ -80,8 +80,11 @@ async def serving(node: Node, listener: socket.socket, origins: Collection[str] 
     server = _Server(config)
     node.public_url = node.public_url or url_of(listener)
     node.resume_clocks()
-    watch, served = asyncio.create_task(node.keep_watch()), asyncio.create_task(server.serve([listener]))
-    sweep = asyncio.create_task(drop_the_stalled(server.server_state.connections))
+    chores = [
+        asyncio.create_task(chore)
+        for chore in (node.keep_watch(), node.keep_forgetting(), drop_the_stalled(server.server_state.connections))
+    ]
+    served = asyncio.create_task(server.serve([listener]))
     log.info("serving", url=url_of(listener))
     try:
         yield
@@ -89,9 +92,9 @@ async def serving(node: Node, listener: socket.socket, origins: Collection[str] 
         node.stop_streams()  # An open stream would keep uvicorn waiting.
         server.should_exit = True
         await served
-        watch.cancel()
-        sweep.cancel()
-        await asyncio.wait([watch, sweep])
+        for chore in chores:
+            chore.cancel()
+        await asyncio.wait(chores)
         log.info("stopped")
 
 

@@ -32,7 +32,10 @@ class Follower:
 
     @property
     def lag(self) -> int:
-        return 0 if self._position is None else max(self._size() - self._position, 0)
+        """While it is idle, whatever the log has gained is another node's to follow."""
+        if self._following is None or self._position is None:
+            return 0
+        return max(self._size() - self._position, 0)
 
     def nudge(self) -> None:
         """The log has grown."""

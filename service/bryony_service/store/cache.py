@@ -21,7 +21,10 @@ _ALWAYS_HELD = (HOUSE, LiveRound.kind, ROUND)
 
 
 class Overtaken(Exception):
-    """Another node has written, or a key has been used before: the batch must be decided again, under the lock."""
+    """The batch must be decided again, under the lock.
+
+    Another node has written, a key has been used before, or the batch removes a record.
+    """
 
 
 class Cache:

@@ -113,9 +113,10 @@ class Writer:
         self.timers.note_all(self._cache.books)
 
     def rest(self) -> None:
-        """Give back the memory of a house that nobody is using."""
+        """Give back the memory of a house that nobody is using, and leave its deadlines to the node's poll."""
         if self._task is None and self._cache.head is not None:
             self._cache.drop()
+            self._set_alarm(None)
 
     async def close(self) -> None:
         """Finish all that was accepted, and take no more."""
@@ -211,6 +212,7 @@ class Writer:
                     await self._serve([order], [], stale=True)
                 await self._serve([], reads, stale=True)
                 return
+            metrics.COMMANDS.labels("failed").inc(len(orders))
         for future in (*(order.answered for order in orders), *(seen for _, seen in reads)):
             if not future.done():
                 future.set_exception(error)

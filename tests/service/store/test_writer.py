@@ -2,6 +2,7 @@ import asyncio
 
 import asyncpg
 import pytest
+from prometheus_client import REGISTRY
 
 from bryony_domain.house.cage import BoughtIn
 from bryony_service import clock, server
@@ -52,8 +53,10 @@ async def test_a_failing_command_is_undone_and_leaves_its_batch_alone(floor):
         buy_in(player, after=bad_sql),
         buy_in(player),
     ]
+    failed = REGISTRY.get_sample_value("bryony_commands_total", {"outcome": "failed"})
     answers = await asyncio.gather(*map(floor.node.houses["main"].writer.submit, orders), return_exceptions=True)
     assert [isinstance(answer, Exception) for answer in answers] == [False, True, False, True, False]
+    assert REGISTRY.get_sample_value("bryony_commands_total", {"outcome": "failed"}) == failed + 2
     assert await floor.balance(player) == 3
 
 
