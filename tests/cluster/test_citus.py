@@ -9,6 +9,7 @@ import asyncpg
 import pytest
 
 from bryony_migrations import SERVICE_PRIVILEGES
+from bryony_service.answers import Unavailable
 from bryony_service.store import schema
 from tests.cluster.citus import place_of
 from tests.cluster.site import TAKES_MINUTES
@@ -74,7 +75,7 @@ async def test_migrate_distributes_a_database_that_holds_houses_and_any_table_ad
             await owner.close()
 
 
-async def test_a_worker_that_is_down_stops_its_own_houses_alone_and_they_resume_with_it(
+async def test_a_worker_that_is_down_fails_only_its_own_houses_commands_until_it_returns(
     citus, citus_databases, tmp_path
 ):
     async with citus_databases.scratch() as urls, serve(tmp_path, urls) as floor:
@@ -90,6 +91,8 @@ async def test_a_worker_that_is_down_stops_its_own_houses_alone_and_they_resume_
 
         with citus.crashed(another):
             assert (await buy_in("first")).json()["balance"] == 101
+            with pytest.raises(Unavailable):
+                await floor.another_node().__aenter__()
         with citus.crashed(own):
             assert code(await buy_in("second")) == (503, "database_unavailable")
         await eventually(resumed)
