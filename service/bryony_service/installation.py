@@ -27,6 +27,11 @@ def default_folder() -> Path:
     return (data_home if data_home.is_absolute() else Path.home() / ".local" / "share") / "bryony"
 
 
+def has_secret(folder: Path) -> bool:
+    """False for a folder that is out of reach too: whatever uses it next will say so."""
+    return os.path.exists(folder / SECRET_FILE)
+
+
 def keep_owner_token(folder: Path, token: str) -> None:
     """That of the house `main`."""
     write_private(folder / TOKEN_FILE, token + "\n")

@@ -14,7 +14,7 @@ import uvloop
 from bryony_domain.refusals import Rejection
 from bryony_service import logs
 from bryony_service.backups.files import BackupError
-from bryony_service.installation import SECRET_FILE, Installation, InstallationError
+from bryony_service.installation import SECRET_FILE, Installation, InstallationError, has_secret
 from bryony_service.node import Node
 from bryony_service.store import schema
 from bryony_service.store.embedded import EmbeddedError, EmbeddedServer, Urls, has_database, running_urls
@@ -67,7 +67,7 @@ async def own_node(folder: Path, url: str | None) -> AsyncIterator[Node]:
         async with Node.open(folder, url) as node:
             yield node
         return
-    if (folder / SECRET_FILE).exists():
+    if has_secret(folder):
         require_embedded(folder)
     with EmbeddedServer(folder) as server:
         await migrate(server.owner_url, server.service_role)
@@ -92,7 +92,13 @@ async def joined_node(folder: Path, url: str | None) -> AsyncIterator[Node]:
 
 def require_embedded(folder: Path) -> None:
     """A forgotten --database-url must not begin a second, empty database beside the real one."""
-    if not has_database(folder):
+    try:
+        found = has_database(folder)
+    except OSError as error:
+        raise click.ClickException(
+            f"Cannot use {error.filename}: {error.strerror}. Run as the folder's owner, or choose another with --data."
+        ) from None
+    if not found:
         raise click.ClickException(
             f"{folder} has a {SECRET_FILE} but no embedded database. Give yours with --database-url, or bring one back "
             "with `bryony restore`. A new installation needs a new folder."

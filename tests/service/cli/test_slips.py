@@ -33,6 +33,12 @@ async def test_a_forgotten_database_url_begins_no_second_database(floor):
     assert sorted(floor.folder.rglob("*")) == before
 
 
+async def test_an_embedded_database_that_cannot_be_read_is_named(floor):
+    (floor.folder / "postgres").write_text("not a folder")
+    refused = await bryony("serve", "--port", 0, "--data", floor.folder)
+    assert refused.stderr.startswith(f"Error: Cannot use {floor.folder / 'postgres'}: Not a directory.")
+
+
 async def test_a_role_that_can_still_change_events_is_not_called_restricted(database):
     refused = await bryony(
         "migrate", "--database-url", database.owner, "--grant", urlsplit(database.superuser).username

@@ -16,7 +16,7 @@ from bryony_service.cli.running import own_node, run
 from bryony_service.console.sessions import sign_in_link
 from bryony_service.demo import night, visitors
 from bryony_service.demo.client import Client, Refused
-from bryony_service.installation import SECRET_FILE, TOKEN_FILE, keep_owner_token
+from bryony_service.installation import TOKEN_FILE, has_secret, keep_owner_token
 from bryony_service.node import Node
 from bryony_service.seed_files import Seed, plant, shipped_seed
 
@@ -34,7 +34,7 @@ def command(data: Path | None, port: int | None, rounds: int | None, then_exit: 
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(_listen(port))
         folder = data or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bryony-demo-")))
-        if (folder / SECRET_FILE).exists() and not (folder / DEMO_MARK).exists():
+        if has_secret(folder) and not (folder / DEMO_MARK).exists():
             raise click.ClickException(
                 f"{folder} holds a real house, whose books the bots must stay out of. Name another."
             )

@@ -10,7 +10,7 @@ from bryony_service import seed_files
 from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.running import joined_node, own_node, run
-from bryony_service.installation import SECRET_FILE, keep_owner_token
+from bryony_service.installation import has_secret, keep_owner_token
 from bryony_service.seed_files import Seed
 
 
@@ -47,7 +47,7 @@ async def _create(
     cut_off_hour = seed.cut_off_hour if cut_off_hour is None else cut_off_hour
     issued: list[str] = []
     # Only `main` begins an installation, so that a mistyped --data does not quietly begin another.
-    begins = name == "main" and not (folder / SECRET_FILE).exists()
+    begins = name == "main" and not has_secret(folder)
     async with (own_node if begins else joined_node)(folder, url) as node:
         if not await node.found(name, issued.append, time_zone, cut_off_hour):
             raise click.ClickException(

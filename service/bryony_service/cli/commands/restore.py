@@ -13,7 +13,7 @@ from bryony_service.cli.flags import flag
 from bryony_service.cli.progress import progress_bar
 from bryony_service.cli.rewinding import report_rewind
 from bryony_service.cli.running import embedded_urls, failing_as, migrate, run
-from bryony_service.installation import SECRET_FILE, Installation
+from bryony_service.installation import SECRET_FILE, Installation, has_secret
 from bryony_service.store.embedded import EmbeddedServer
 
 
@@ -60,7 +60,7 @@ async def _restore(
         if not file.seekable():
             piped, file = file, stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(piped, file)
-        if secret_file is None and not (folder / SECRET_FILE).exists():
+        if secret_file is None and not has_secret(folder):
             raise BackupError(f"{folder} has no {SECRET_FILE}. Give your copy of it with --secret-file.")
         installation = Installation.open(folder, create=False, secret_file=secret_file)
         heading = examine(file, installation)
