@@ -1,11 +1,10 @@
-"""One process's share of an installation: its connections, the houses it serves, and its watch on the other nodes."""
+"""One process's share of an installation: its connections, and the houses it serves."""
 
 import asyncio
 import contextlib
 import re
 import secrets
-import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Collection
 from pathlib import Path
 
 import asyncpg
@@ -23,11 +22,6 @@ from bryony_service.store.head import sealed
 from bryony_service.store.lookups import Lookups
 
 HOUSE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
-POLL_SECONDS = 0.1
-POLLS_A_SECOND = 10
-WAKING_LIMIT = 20
-"""Houses a second. Thousands may share a cut-off, and all at once they would leave no connection for a bet."""
-IDLE_SECONDS = 600
 KEYS_KEPT_DAYS = 35
 
 log = structlog.get_logger()
@@ -104,60 +98,17 @@ class Node:
         house = await self.house(name)
         return not (await house.writer.head()).size and await house.open(keep, time_zone, cut_off_hour)
 
-    def resume_clocks(self) -> None:
+    def resume_clocks(self, but: Collection[str] = ()) -> None:
         """Nobody could move until now, so every clock gets its full period again."""
         self._serving_since = clock.now()
-        for house in self.houses.values():
-            house.writer.resume_clocks(self._serving_since)
+        for name, house in self.houses.items():
+            if name not in but:
+                house.writer.resume_clocks(self._serving_since)
 
     def stop_streams(self) -> None:
         self.stopping = True
         for house in self.houses.values():
             house.writer.feed.end()
-
-    async def keep_watch(self) -> None:
-        """Poll for other nodes' writes and for passed deadlines. Unlike a listener, a poll cannot die in silence."""
-        up, polls = True, 0
-        while True:
-            try:
-                if polls % POLLS_A_SECOND == 0 or not up:
-                    if not up:
-                        self.resume_clocks()
-                    self._rest_the_idle()
-                    await self._wake_the_due()
-                    up = True
-                await self._wake_the_watched()
-            except Unavailable:
-                up = False
-            except Exception as error:
-                log.error("poll failed", exc_info=error)
-            metrics.DATABASE_UP.set(up)
-            polls += 1
-            await asyncio.sleep(POLL_SECONDS if up else 5 * POLL_SECONDS)
-
-    def _rest_the_idle(self) -> None:
-        for house in self.houses.values():
-            if time.monotonic() - house.writer.last_used > IDLE_SECONDS and not house.writer.feed.watchers:
-                house.writer.rest()
-
-    async def _wake_the_due(self) -> None:
-        async with self.database.glancing() as connection:
-            # At random, so that nodes share the work, and no stuck house keeps the others waiting.
-            due = await connection.fetch(
-                "SELECT house FROM heads WHERE due <= greatest(at, $1) ORDER BY random() LIMIT $2",
-                clock.now(),
-                WAKING_LIMIT,
-            )
-        for (name,) in due:
-            (await self.house(name)).writer.nudge()
-
-    async def _wake_the_watched(self) -> None:
-        if watched := [name for name, house in self.houses.items() if house.writer.feed.watchers]:
-            async with self.database.glancing() as connection:
-                sizes = await connection.fetch("SELECT house, size FROM heads WHERE house = ANY($1)", watched)
-            for name, size in sizes:
-                if size > self.houses[name].writer.size:
-                    self.houses[name].writer.nudge()
 
     async def keep_forgetting(self) -> None:
         """A minute after the start, and then every hour."""

@@ -15,6 +15,7 @@ import uvicorn
 from bryony_service.api.app import create_app
 from bryony_service.connections import Connection, drop_the_stalled
 from bryony_service.node import Node
+from bryony_service.watch import Watch
 
 DRAIN_SECONDS = 20
 KEEP_ALIVE_SECONDS = 75
@@ -82,7 +83,7 @@ async def serving(node: Node, listener: socket.socket, origins: Collection[str] 
     node.resume_clocks()
     chores = [
         asyncio.create_task(chore)
-        for chore in (node.keep_watch(), node.keep_forgetting(), drop_the_stalled(server.server_state.connections))
+        for chore in (Watch(node).keep(), node.keep_forgetting(), drop_the_stalled(server.server_state.connections))
     ]
     served = asyncio.create_task(server.serve([listener]))
     log.info("serving", url=url_of(listener))

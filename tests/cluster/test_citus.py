@@ -1,5 +1,6 @@
 """Houses distributed over a Citus coordinator's two workers."""
 
+import asyncio
 import re
 import subprocess
 import sys
@@ -7,16 +8,31 @@ from pathlib import Path
 
 import asyncpg
 import pytest
+from prometheus_client import REGISTRY
 
 from bryony_migrations import SERVICE_PRIVILEGES
+from bryony_service import watch
 from bryony_service.answers import Unavailable
 from bryony_service.store import schema
 from tests.cluster.citus import place_of
 from tests.cluster.site import TAKES_MINUTES
+from tests.cluster.test_nodes import a_timer_that_both_nodes_know_of_fires_once
 from tests.databases import execute
 from tests.floor import code, eventually, serve
+from tests.wall_clock import WallClock
 
 pytestmark = [TAKES_MINUTES, pytest.mark.timeout(900)]
+
+
+async def workers(floor):
+    """The addresses of the house's own worker, and of the other."""
+    ((_, _, own),) = await floor.sql(place_of("main"))
+    ((another,),) = await floor.sql("SELECT nodename FROM pg_dist_node WHERE groupid > 0 AND nodename <> $1", own)
+    return own, another
+
+
+async def database_up(value):
+    return REGISTRY.get_sample_value("bryony_database_up") == value
 
 
 async def test_every_statement_of_a_command_runs_on_its_houses_worker(citus, citus_databases, tmp_path):
@@ -80,8 +96,7 @@ async def test_a_worker_that_is_down_fails_only_its_own_houses_commands_until_it
 ):
     async with citus_databases.scratch() as urls, serve(tmp_path, urls) as floor:
         player = await (await floor.staffed()).player(100)
-        ((_, _, own),) = await floor.sql(place_of("main"))
-        ((another,),) = await floor.sql("SELECT nodename FROM pg_dist_node WHERE groupid > 0 AND nodename <> $1", own)
+        own, another = await workers(floor)
 
         async def buy_in(key):
             return await floor.cashier.send("POST", f"/players/{player}/buy-ins", {"amount": 1}, key=key)
@@ -97,6 +112,38 @@ async def test_a_worker_that_is_down_fails_only_its_own_houses_commands_until_it
             assert code(await buy_in("second")) == (503, "database_unavailable")
         await eventually(resumed)
         assert await floor.balance(player) == 102
+
+
+async def test_a_worker_that_is_down_holds_only_its_own_houses_clocks(citus, citus_databases, tmp_path):
+    async with citus_databases.scratch() as urls, serve(tmp_path, urls) as floor:
+        player = await (await floor.staffed()).player()
+        slow = await floor.table("roulette", player, betting_seconds=600)
+        await floor.bet(slow, player)
+        deadline = (await floor.view(slow))["deadline"]
+        own, another = await workers(floor)
+        async with floor.another_node() as other:
+            await other.view(slow)
+            with citus.crashed(another):
+                await eventually(lambda: database_up(0))
+                async with asyncio.timeout(30):
+                    await a_timer_that_both_nodes_know_of_fires_once(floor, other)
+                assert (await floor.view(slow))["deadline"] == deadline
+        await eventually(lambda: database_up(1))
+        with citus.crashed(own):
+            await eventually(lambda: database_up(0))
+        await eventually(lambda: database_up(1))
+        assert (await floor.view(slow))["deadline"] > deadline
+
+
+async def test_an_idle_house_closes_its_day_while_another_worker_is_down(citus, citus_databases, tmp_path, monkeypatch):
+    wall = WallClock(monkeypatch, "2031-03-01T05:59")
+    monkeypatch.setattr(watch, "IDLE_SECONDS", -1)
+    async with citus_databases.scratch() as urls, serve(tmp_path, urls) as floor:
+        with citus.crashed((await workers(floor))[1]):
+            await eventually(lambda: database_up(0))
+            await eventually(lambda: asyncio.sleep(0, not floor.node.houses["main"].writer._alarm))
+            wall.set("2031-03-01T06:00")
+            await eventually(lambda: floor.sql("SELECT 1 FROM events WHERE house = 'main' AND type = 'day.closed'"))
 
 
 @pytest.mark.timeout(3600)

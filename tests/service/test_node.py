@@ -2,7 +2,7 @@
 
 import asyncio
 
-from bryony_service import node as nodes
+from bryony_service import watch
 from bryony_service.node import Node
 from tests.floor import eventually
 from tests.wall_clock import WallClock
@@ -10,8 +10,8 @@ from tests.wall_clock import WallClock
 
 async def test_idle_houses_that_share_a_cut_off_are_closed_a_few_at_a_time(database, tmp_path, monkeypatch):
     wall = WallClock(monkeypatch, "2031-03-01T05:59")
-    monkeypatch.setattr(nodes, "WAKING_LIMIT", 2)
-    monkeypatch.setattr(nodes, "IDLE_SECONDS", -1)
+    monkeypatch.setattr(watch, "WAKING_LIMIT", 2)
+    monkeypatch.setattr(watch, "IDLE_SECONDS", -1)
     async with Node.open(tmp_path, database.service) as node:
 
         async def closed():
@@ -22,11 +22,11 @@ async def test_idle_houses_that_share_a_cut_off_are_closed_a_few_at_a_time(datab
         for name in "abcde":
             await node.found(name, lambda _: None)
         assert await closed() == 0
-        node._rest_the_idle()
+        await watch.Watch(node).poll()
         assert not any(house.writer._alarm for house in node.houses.values())
         wall.set("2031-03-01T06:00")
         for due in (2, 4, 5):
-            await node._wake_the_due()
+            await watch.Watch(node).poll()
             assert await closed() == due
 
 

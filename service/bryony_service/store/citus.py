@@ -30,6 +30,16 @@ async def distribute(connection: Connection) -> None:
         )
 
 
+async def by_worker(connection: Connection, houses: list[str]) -> list[list[str]]:
+    """These houses, in a list for each worker. The coordinator answers alone."""
+    rows = await connection.fetch(
+        """SELECT array_agg(house) FROM unnest($1::text[]) house
+           JOIN pg_dist_placement ON shardid = get_shard_id_for_distribution_column('heads', house) GROUP BY groupid""",
+        houses,
+    )
+    return [names for (names,) in rows]
+
+
 async def create_function(connection: Connection, write: GuardedWrite) -> str:
     """Gives its signature."""
     parameters = (await connection.prepare(write.statement, name="")).get_parameters()

@@ -114,8 +114,8 @@ class Database:
 
     def __init__(self, url: str, pooled: bool, citus: bool) -> None:
         self.url = url
+        self.citus = citus
         self._pooled = pooled
-        self._connection_class: Any = _CitusConnection if citus else asyncpg.Connection
         self._connections: WeakSet[asyncpg.Connection[asyncpg.Record]] = WeakSet()
         self.pulse = Pulse(lambda: self._connect(timeout=STATEMENT_SECONDS), self._hang_up, IDLE_LOCK_SECONDS)
         self._writers = self._pool()
@@ -155,7 +155,7 @@ class Database:
             max_size=POOL_SIZE,
             connect=self._connect,
             reset=_nothing_to_reset,
-            connection_class=self._connection_class,
+            connection_class=_CitusConnection if self.citus else asyncpg.Connection,
         )
 
     def _hang_up(self) -> None:
