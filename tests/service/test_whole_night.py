@@ -160,7 +160,8 @@ async def test_the_close_statements_trial_balance_journal_and_verifier_agree(
         assert await floor.auditor.get(f"/days/{opens[:10]}") == first
         known = {"buy_ins": 8490, "cash_outs": 800, "gifts": 225, "reversals": -900, "fills": 73_000, "credits": 700}
         assert first["figures"].items() >= (known | {"rounds": 9, "voids": 1, "refunded": 40}).items()
-        assert first["figures"]["rake"] == total(at_the_cut_off, "rake")
+        # The Glückshaus table's account may hold fees, which are not rake.
+        assert first["figures"]["rake"] == at_the_cut_off.get(f"rake:{night.seeded[2]}", 0)
         # Anne's lost 100 becomes a win of 100, and Bob's win of 350 a loss of 10. Of the 360 he has 50 left.
         known = {"corrections": 1, "corrected_win": 360 - 200, "covered": 360 - 50, "win": 60 + 160, "rounds": 1}
         assert second["figures"].items() >= known.items()
