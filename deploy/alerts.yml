@@ -12,7 +12,7 @@ groups:
         expr: bryony_database_up == 0
         for: 1m
         labels: {severity: page}
-        annotations: {summary: A node cannot reach its database.}
+        annotations: {summary: A node cannot reach its database or a Citus worker.}
 
       - alert: BryonyHouseStopped
         expr: bryony_houses_stopped > 0

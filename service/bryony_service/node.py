@@ -69,7 +69,7 @@ class Node:
         self.installation.require({row["fingerprint"]})
         if name not in self.houses:
             keys = self.installation.keys(name, row["salt"])
-            self.houses[name] = House(self.database, name, keys, self._serving_since)
+            self.houses[name] = House(self.database.for_house(name), name, keys, self._serving_since)
         return self.houses[name]
 
     async def _read_heads(self, names: list[str]) -> dict[str, asyncpg.Record]:

@@ -25,6 +25,12 @@ async def move_house(operator, mode="auto"):
     assert (await operator.fetchrow(place_of("main")))["nodeid"] == target
 
 
+def _signal(pids, number):
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+
 class Citus:
     def __init__(self, site):
         if not os.environ.get("BRYONY_TEST_CITUS"):
@@ -55,6 +61,18 @@ class Citus:
             yield
         finally:
             self._boot(machine)
+
+    @contextlib.contextmanager
+    def frozen(self, address):
+        """The server at this address says nothing, as if its machine were lost, until afterwards."""
+        (server,) = (child.pid for machine, child in self._running.items() if self.site.address(machine) == address)
+        os.kill(server, signal.SIGSTOP)
+        pids = [server, *map(int, self.site.run("ps", "-o", "pid=", "--ppid", str(server)).stdout.split())]
+        try:
+            _signal(pids, signal.SIGSTOP)
+            yield
+        finally:
+            _signal(pids, signal.SIGCONT)
 
     def _install(self, machine):
         site = self.site

@@ -4,16 +4,20 @@ import asyncio
 import re
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import asyncpg
 import pytest
 from prometheus_client import REGISTRY
 
+from bryony_domain.times import later
 from bryony_migrations import SERVICE_PRIVILEGES
-from bryony_service import watch
+from bryony_service import clock, watch
 from bryony_service.answers import Unavailable
 from bryony_service.store import schema
+from bryony_service.store.database import POOL_SIZE
 from tests.cluster.citus import place_of
 from tests.cluster.site import TAKES_MINUTES
 from tests.cluster.test_nodes import a_timer_that_both_nodes_know_of_fires_once
@@ -114,7 +118,9 @@ async def test_a_worker_that_is_down_fails_only_its_own_houses_commands_until_it
         assert await floor.balance(player) == 102
 
 
-async def test_a_worker_that_is_down_holds_only_its_own_houses_clocks(citus, citus_databases, tmp_path):
+@pytest.mark.parametrize("how", ["crashed", "frozen"])
+async def test_a_worker_that_is_down_holds_only_its_own_houses_clocks(citus, citus_databases, tmp_path, how):
+    down = getattr(citus, how)
     async with citus_databases.scratch() as urls, serve(tmp_path, urls) as floor:
         player = await (await floor.staffed()).player()
         slow = await floor.table("roulette", player, betting_seconds=600)
@@ -123,16 +129,55 @@ async def test_a_worker_that_is_down_holds_only_its_own_houses_clocks(citus, cit
         own, another = await workers(floor)
         async with floor.another_node() as other:
             await other.view(slow)
-            with citus.crashed(another):
+            with down(another):
                 await eventually(lambda: database_up(0))
                 async with asyncio.timeout(30):
                     await a_timer_that_both_nodes_know_of_fires_once(floor, other)
                 assert (await floor.view(slow))["deadline"] == deadline
         await eventually(lambda: database_up(1))
-        with citus.crashed(own):
-            await eventually(lambda: database_up(0))
+        with down(own):
+            await eventually(lambda: asyncio.sleep(0, floor.node.database.lost))
+            await asyncio.sleep(1)  # Into the next poll's wait.
+            returned = clock.now()
         await eventually(lambda: database_up(1))
-        assert (await floor.view(slow))["deadline"] > deadline
+        assert (await floor.view(slow))["deadline"] >= later(returned, 600)
+
+
+async def test_the_houses_of_a_silent_worker_leave_the_connections_to_the_others(citus, citus_databases, tmp_path):
+    async with citus_databases.scratch() as urls, serve(tmp_path, urls) as floor:
+        player = await (await floor.staffed()).player(100)
+        _, another = await workers(floor)
+        names = [f"house{n}" for n in range(8 * POOL_SIZE)]
+        names = [name for name in names if (await floor.sql(place_of(name)))[0]["nodename"] == another]
+        assert len(names) > 2 * POOL_SIZE
+        for name in names:
+            await floor.node.found(name, lambda _: None)
+
+        async def answered():
+            return (await floor.cashier.send("GET", f"/players/{player}")).is_success
+
+        async def pester(name):
+            while True:
+                with suppress(Unavailable):
+                    await floor.node.houses[name].writer.head()
+                await asyncio.sleep(0.1)
+
+        pests = [asyncio.create_task(pester(name)) for name in names]
+        try:
+            with citus.frozen(another):
+                started = time.monotonic()
+                await eventually(lambda: asyncio.sleep(0, floor.node.database.lost))
+                await eventually(answered)
+                print(f"\nThe other worker's houses played on after {time.monotonic() - started:.1f} s")
+                for _ in range(20):
+                    await floor.cashier.post(f"/players/{player}/buy-ins", {"amount": 1})
+                report = await floor.auditor.get("/reports/edge", min_position=await floor.size())
+                assert (report["rows"], await floor.balance(player)) == ([], 120)
+        finally:
+            for pest in pests:
+                pest.cancel()
+        await eventually(lambda: database_up(1))
+        assert (await floor.node.houses[names[0]].writer.head()).size
 
 
 async def test_an_idle_house_closes_its_day_while_another_worker_is_down(citus, citus_databases, tmp_path, monkeypatch):

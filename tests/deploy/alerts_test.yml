@@ -23,7 +23,7 @@ tests:
         eval_time: 5m
         exp_alerts:
           - exp_labels: {job: bryony, instance: ill, severity: page}
-            exp_annotations: {summary: A node cannot reach its database.}
+            exp_annotations: {summary: A node cannot reach its database or a Citus worker.}
 
   - name: a stopped house, at once
     interval: 1m

@@ -2,7 +2,7 @@
 
 from bryony_service.projections.keeping import ADVANCE
 from bryony_service.store.commit import COMMIT
-from bryony_service.store.database import Connection
+from bryony_service.store.database import Connection, Database
 from bryony_service.store.guarded import GuardedWrite
 
 GUARDED_WRITES = (COMMIT, ADVANCE)
@@ -30,9 +30,9 @@ async def distribute(connection: Connection) -> None:
         )
 
 
-async def by_worker(connection: Connection, houses: list[str]) -> list[list[str]]:
+async def by_worker(database: Database, houses: list[str]) -> list[list[str]]:
     """These houses, in a list for each worker. The coordinator answers alone."""
-    rows = await connection.fetch(
+    rows = await database.poll(
         """SELECT array_agg(house) FROM unnest($1::text[]) house
            JOIN pg_dist_placement ON shardid = get_shard_id_for_distribution_column('heads', house) GROUP BY groupid""",
         houses,

@@ -1,15 +1,16 @@
 """Connections to PostgreSQL. Nothing is ever left in a session, so a pooler in transaction mode may stand between."""
 
 import asyncio
+import copy
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 from weakref import WeakSet
 
 import asyncpg
 
 from bryony_service.answers import Unavailable
-from bryony_service.store.pulse import Pulse
+from bryony_service.store.pulse import SILENCE_SECONDS, Pulse
 
 if TYPE_CHECKING:
     Connection: TypeAlias = asyncpg.Connection[asyncpg.Record] | asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
@@ -78,9 +79,15 @@ def committing(connection: Connection) -> Iterator[float]:
     asyncpg would cancel the statement. If that is waiting for a synchronous standby, PostgreSQL stops waiting and shows
     the commit to every node, though a failover would take it back.
     """
-    alarm = asyncio.get_running_loop().call_later(STATEMENT_SECONDS, connection.terminate)
-    try:
+    with _hanging_up(connection, STATEMENT_SECONDS):
         yield 2 * STATEMENT_SECONDS
+
+
+@contextmanager
+def _hanging_up(connection: Connection, seconds: float) -> Iterator[None]:
+    alarm = asyncio.get_running_loop().call_later(seconds, connection.terminate)
+    try:
+        yield
     finally:
         alarm.cancel()
 
@@ -115,11 +122,15 @@ class Database:
     def __init__(self, url: str, pooled: bool, citus: bool) -> None:
         self.url = url
         self.citus = citus
+        self.lost: set[str] = set()
+        """The houses whose Citus worker does not answer. Waiting for it, they would take every connection."""
+        self._house: str | None = None
         self._pooled = pooled
         self._connections: WeakSet[asyncpg.Connection[asyncpg.Record]] = WeakSet()
-        self.pulse = Pulse(lambda: self._connect(timeout=STATEMENT_SECONDS), self._hang_up, IDLE_LOCK_SECONDS)
-        self._writers = self._pool()
-        self._readers = self._pool()
+        self.pulse = Pulse(lambda: self._connect(timeout=STATEMENT_SECONDS), self.hang_up, IDLE_LOCK_SECONDS)
+        self._writers = self._pool(POOL_SIZE)
+        self._readers = self._pool(POOL_SIZE)
+        self._polls = self._pool(1)
 
     @classmethod
     async def open(cls, url: str) -> Self:
@@ -133,7 +144,18 @@ class Database:
         database = cls(url, pooled, citus)
         await database._writers
         await database._readers
+        await database._polls
         return database
+
+    def for_house(self, house: str) -> Self:
+        """The same connections, but refused while this house is lost."""
+        own = copy.copy(self)
+        own._house = house
+        return own
+
+    @property
+    def _out_of_reach(self) -> bool:
+        return self.pulse.silent or self._house in self.lost
 
     async def _connect(
         self, *_: Any, timeout: float | None = None, **options: Any
@@ -149,22 +171,22 @@ class Database:
         self._connections.add(connection)
         return connection
 
-    def _pool(self) -> Pool:
+    def _pool(self, size: int) -> Pool:
         return asyncpg.create_pool(
             min_size=0,
-            max_size=POOL_SIZE,
+            max_size=size,
             connect=self._connect,
             reset=_nothing_to_reset,
             connection_class=_CitusConnection if self.citus else asyncpg.Connection,
         )
 
-    def _hang_up(self) -> None:
+    def hang_up(self) -> None:
         """Fail all that waits on a server which has gone quiet."""
         for connection in list(self._connections):
             connection.terminate()
 
     def writing(self) -> "asyncpg.pool.PoolAcquireContext[asyncpg.Record]":
-        if self.pulse.silent:
+        if self._out_of_reach:
             raise TimeoutError
         return self._writers.acquire(timeout=WAIT_SECONDS)
 
@@ -175,6 +197,13 @@ class Database:
     def glancing(self) -> AbstractAsyncContextManager[Connection]:
         """For the quick look-ups that bets and timers depend on, which must not queue behind reports."""
         return self._borrow(self._writers)
+
+    async def poll(self, statement: str, *arguments: object) -> list[asyncpg.Record]:
+        """A quick question about many houses. The pulse reaches no Citus worker, so this must notice a silent one."""
+        async with self._borrow(self._polls if self.citus else self._writers) as connection:
+            # Cancelling would wait for that worker too.
+            with _hanging_up(connection, SILENCE_SECONDS) if self.citus else nullcontext():
+                return await connection.fetch(statement, *arguments)
 
     @asynccontextmanager
     async def snapshot(self, house: str) -> AsyncIterator[Connection]:
@@ -189,7 +218,7 @@ class Database:
 
     @asynccontextmanager
     async def _borrow(self, pool: Pool) -> AsyncIterator[Connection]:
-        if self.pulse.silent:
+        if self._out_of_reach:
             raise outage()
         try:
             async with pool.acquire(timeout=WAIT_SECONDS) as connection:
@@ -203,6 +232,7 @@ class Database:
         await self.pulse.close()
         self._writers.terminate()
         self._readers.terminate()
+        self._polls.terminate()
 
 
 async def _nothing_to_reset(_: Any) -> None:
