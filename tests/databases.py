@@ -90,21 +90,30 @@ class Databases:
 
     async def _set_up(self):
         citus = await self._find_workers()
-        for role in (self._owner, self.service_role):
-            await execute(self.superuser_url, f"CREATE ROLE {role} LOGIN PASSWORD '{self._password}'")
         blank, migrated = f"{self._prefix}_blank", f"{self._prefix}_migrated"
-        await self._copy("template0", blank)
-        if citus is not None:
-            await self._join(blank, citus)
-        await self._make_template(blank)
-        await self._copy(blank, migrated)
-        await schema.migrate(in_database(self.owner_url, migrated), self.service_role)
+        async with self._alone_with_the_roles():
+            for role in (self._owner, self.service_role):
+                await execute(self.superuser_url, f"CREATE ROLE {role} LOGIN PASSWORD '{self._password}'")
+            await self._copy("template0", blank)
+            if citus is not None:
+                await self._join(blank, citus)
+            await self._make_template(blank)
+            await self._copy(blank, migrated)
+            await schema.migrate(in_database(self.owner_url, migrated), self.service_role)
         await self._make_template(migrated)
 
     async def _tear_down(self):
         for template in ("blank", "migrated"):
             await self._drop(f"{self._prefix}_{template}")
-        await execute(self.superuser_url, f"DROP ROLE IF EXISTS {self._owner}, {self.service_role}")
+        async with self._alone_with_the_roles():
+            await execute(self.superuser_url, f"DROP ROLE IF EXISTS {self._owner}, {self.service_role}")
+
+    @contextlib.asynccontextmanager
+    async def _alone_with_the_roles(self):
+        """Roles belong to the whole server, and Citus fails if two test processes send them to a worker at once."""
+        async with connected(self.superuser_url) as connection:
+            await connection.execute("SELECT pg_advisory_lock(hashtext('bryony_test'))")
+            yield
 
     async def _drop(self, name):
         drop = f"DROP DATABASE IF EXISTS {name} WITH (FORCE)"

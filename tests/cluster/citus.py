@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.floor import eventually
+
 SERVERS = ("coordinator", "worker1", "worker2")
 
 
@@ -19,6 +21,13 @@ def place_of(house):
 
 async def move_house(operator, mode="auto"):
     """Move `main` to the newest of the other workers."""
+
+    async def old_copies_are_gone():
+        if left := await operator.fetchval("SELECT count(*) FROM pg_dist_cleanup"):
+            await operator.execute("CALL citus_cleanup_orphaned_resources()")
+        return not left
+
+    await eventually(old_copies_are_gone)
     shard, source, _ = await operator.fetchrow(place_of("main"))
     target = await operator.fetchval("SELECT max(nodeid) FROM pg_dist_node WHERE groupid > 0 AND nodeid <> $1", source)
     await operator.execute("SELECT citus_move_shard_placement($1, $2::int, $3::int, $4)", shard, source, target, mode)
