@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from bryony_domain.ledger.accounts import MAX_BALANCE
 
@@ -45,3 +45,9 @@ class Explained(Strict, frozen=True, kw_only=True):
 class Page(Strict, frozen=True, kw_only=True):
     limit: Limit = 100
     after: Id | None = None
+
+
+class Period(Strict, frozen=True, kw_only=True):
+    start: Time | None = field(name="from", default=None)
+    end: Time | None = field(name="to", default=None)
+    limit: Limit = 100

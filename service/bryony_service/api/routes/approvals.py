@@ -11,7 +11,7 @@ from bryony_domain.house.approvals import Approval, ApprovalDeclined, ApprovalGr
 from bryony_domain.house.roles import AUDITORS, CASHIERS
 from bryony_service.answers import Answer
 from bryony_service.api.call import Call
-from bryony_service.api.fields import APPROVAL_ID, Explained, Limit, Strict
+from bryony_service.api.fields import APPROVAL_ID, Explained, Page
 from bryony_service.api.operations import route
 from bryony_service.house import Done
 from bryony_service.store import texts
@@ -39,8 +39,7 @@ class Approvals(Struct):
     approvals: list[ApprovalEntry]
 
 
-class ApprovalsPage(Strict, frozen=True, kw_only=True):
-    limit: Limit = 100
+class ApprovalsPage(Page, frozen=True, kw_only=True):
     after: Annotated[str, Meta(pattern=APPROVAL_ID)] | None = None
 
 

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 import msgspec
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
 
 from bryony_domain.audit.statements import Movement, itemise, movement
 from bryony_domain.books import Books
@@ -14,19 +14,13 @@ from bryony_domain.tables.round import LiveRound
 from bryony_domain.times import stamp
 from bryony_service.answers import Problem
 from bryony_service.api.call import Call
-from bryony_service.api.fields import REFUSAL_ID, Format, Limit, Position, Strict, Time
+from bryony_service.api.fields import REFUSAL_ID, Format, Period, Position
 from bryony_service.api.operations import route
 from bryony_service.api.replies import CSV, Document, attachment
 from bryony_service.api.routes.players import SEE_BALANCES
 from bryony_service.projections.spreadsheet import write_csv
 from bryony_service.store import statements, texts
 from bryony_service.store.log import positions_between, times_of
-
-
-class Period(Strict, frozen=True, kw_only=True):
-    start: Time | None = field(name="from", default=None)
-    end: Time | None = field(name="to", default=None)
-    limit: Limit = 100
 
 
 class StatementQuery(Period, frozen=True, kw_only=True):

@@ -2,21 +2,18 @@
 
 from typing import Literal
 
-from msgspec import Raw, Struct, field
+from msgspec import Raw, Struct
 
 from bryony_domain.house.roles import AUDITORS
 from bryony_service.api.call import Call
-from bryony_service.api.fields import Id, Limit, Position, Strict, Time
+from bryony_service.api.fields import Id, Period, Position
 from bryony_service.api.operations import route
 from bryony_service.store.database import Connection
 from bryony_service.store.log import Horizon, find_events, positions_between
 
 
-class LogPage(Strict, frozen=True):
-    start: Time | None = field(name="from", default=None)
-    end: Time | None = field(name="to", default=None)
+class LogPage(Period, frozen=True, kw_only=True):
     order: Literal["oldest", "newest"] = "oldest"
-    limit: Limit = 100
     after: Position = 0
 
     async def span(self, connection: Connection, house: str, size: int) -> tuple[int, int]:
