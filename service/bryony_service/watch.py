@@ -12,8 +12,8 @@ from bryony_service.answers import Unavailable
 from bryony_service.node import Node
 from bryony_service.store import citus
 
-POLL_SECONDS = 0.1
 POLLS_A_SECOND = 10
+POLL_SECONDS = 1 / POLLS_A_SECOND
 WAKING_LIMIT = 20
 """Houses a second. Thousands may share a cut-off, and all at once they would leave no connection for a bet."""
 IDLE_SECONDS = 600
