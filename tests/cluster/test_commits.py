@@ -2,13 +2,12 @@
 
 import asyncio
 
-import asyncpg
 import pytest
 
 from bryony_service.store import citus, guarded, schema
 from bryony_service.store import database as databases
 from bryony_service.store.embedded import EmbeddedServer
-from tests.databases import execute
+from tests.databases import connected, execute
 from tests.floor import Urls, code, eventually, serve
 
 
@@ -60,12 +59,9 @@ async def wait_for_standbys(floor, names):
 
 
 async def test_a_guarded_write_does_the_same_as_a_function(floor, other, monkeypatch):
-    owner = await asyncpg.connect(floor.database.owner)
-    try:
+    async with connected(floor.database.owner) as owner:
         for write in await citus.missing_functions(owner):
             await citus.create_function(owner, write)
-    finally:
-        await owner.close()
     monkeypatch.setattr(guarded, "on_citus", lambda _: True)
 
     player = await floor.player(100)

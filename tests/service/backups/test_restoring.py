@@ -16,6 +16,7 @@ from bryony_service.backups.taking import take
 from bryony_service.installation import Installation, InstallationError
 from bryony_service.store import schema
 from tests.conftest import scratch_database
+from tests.databases import connected
 from tests.floor import code, serve
 from tests.wall_clock import WallClock
 
@@ -40,11 +41,8 @@ async def restored(file, floor, into, *houses, **options):
 
 
 async def sql(urls, statement):
-    connection = await asyncpg.connect(urls.superuser)
-    try:
+    async with connected(urls.superuser) as connection:
         return [tuple(row) for row in await connection.fetch(statement)]
-    finally:
-        await connection.close()
 
 
 async def is_untouched(urls):

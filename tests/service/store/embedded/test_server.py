@@ -16,6 +16,7 @@ import asyncpg
 import pytest
 
 from bryony_service.store.embedded import EmbeddedError, EmbeddedServer, find_programs, running_urls
+from tests.databases import connected
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -38,11 +39,8 @@ with EmbeddedServer(Path(folder)) as server:
 
 def sql(url, statement):
     async def run():
-        connection = await asyncpg.connect(url)
-        try:
+        async with connected(url) as connection:
             return await connection.fetchval(statement)
-        finally:
-            await connection.close()
 
     return asyncio.run(run())
 
