@@ -20,6 +20,7 @@ from bryony_service.store import schema
 from bryony_service.store.embedded import EmbeddedServer
 from tests.compatibility import night
 from tests.compatibility.interfaces import described
+from tests.compatibility.receipts import receipts_of
 from tests.compatibility.tables import schema_of
 from tests.floor import ROLES, Urls, serve
 
@@ -68,6 +69,7 @@ async def _write(server, folder):
         for name, content in {
             "backup": gzip.decompress(backup.getvalue()),  # To be packed tighter.
             "export.jsonl": (await floor.auditor.send("GET", "/export")).content,
+            "receipts.json": json.dumps(await receipts_of(floor)).encode(),
             "openapi.json": (await floor.http.get(f"{floor.url}/openapi.json")).content,
             "house.json": json.dumps(house).encode(),
             "schema.json": json.dumps(await schema_of(server.owner_url)).encode(),

@@ -66,6 +66,18 @@ def test_its_export_is_still_sound(release):
 
 
 @each_release
+def test_its_receipts_are_still_sound_and_hold_each_of_its_games(release):
+    key, receipts = kept(release, "house")["key"], kept(release, "receipts")
+    for round, receipt in receipts.items():
+        verdict = verify(io.BytesIO(receipt.encode()), key)
+        assert (verdict.problem, verdict.round) == (None, round)
+    games = {
+        event["round"]: event["data"]["game"] for event in events_of(release) if event.get("type") == "round.opened"
+    }
+    assert {games[round] for round in receipts} == set(games.values())
+
+
+@each_release
 async def test_its_database_is_migrated_served_and_played_on(release, postgres, tmp_path, monkeypatch):
     house = kept(release, "house")
     monkeypatch.setattr(clock, "now", lambda: house["at"])
