@@ -6,8 +6,8 @@ import os
 
 import pytest
 
-from bryony_service import logs
-from bryony_service.store.embedded import EmbeddedServer
+from bryony_service.base import logs
+from bryony_service.postgres.embedded import EmbeddedServer
 from tests.databases import Databases
 from tests.floor import Floor, serve
 

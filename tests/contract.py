@@ -6,9 +6,9 @@ from functools import cache
 
 import jsonschema_rs
 
-from bryony_service.api import openapi
-from bryony_service.api.app import operations
-from bryony_service.api.openapi.schemas import nodes
+from bryony_service.web.api import openapi
+from bryony_service.web.api.app import operations
+from bryony_service.web.api.openapi.schemas import nodes
 
 
 @cache

@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 import asyncpg
 import pytest
 
-from bryony_service.store import schema
-from bryony_service.store.database import has_citus
+from bryony_service.postgres import schema
+from bryony_service.postgres.database import has_citus
 from tests.floor import Urls, eventually
 
 SHARDS = 2

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import get_args
 
 from bryony_domain.tables.table import Status
-from bryony_service.answers import _STATUS
-from bryony_service.api.app import operations
+from bryony_service.base.answers import _STATUS
+from bryony_service.web.api.app import operations
 
 ROOT = Path(__file__).parents[1]
 

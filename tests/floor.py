@@ -10,9 +10,9 @@ from typing import NamedTuple
 import asyncpg
 import httpx
 
-from bryony_service import server
-from bryony_service.installation import keep_owner_token
-from bryony_service.node import Node
+from bryony_service.base.installation import keep_owner_token
+from bryony_service.node.node import Node
+from bryony_service.web import server
 
 ROLES = ("manager", "cashier", "dealer", "auditor", "client")
 NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Loading the usual certificates takes longer than most tests.
@@ -185,7 +185,7 @@ def client_for(url, house="main"):
 
 @contextlib.asynccontextmanager
 async def serve(folder, database):
-    """A node in this process. To move its clock, patch `bryony_service.clock.now`."""
+    """A node in this process. To move its clock, patch `bryony_service.base.clock.now`."""
     async with Node.open(folder, database.service) as node:
         await node.found("main", lambda token: keep_owner_token(folder, token))
         with server.listen("127.0.0.1", 0) as listener:

@@ -12,8 +12,8 @@ from bryony_domain.audit.lines import leaf_of, withhold
 from bryony_domain.audit.merkle import Frontier, TreeHead
 from bryony_domain.audit.receipts import Proven
 from bryony_domain.games.catalogue import GAMES
-from bryony_service.audit.notes import Signer
 from bryony_service.audit.verification import verify
+from bryony_service.base.signed_notes import Signer
 
 SIGNER = Signer.of_house("main", bytes(range(32)))
 

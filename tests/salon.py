@@ -10,22 +10,22 @@ import msgspec
 import pytest
 
 from bryony_domain import rules
-from bryony_domain.books import Books
-from bryony_domain.decision import Expected
+from bryony_domain.core.books import Books
+from bryony_domain.core.decision import Expected
+from bryony_domain.core.times import later
 from bryony_domain.house.cage import BoughtIn, Deposited
 from bryony_domain.house.calendar import utc_day
 from bryony_domain.house.day import DayClosed, close_is_due
 from bryony_domain.house.founding import RULES_VERSION, HouseOpened
 from bryony_domain.house.players import PlayerRegistered
 from bryony_domain.house.tokens import TokenIssued
-from bryony_domain.refusals import Rejection
+from bryony_domain.ledger.refusals import Rejection
 from bryony_domain.tables.draws import KeyedChance
 from bryony_domain.tables.reading import read_move
 from bryony_domain.tables.round_events import Moved, RoundSettled, RoundStarted, RoundVoided, Thrown
 from bryony_domain.tables.table import SeatTaken, Table, TableOpened
 from bryony_domain.tables.timers import deadline, on_timeout
 from bryony_domain.tables.view import view
-from bryony_domain.times import later
 
 OWNER, MANAGER, CASHIER, DEALER, AUDITOR, CLIENT = (
     f"tok_{role}" for role in ("owner", "manager", "cashier", "dealer", "auditor", "client")

@@ -20,12 +20,12 @@ from hypothesis import strategies as st
 
 from bryony_domain.audit.merkle import TreeHead
 from bryony_domain.games.catalogue import GAMES
-from bryony_domain.refusals import Rejection
+from bryony_domain.ledger.refusals import Rejection
 from bryony_service.audit.files import CannotRun, kept_checkpoint
-from bryony_service.audit.notes import MalformedNote, NotSigned, VerifierKey
 from bryony_service.audit.wording import describe, printable
+from bryony_service.base.signed_notes import MalformedNote, NotSigned, VerifierKey
 from bryony_service.guest_lists.reading import read_guest_list
-from bryony_service.seed_files import read_seed, rehearse
+from bryony_service.usecases.seed_files import read_seed, rehearse
 from tests.domain.audit.test_nights import Night
 from tests.forgery import SIGNER, Log, judge, open_tables, play_out
 from tests.salon import Salon

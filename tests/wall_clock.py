@@ -1,6 +1,6 @@
 """A clock that a test sets by hand, for the nodes in its own process."""
 
-from bryony_service import clock
+from bryony_service.base import clock
 
 
 class WallClock:

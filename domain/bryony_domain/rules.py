@@ -1,11 +1,11 @@
 """The whole rules of a house, behind `decide`. Importing this module makes every event and command known."""
 
-from bryony_domain.books import Books
-from bryony_domain.decision import RULES, Decision, Expected
-from bryony_domain.events import Event, Fact, decode, encode
+from bryony_domain.core.books import Books
+from bryony_domain.core.decision import RULES, Decision, Expected
+from bryony_domain.core.events import Event, Fact, decode, encode
 from bryony_domain.house import approvals, cage, day, founding, guests, limits, players, reversals, sign_in, tokens
 from bryony_domain.house.roles import require
-from bryony_domain.refusals import Invalid, Refusal
+from bryony_domain.ledger.refusals import Invalid, Refusal
 from bryony_domain.tables import banks, betting, clocks, corrections, moves, pit, play, seating, settlement, timers
 from bryony_domain.tables.draws import Chance
 

@@ -5,7 +5,7 @@ import sys
 
 import uvloop
 
-from bryony_service.server import tune_process
+from bryony_service.web.server import tune_process
 from tests.bench import bets, crowd, growth
 from tests.bench.figures import Figures
 from tests.bench.history import durable_database

@@ -7,7 +7,7 @@ import argparse
 import asyncio
 import time
 
-from bryony_service.server import tune_process
+from bryony_service.web.server import tune_process
 from tests.bench.history import durable_database
 from tests.floor import serve
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import asyncpg
 
-from bryony_domain.books import HOUSE
+from bryony_domain.core.books import HOUSE
 from bryony_domain.games.roulette import SpotBet
 from bryony_domain.games.roulette_mat import SPOTS
 from bryony_domain.house.cage import BoughtIn, Deposited
@@ -18,14 +18,14 @@ from bryony_domain.house.tokens import TokenIssued
 from bryony_domain.tables.round_events import Moved, RoundStarted
 from bryony_domain.tables.table import SeatTaken, Table, TableOpened
 from bryony_domain.tables.timers import default_move
-from bryony_service import logs
-from bryony_service.house import Done
-from bryony_service.ids import new_id
-from bryony_service.installation import keep_owner_token
-from bryony_service.node import Node
-from bryony_service.store import schema
-from bryony_service.store.embedded import EmbeddedServer
-from bryony_service.store.orders import Order
+from bryony_service.base import logs
+from bryony_service.base.ids import new_id
+from bryony_service.base.installation import keep_owner_token
+from bryony_service.node.house import Done
+from bryony_service.node.node import Node
+from bryony_service.postgres import schema
+from bryony_service.postgres.embedded import EmbeddedServer
+from bryony_service.writer.orders import Order
 from tests.floor import Urls
 
 TABLES, SEATS, BETS_A_SPIN = 100, 6, 24
@@ -99,9 +99,9 @@ async def _furnish(writer):
 
 
 async def _do(writer, actor, stream, command):
-    def work(desk):
-        desk.decide(stream, command)
-        return Done(desk.position)
+    def work(decider):
+        decider.decide(stream, command)
+        return Done(decider.position)
 
     answer = await writer.submit(Order(actor, work, key=os.urandom(16), fingerprint=os.urandom(12)))
     assert answer.ok, answer.body

@@ -10,7 +10,7 @@ import time
 from statistics import median
 
 from bryony_service.projections.rebuild import rebuild
-from bryony_service.server import tune_process
+from bryony_service.web.server import tune_process
 from tests.bench.history import durable_database, grow
 from tests.floor import serve
 

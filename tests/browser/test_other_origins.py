@@ -1,4 +1,4 @@
-from bryony_service import server
+from bryony_service.web import server
 
 PLAY = """async ({api, token, table, player}) => {
   const headers = {Authorization: `Bearer ${token}`, "Content-Type": "application/json", "Idempotency-Key": "one"};

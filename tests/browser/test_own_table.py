@@ -7,7 +7,7 @@ from playwright.async_api import expect
 
 from bryony_domain.games.cards.decks import DORLISH
 from bryony_domain.games.roulette_mat import SPOTS
-from bryony_service import clock
+from bryony_service.base import clock
 from tests.browser.parlour import button, guest_at, make, says, shows
 from tests.floor import eventually
 from tests.process import bryony
@@ -129,9 +129,9 @@ async def test_the_keyboard_keeps_its_place_while_others_move_and_the_connection
 
     # The stream is cut, and for a while attempts to connect again fail.
     await page.route("**/stream", lambda route: route.abort())
-    for watcher in (await floor.node.house("main")).writer.feed.watchers[table]:
-        watcher.ended = True
-        watcher.woken.set()
+    for subscriber in (await floor.node.house("main")).writer.feed.subscribers[table]:
+        subscriber.ended = True
+        subscriber.woken.set()
     await expect(page.locator("#offline")).to_be_visible()
     missed = await floor.bet(table, other, "odd")
     await page.unroute("**/stream")

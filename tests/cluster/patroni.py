@@ -7,7 +7,7 @@ import signal
 
 import httpx
 
-from bryony_service.store.embedded import find_programs
+from bryony_service.postgres.embedded import find_programs
 from tests.cluster.nodes import answers
 from tests.cluster.site import program
 from tests.floor import client_for, eventually

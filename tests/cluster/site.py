@@ -19,7 +19,7 @@ from pathlib import Path
 
 import pytest
 
-from bryony_service.store.embedded.child import Child, spawn_options, unprivileged_account
+from bryony_service.postgres.embedded.child import Child, spawn_options, unprivileged_account
 
 DEPLOY = Path(__file__).parents[2] / "deploy" / "cluster"
 PORTS = (443, 2379, 2380, 5000, 5432, 6432, 8000, 8008)

@@ -12,12 +12,13 @@ import asyncpg
 import pytest
 from prometheus_client import REGISTRY
 
-from bryony_domain.times import later
+from bryony_domain.core.times import later
 from bryony_migrations import SERVICE_PRIVILEGES
-from bryony_service import clock, watch
-from bryony_service.answers import Unavailable
-from bryony_service.store import schema
-from bryony_service.store.database import POOL_SIZE
+from bryony_service.base import clock
+from bryony_service.base.answers import Unavailable
+from bryony_service.node import poller
+from bryony_service.postgres import schema
+from bryony_service.postgres.database import POOL_SIZE
 from tests.cluster.citus import place_of
 from tests.cluster.site import TAKES_MINUTES
 from tests.cluster.test_nodes import a_timer_that_both_nodes_know_of_fires_once
@@ -182,7 +183,7 @@ async def test_the_houses_of_a_silent_worker_leave_the_connections_to_the_others
 
 async def test_an_idle_house_closes_its_day_while_another_worker_is_down(citus, citus_databases, tmp_path, monkeypatch):
     wall = WallClock(monkeypatch, "2031-03-01T05:59")
-    monkeypatch.setattr(watch, "IDLE_SECONDS", -1)
+    monkeypatch.setattr(poller, "IDLE_SECONDS", -1)
     async with citus_databases.scratch() as urls, serve(tmp_path, urls) as floor:
         with citus.crashed((await workers(floor))[1]):
             await eventually(lambda: database_up(0))

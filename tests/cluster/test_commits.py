@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
-from bryony_service.store import citus, guarded, schema
-from bryony_service.store import database as databases
-from bryony_service.store.embedded import EmbeddedServer
+from bryony_service.postgres import citus, guarded, schema
+from bryony_service.postgres import database as databases
+from bryony_service.postgres.embedded import EmbeddedServer
 from tests.databases import connected, execute
 from tests.floor import Urls, code, eventually, serve
 

@@ -6,11 +6,11 @@ import io
 import pytest
 
 from bryony_domain.house.cage import BoughtIn
-from bryony_service.answers import Unavailable
 from bryony_service.backups import taking
 from bryony_service.backups.files import BackupError
-from bryony_service.house import Done
-from bryony_service.store.orders import Order
+from bryony_service.base.answers import Unavailable
+from bryony_service.node.house import Done
+from bryony_service.writer.orders import Order
 from tests.cluster.citus import move_house
 from tests.cluster.crowd import Crowd
 from tests.cluster.nodes import Nodes
@@ -78,9 +78,9 @@ async def test_a_move_waits_for_a_batch_that_holds_the_lock(floor, operator):
         moves.append(asyncio.create_task(move_house(operator, "block_writes")))
         await waiting_on_locks(floor.database, statement="citus_move_shard_placement")
 
-    def buy_in(desk):
-        desk.decide(player, BoughtIn(1))
-        return Done(desk.position)
+    def buy_in(decider):
+        decider.decide(player, BoughtIn(1))
+        return Done(decider.position)
 
     assert (await floor.node.houses["main"].writer.submit(Order("operator", buy_in, before=start_a_move))).ok
     await moves[0]

@@ -12,12 +12,12 @@ from pathlib import Path
 
 import click
 
-from bryony_domain.times import stamp
-from bryony_service import clock, logs
+from bryony_domain.core.times import stamp
 from bryony_service.backups.taking import take
+from bryony_service.base import clock, logs
 from bryony_service.cli import main
-from bryony_service.store import schema
-from bryony_service.store.embedded import EmbeddedServer
+from bryony_service.postgres import schema
+from bryony_service.postgres.embedded import EmbeddedServer
 from tests.compatibility import night
 from tests.compatibility.interfaces import described
 from tests.compatibility.receipts import receipts_of

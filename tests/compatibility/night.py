@@ -5,7 +5,7 @@ from random import Random
 from bryony_service.demo.bots import Bots, Staff, seated
 from bryony_service.demo.client import Client
 from bryony_service.demo.night import gather_bots
-from bryony_service.seed_files import plant, shipped_seed
+from bryony_service.usecases.seed_files import plant, shipped_seed
 
 WHY = {"reason": "Seen on the camera"}
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 
 from bryony_domain.games.catalogue import GAMES
-from bryony_service import clock
 from bryony_service.audit.inspection import inspect
 from bryony_service.audit.verification import verify
 from bryony_service.backups.restoring import examine, load, restore
+from bryony_service.base import clock
+from bryony_service.base.installation import Installation
 from bryony_service.cli import main
-from bryony_service.installation import Installation
-from bryony_service.store import schema
+from bryony_service.postgres import schema
 from tests.compatibility.interfaces import Api, CommandLine, breaks, described
 from tests.compatibility.night import finish_the_round
 from tests.compatibility.tables import schema_of

@@ -15,11 +15,11 @@ from pathlib import Path
 import httpx
 import pytest
 
-from bryony_service.store.embedded import EmbeddedServer
+from bryony_service.postgres.embedded import EmbeddedServer
 from tests.databases import execute, in_database
 from tests.deploy.files import DEPLOY, DOT_ENV, ROOT, composed, instructions, run, validator
 from tests.floor import Floor, eventually
-from tests.service.console.browsing import Browser
+from tests.service.web.console.browsing import Browser
 
 pytestmark = pytest.mark.skipif(not os.environ.get("CI"), reason="installs every dependency anew; set CI=true")
 
@@ -44,7 +44,7 @@ def test_the_installed_wheel_plays_the_demo_and_holds_every_file_of_the_source(i
     wanted = [
         Path(*path.relative_to(ROOT).parts[1:]) for path in ROOT.glob("*/bryony_*/**/*.*") if path.suffix != ".pyc"
     ]
-    wanted += [Path("bryony_service/console/rules", page.name) for page in ROOT.glob("docs/games/*.md")]
+    wanted += [Path("bryony_service/web/console/rules", page.name) for page in ROOT.glob("docs/games/*.md")]
     assert [path for path in wanted if not (packages / path).exists()] == []
 
 

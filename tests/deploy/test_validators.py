@@ -7,7 +7,7 @@ import sys
 import pytest
 from prometheus_client import REGISTRY
 
-from bryony_service import metrics
+from bryony_service.base import metrics
 from bryony_service.cli.commands import serve
 from tests.deploy.files import DEPLOY, DOT_ENV, ROOT, composed, instructions, run, validator
 

@@ -1,8 +1,8 @@
 import re
 
-from bryony_service.api.app import operations
-from bryony_service.api.openapi.codes import CODES
-from bryony_service.api.operations import HOUSE_PREFIX
+from bryony_service.web.api.app import operations
+from bryony_service.web.api.openapi.codes import CODES
+from bryony_service.web.api.operations import HOUSE_PREFIX
 from tests.contract import document
 from tests.docs.examples import ROOT, pages
 from tests.error_codes import in_the_source

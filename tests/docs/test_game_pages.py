@@ -1,6 +1,6 @@
 import pytest
 
-from bryony_domain.events import EVENT_TYPES
+from bryony_domain.core.events import EVENT_TYPES
 from bryony_domain.games.catalogue import GAMES
 from bryony_domain.rules import CHAPTERS  # noqa: F401  (the import registers every event)
 from tests.docs.examples import ROOT

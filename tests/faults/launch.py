@@ -7,14 +7,14 @@ import signal
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from bryony_domain.times import stamp
-from bryony_service import clock
-from bryony_service.api.call import Call
+from bryony_domain.core.times import stamp
+from bryony_service.base import clock
 from bryony_service.cli import main
-from bryony_service.store import commit
-from bryony_service.store.batch import Batch
-from bryony_service.store.feed import Feed
-from bryony_service.store.writer import Writer
+from bryony_service.web.api.call import Call
+from bryony_service.writer import commit
+from bryony_service.writer.batch import Batch
+from bryony_service.writer.feed import Feed
+from bryony_service.writer.writer import Writer
 
 
 def follow_clock(file):
@@ -64,7 +64,7 @@ def reads_without_checking_the_head():
 
 def drops_stream_messages():
     publish, kept = Feed.publish, itertools.cycle([True, False])
-    Feed.publish = lambda feed, scenes: publish(feed, itertools.compress(scenes, kept))
+    Feed.publish = lambda feed, snapshots: publish(feed, itertools.compress(snapshots, kept))
 
 
 BREAKAGES = {

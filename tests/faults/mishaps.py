@@ -8,7 +8,7 @@ from functools import partial
 
 import asyncpg
 
-from bryony_service.store.database import is_outage
+from bryony_service.postgres.database import is_outage
 
 
 async def _at(night, node, moment, act=None, in_transaction=None):

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from random import Random
 
-from bryony_service.seed_files import shipped_seed
+from bryony_service.usecases.seed_files import shipped_seed
 from tests.faults.clients import PATIENCE_SECONDS, Cage, Client, Table, follow
 from tests.faults.mishaps import MISHAPS
 from tests.faults.model import Heard, Model, Wrong

@@ -8,8 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bryony_service.store import schema
-from bryony_service.store.embedded import EmbeddedServer
+from bryony_service.postgres import schema
+from bryony_service.postgres.embedded import EmbeddedServer
 from tests.faults.wire import Wire
 from tests.process import Service
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
 from bryony_domain import rules
-from bryony_domain.books import Books
+from bryony_domain.core.books import Books
 from bryony_domain.tables.table import Table
 from bryony_domain.tables.view import view
 from tests.conftest import scratch_database

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from bryony_domain import rules
 from bryony_domain.audit.findings import Unsound
 from bryony_domain.audit.merkle import leaf_hash
-from bryony_domain.events import Event, Fact
+from bryony_domain.core.events import Event, Fact
 
 UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
 """All that reading hostile JSON can raise."""

@@ -7,19 +7,19 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from bryony_domain.audit.checker import CommandChecker
 from bryony_domain.audit.findings import Finding, Unsound, earliest
 from bryony_domain.audit.lines import read_event
 from bryony_domain.audit.merkle import HASH_BYTES, TreeHead, leaf_hash
 from bryony_domain.audit.proofs import is_included
-from bryony_domain.audit.referee import Referee
-from bryony_domain.books import HOUSE, Books
-from bryony_domain.decision import RULES, Decision, Expected
-from bryony_domain.events import Event, Fact
+from bryony_domain.core.books import HOUSE, Books
+from bryony_domain.core.decision import RULES, Decision, Expected
+from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.founding import RULES_VERSION, HouseOpened
 from bryony_domain.house.players import Player
 from bryony_domain.house.roles import TIMER, Actor
 from bryony_domain.ledger import accounts
-from bryony_domain.refusals import Invalid, Rejection
+from bryony_domain.ledger.refusals import Invalid, Rejection
 from bryony_domain.tables.clocks import ClockStarted, ClockStopped
 from bryony_domain.tables.correction_events import PrisonersFreed, RoundCorrected, RoundResettled, restate
 from bryony_domain.tables.corrections import free_prisoners, play_again, without_prisoners
@@ -53,7 +53,7 @@ class RoundReplay:
         self._head = head
         self._day = ""
         self._lines: dict[int, bytes] = {}
-        self.referee = Referee(self.books, self._lines.get)
+        self.checker = CommandChecker(self.books, self._lines.get)
         self.as_signed = False
         self.played: Round | None = None
         """As it stood before its last command."""
@@ -65,7 +65,7 @@ class RoundReplay:
             self._admit(receipt)
             self._play([read_event(line, position) for position, line in self._lines.items()])
         except Unsound as unsound:
-            disproved = (self.referee.chance.disproved_by(*numbered) for numbered in self._lines.items())
+            disproved = (self.checker.chance.disproved_by(*numbered) for numbered in self._lines.items())
             return earliest(*disproved, unsound.finding)
         return None
 
@@ -92,11 +92,11 @@ class RoundReplay:
         if not isinstance(end := events[-1].data, RoundSettled | RoundVoided):
             raise Unsound(None, "cut_short", "The receipt lacks the event that ended its round.")
         self._day = end.day if isinstance(end, RoundSettled) else ""
-        checked = self.referee.checked
+        checked = self.checker.checked
         while checked.events < len(events):
             first = events[checked.events]
-            for due in self.referee.decide(first, self._decide):
-                self.referee.confirm(due)
+            for due in self.checker.decide(first, self._decide):
+                self.checker.confirm(due)
                 if isinstance(due.data, RoundSettled | RoundVoided) and due.position != events[-1].position:
                     raise Unsound(events[checked.events].position, "wrong_event", "The round has ended by now.")
         self.results = end.results
@@ -117,14 +117,14 @@ class RoundReplay:
                         raise Unsound(event.position, "wrong_event", "These results do not follow from the throw.")
             except Rejection as refusal:
                 raise Unsound(event.position, "refused", f"The rules refuse this: {refusal.detail}") from None
-            self.referee.checked.events += 1
+            self.checker.checked.events += 1
 
     def _decide(self, first: Event[Fact]) -> list[Event[Fact]]:
         books, command = self.books, first.data
         books.position = first.position - 1
         self.played = books.rounds.get(first.stream)
         role = TIMER if first.actor == TIMER else "client" if isinstance(command, Moved) else "manager"
-        decision = Decision(books, Actor(first.actor, role), first.at, first.stream, self.referee.chance, Expected())
+        decision = Decision(books, Actor(first.actor, role), first.at, first.stream, self.checker.chance, Expected())
         if isinstance(command, RoundOpened):
             self._open(decision, first, command)
         elif isinstance(command, RoundVoided):

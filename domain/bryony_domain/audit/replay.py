@@ -5,22 +5,22 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from bryony_domain import rules
+from bryony_domain.audit.checker import CommandChecker
 from bryony_domain.audit.findings import Finding, OpenRound, Unsound, earliest
 from bryony_domain.audit.lines import UNREADABLE, Withheld, read_event, read_withheld, require_position, require_same
-from bryony_domain.audit.referee import Referee
-from bryony_domain.audit.tape import Tape
-from bryony_domain.books import Books, Mark
-from bryony_domain.decision import RULES
-from bryony_domain.events import Event, Fact
+from bryony_domain.audit.log_reader import LogReader
+from bryony_domain.core.books import Books, Mark
+from bryony_domain.core.decision import RULES
+from bryony_domain.core.events import Event, Fact
 from bryony_domain.house import tokens
 from bryony_domain.house.founding import HouseOpened
 from bryony_domain.house.roles import PLAYERS, require, require_own
-from bryony_domain.refusals import Rejection
+from bryony_domain.ledger.refusals import Rejection
 from bryony_domain.tables.round import LiveRound, Round
 from bryony_domain.tables.round_events import Drawn, Moved, RoundSettled, RoundVoided
 
 
-class _Veil(Struct):
+class _WithheldRound(Struct):
     """A round whose state is unknown from its first withheld event on."""
 
     round: Round
@@ -34,34 +34,34 @@ def _is_play(fact: Fact) -> bool:
 
 
 class Replay:
-    def __init__(self, tape: Tape) -> None:
+    def __init__(self, reader: LogReader) -> None:
         self.books = Books()
-        self.referee = Referee(self.books, tape.line)
+        self.checker = CommandChecker(self.books, reader.line)
         self.finding: Finding | None = None
         """The first bad position, once `commands` has been read to its end."""
         self.as_signed = False
         """Whether the lines are exactly those that the checkpoint signs, so that any fault in them is the house's."""
-        self._tape = tape
-        self._veils: dict[str | None, _Veil] = {}
+        self._reader = reader
+        self._withheld_rounds: dict[str | None, _WithheldRound] = {}
 
     def commands(self) -> Iterator[list[Event[Fact]]]:
         """Check the log, giving the events of each command that is decided again, while the books stand just after it."""
         broken = None
         try:
-            while (line := self._tape.line(self.books.position + 1)) is not None:
+            while (line := self._reader.line(self.books.position + 1)) is not None:
                 if command := self._check(line, self.books.position + 1):
                     yield command
                 self.books.rule_off()
-                self._tape.forget(self.books.position)
+                self._reader.forget(self.books.position)
         except Unsound as unsound:
             broken = unsound.finding
         # A false draw comes to light only with its seed, so what follows a fault may yet show an earlier one.
-        for position, line in self._tape.rest():
-            broken = earliest(self.referee.chance.disproved_by(position, line), broken, self._unveiled_by(line))
-        altered = self._tape.against_checkpoint()
+        for position, line in self._reader.rest():
+            broken = earliest(self.checker.chance.disproved_by(position, line), broken, self._ended_by(line))
+        altered = self._reader.against_checkpoint()
         self.as_signed = altered is None
-        self.finding = earliest(altered, broken, self._tape.against_earlier_checkpoint())
-        assert self.finding or self.books.position == self._tape.head.size, "a sound log has been read to its end"
+        self.finding = earliest(altered, broken, self._reader.against_earlier_checkpoint())
+        assert self.finding or self.books.position == self._reader.head.size, "a sound log has been read to its end"
 
     def open_rounds(self) -> list[OpenRound]:
         opened = {live.round: live.first for live in self.books.every(LiveRound)}
@@ -73,7 +73,7 @@ class Replay:
                 opened=opened[round.id],
                 at_stake=round.staked,
                 draws=round.draws if round.chance == "seeded" else 0,
-                withheld=veil.withheld if (veil := self._veils.get(round.id)) else 0,
+                withheld=hidden.withheld if (hidden := self._withheld_rounds.get(round.id)) else 0,
             )
             for round in self.books.rounds.values()
             if round.live
@@ -86,32 +86,32 @@ class Replay:
         first = read_event(line, position)
         if position == 1 and not isinstance(first.data, HouseOpened):
             raise Unsound(1, "wrong_event", f"A log begins with {HouseOpened.event_type}, not {first.type}.")
-        veil = self._veils.get(first.round)
-        if veil is not None and _is_play(first.data):
-            self._pass_veiled(first, line, veil.round)
+        hidden = self._withheld_rounds.get(first.round)
+        if hidden is not None and _is_play(first.data):
+            self._pass_unchecked_play(first, line, hidden.round)
             return []
         return self._decide_again(first)
 
     def _decide(self, first: Event[Fact]) -> list[Event[Fact]]:
-        return rules.decide(self.books, first.actor, first.at, first.stream, first.data, self.referee.chance)
+        return rules.decide(self.books, first.actor, first.at, first.stream, first.data, self.checker.chance)
 
     def _decide_again(self, first: Event[Fact]) -> list[Event[Fact]]:
         before = self.books.mark()
-        due = self.referee.decide(first, self._decide)
+        due = self.checker.decide(first, self._decide)
         for count, event in enumerate(due):
             if event.secret and (withheld := self._withheld_at(event.position)):
                 if withheld.round != event.round:
                     detail = f"The secret that is due here is of {event.round}."
                     raise Unsound(event.position, "wrongly_withheld", detail)
-                return self._stop_at_veil(due[:count], before)
-            if self._veils and (finding := self._ends_veiled_round(event)):
+                return self._stop_at_withheld(due[:count], before)
+            if self._withheld_rounds and (finding := self._ends_withheld_round(event)):
                 raise Unsound(finding.position, finding.code, finding.detail)
             self._confirm(event)
         return due
 
     def _confirm(self, event: Event[Fact]) -> None:
         try:
-            self.referee.confirm(event)
+            self.checker.confirm(event)
         except Unsound:
             if self._withheld_at(event.position):
                 detail = f"The rules call for {event.type} here, which holds no secret and may not be withheld."
@@ -121,9 +121,9 @@ class Replay:
     # Rounds with secrets that are still in play
 
     def _withheld_at(self, position: int) -> Withheld | None:
-        return read_withheld(self._tape.line(position) or b"")
+        return read_withheld(self._reader.line(position) or b"")
 
-    def _stop_at_veil(self, seen: list[Event[Fact]], before: Mark) -> list[Event[Fact]]:
+    def _stop_at_withheld(self, seen: list[Event[Fact]], before: Mark) -> list[Event[Fact]]:
         """The rest of the decision rested on made-up cards or dice, so take it back."""
         self.books.undo(before)
         for event in seen:
@@ -132,20 +132,20 @@ class Replay:
 
     def _pass_withheld(self, withheld: Withheld, position: int) -> None:
         require_position(withheld.position, position)
-        veil = self._veils.get(withheld.round)
-        if veil is None:
+        hidden = self._withheld_rounds.get(withheld.round)
+        if hidden is None:
             round = next((round for round in self.books.rounds.values() if round.id == withheld.round), None)
             if round is None or round.phase != "playing":
                 raise Unsound(position, "wrongly_withheld", "This event is withheld, but its round is not in play.")
             if not round.game.has_secrets:
                 raise Unsound(position, "wrongly_withheld", f"This is withheld, but {round.game.name} has no secrets.")
-            veil = self._veils[round.id] = _Veil(round, position)
-        veil.withheld += 1
+            hidden = self._withheld_rounds[round.id] = _WithheldRound(round, position)
+        hidden.withheld += 1
         self.books.position = position
 
-    def _pass_veiled(self, event: Event[Fact], line: bytes, round: Round) -> None:
+    def _pass_unchecked_play(self, event: Event[Fact], line: bytes, round: Round) -> None:
         """Whether a move was legal depends on the secrets. Who made it, and that no coin moved, do not."""
-        self.referee.require_time(event)
+        self.checker.require_time(event)
         require_same(line, event)
         if event.transfers or event.stream != round.table:
             detail = f"Until it ends, {round.id} moves no coin and stays at {round.table}."
@@ -163,15 +163,15 @@ class Replay:
             raise Unsound(event.position, "refused", detail) from None
         self.books.position, self.books.at = event.position, event.at
 
-    def _ends_veiled_round(self, event: Event[Fact]) -> Finding | None:
-        veil = self._veils.get(event.round)
-        if veil is None or not isinstance(event.data, RoundSettled | RoundVoided):
+    def _ends_withheld_round(self, event: Event[Fact]) -> Finding | None:
+        hidden = self._withheld_rounds.get(event.round)
+        if hidden is None or not isinstance(event.data, RoundSettled | RoundVoided):
             return None
         detail = f"This event is withheld, but its round ends at {event.position} and so has no secrets left."
-        return Finding(veil.first, "wrongly_withheld", detail)
+        return Finding(hidden.first, "wrongly_withheld", detail)
 
-    def _unveiled_by(self, line: bytes) -> Finding | None:
+    def _ended_by(self, line: bytes) -> Finding | None:
         try:
-            return self._ends_veiled_round(rules.decode(line)) if self._veils else None
+            return self._ends_withheld_round(rules.decode(line)) if self._withheld_rounds else None
         except UNREADABLE:
             return None

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from bryony_domain.events import Event
+from bryony_domain.core.events import Event
 
 STAFF_VOIDS = ("staff", "rewind")
 """The causes of the voids that are listed. The others come before any draw, and by the rules alone."""

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from bryony_domain.events import Event, Fact
+from bryony_domain.core.events import Event, Fact
 from bryony_domain.games.catalogue import GAMES
 from bryony_domain.games.contract import Item, Withdraw
 from bryony_domain.ledger.accounts import purse

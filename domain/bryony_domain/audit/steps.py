@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bryony_domain.audit.hindsight import derive
-from bryony_domain.books import Books
-from bryony_domain.events import Event, Fact
+from bryony_domain.audit.logged_chance import derive
+from bryony_domain.core.books import Books
+from bryony_domain.core.events import Event, Fact
 from bryony_domain.games.contract import Shuffle, Throw
 from bryony_domain.house.players import Player
 from bryony_domain.tables import draws

@@ -5,13 +5,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+from bryony_domain.core.times import later
 from bryony_domain.edge.bias import BIAS_ODDS, Bias
 from bryony_domain.edge.drift import PLAYER_ODDS, TABLE_ODDS, Luck
-from bryony_domain.edge.folio import Subject
-from bryony_domain.edge.watches import PairWatch, PlayerWatch, TableWatch, Watch
+from bryony_domain.edge.monitors import Monitor, PairMonitor, PlayerMonitor, TableMonitor
+from bryony_domain.edge.projection import Subject
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.timers import deadline
-from bryony_domain.times import later
 
 STALLED_AFTER_SECONDS = 600
 
@@ -27,32 +27,32 @@ class Alert(Struct, frozen=True):
     since: str | None = None
 
 
-def alerts(watches: Mapping[Subject, Watch], rounds: Mapping[str, Round], now: str) -> list[Alert]:
-    """All that stand, given the raised watches and the live round of each open table."""
+def alerts(monitors: Mapping[Subject, Monitor], rounds: Mapping[str, Round], now: str) -> list[Alert]:
+    """All that stand, given the raised monitors and the live round of each open table."""
     found = list(_stalled(rounds.values(), now))
-    for (_, id), watch in watches.items():
-        if isinstance(watch, TableWatch):
-            found += _of_table(id, watch, is_open=id in rounds)
-        elif isinstance(watch, PlayerWatch) and watch.raised:
-            detail = f"From this player the house {_strayed(watch.luck, PLAYER_ODDS, 'players')}"
-            found.append(Alert("player_luck", None, detail, (id,), watch.luck.since))
-        elif isinstance(watch, PairWatch) and watch.raised:
-            found.append(_of_pair(id, watch))
+    for (_, id), monitor in monitors.items():
+        if isinstance(monitor, TableMonitor):
+            found += _of_table(id, monitor, is_open=id in rounds)
+        elif isinstance(monitor, PlayerMonitor) and monitor.raised:
+            detail = f"From this player the house {_strayed(monitor.luck, PLAYER_ODDS, 'players')}"
+            found.append(Alert("player_luck", None, detail, (id,), monitor.luck.since))
+        elif isinstance(monitor, PairMonitor) and monitor.raised:
+            found.append(_of_pair(id, monitor))
     return sorted(found, key=lambda alert: (alert.kind, alert.table or "", alert.players))
 
 
-def _of_table(table: str, watch: TableWatch, is_open: bool) -> Iterator[Alert]:
-    for die, bias in watch.dice.items():
+def _of_table(table: str, monitor: TableMonitor, is_open: bool) -> Iterator[Alert]:
+    for die, bias in monitor.dice.items():
         if bias.since is not None:
             yield Alert("bias", table, _crooked(die, bias), since=bias.since)
-    if watch.luck.since is not None:
+    if monitor.luck.since is not None:
         yield Alert(
-            "table_luck", table, f"The table {_strayed(watch.luck, TABLE_ODDS, 'tables')}", since=watch.luck.since
+            "table_luck", table, f"The table {_strayed(monitor.luck, TABLE_ODDS, 'tables')}", since=monitor.luck.since
         )
-    if is_open and watch.bank_is_low:
-        short = f"; the least bet at the longest odds needs {watch.needs:,}" if watch.bank < watch.needs else ""
+    if is_open and monitor.bank_is_low:
+        short = f"; the least bet at the longest odds needs {monitor.needs:,}" if monitor.bank < monitor.needs else ""
         yield Alert(
-            "low_bank", table, f"The bank holds {watch.bank:,} of the {watch.left_with:,} it was left with{short}."
+            "low_bank", table, f"The bank holds {monitor.bank:,} of the {monitor.left_with:,} it was left with{short}."
         )
 
 
@@ -74,14 +74,14 @@ def _strayed(luck: Luck, odds: int, whom: str) -> str:
     )
 
 
-def _of_pair(pair: str, watch: PairWatch) -> Alert:
-    flow = watch.flow
+def _of_pair(pair: str, monitor: PairMonitor) -> Alert:
+    flow = monitor.flow
     loser, winner = pair.split() if flow.net > 0 else reversed(pair.split())
     detail = (
         f"{loser} has lost {abs(flow.net):,.0f} to {winner}, of {flow.passed:,.0f} that passed between them in "
         f"{flow.rounds:,} rounds. That is more than chance and a little skill explain."
     )
-    return Alert("steady_loss", watch.table, detail, (loser, winner), flow.since)
+    return Alert("steady_loss", monitor.table, detail, (loser, winner), flow.since)
 
 
 def _stalled(rounds: Iterable[Round], now: str) -> Iterator[Alert]:

@@ -67,7 +67,7 @@ class Luck(Struct, omit_defaults=True):
         self.since = None
 
 
-class Flow(Struct, omit_defaults=True):
+class CoinFlow(Struct, omit_defaults=True):
     """The coin that has passed between two players, counted from the first to the second.
 
     If x is as likely to go either way, or leans by no more than `SKILL`, then exp(λ(x − SKILL·|x|) − λ²x²/2) has a mean of

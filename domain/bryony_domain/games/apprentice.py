@@ -7,13 +7,13 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from bryony_domain.events import Fact, fact
+from bryony_domain.core.events import Fact, fact
 from bryony_domain.games.apprentice_captures import VALUE, captures
 from bryony_domain.games.cards.decks import DORLISH, CardId, Cards
 from bryony_domain.games.cards.pack import Pack, includes, left_of, next_deal, without
 from bryony_domain.games.contract import Awaited, Game, Move, Pot, Seat, Shuffle, Start, Tell, Turn
 from bryony_domain.games.options import PotOptions
-from bryony_domain.refusals import Invalid
+from bryony_domain.ledger.refusals import Invalid
 
 FACE_UP, HAND = 4, 3
 PRIME = (7, 5, 1)

@@ -19,7 +19,7 @@ from bryony_domain.games import (
     yarock,
 )
 from bryony_domain.games.contract import Game
-from bryony_domain.refusals import Invalid
+from bryony_domain.ledger.refusals import Invalid
 
 AnyGame = Game[Any, Any]
 

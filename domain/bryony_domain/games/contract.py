@@ -10,11 +10,11 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from msgspec import Struct
 
-from bryony_domain.events import Fact
+from bryony_domain.core.events import Fact
 from bryony_domain.games.cards.decks import Deck
 from bryony_domain.games.options import BetOptions, Options, StakeOptions
 from bryony_domain.ledger.accounts import Amount
-from bryony_domain.refusals import Invalid
+from bryony_domain.ledger.refusals import Invalid
 
 Seat = int
 

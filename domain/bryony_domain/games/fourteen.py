@@ -11,7 +11,7 @@ from bryony_domain.games.cards.pack import Pack
 from bryony_domain.games.contract import Awaited, Bet, Game, Move, Pot, Seat, Shuffle, Start, Tell, Turn
 from bryony_domain.games.options import BetOptions, Rake, raked
 from bryony_domain.ledger.accounts import AmountOrZero
-from bryony_domain.refusals import Invalid
+from bryony_domain.ledger.refusals import Invalid
 
 TARGET = 14
 TURNS_EACH = 20

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from bryony_domain.events import Fact, fact
+from bryony_domain.core.events import Fact, fact
 from bryony_domain.games.contract import DIE, Awaited, Ended, Game, Item, Seat, Start, Tell, Throw, ThrowNow
 from bryony_domain.games.options import StakeOptions
 from bryony_domain.ledger.pot import share

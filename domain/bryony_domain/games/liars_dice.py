@@ -6,11 +6,11 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from bryony_domain.events import Fact, fact
+from bryony_domain.core.events import Fact, fact
 from bryony_domain.games.contract import DIE, Awaited, Game, Move, Pot, Seat, Start, Tell, Throw, Turn
 from bryony_domain.games.options import PotOptions
 from bryony_domain.ledger.pot import clockwise
-from bryony_domain.refusals import Invalid, Refusal
+from bryony_domain.ledger.refusals import Invalid, Refusal
 
 DICE_EACH = 5
 MOST_PLAYERS = 8

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bryony_domain.games.contract import Awaited, Game, Move, Pot, Seat, Start, Tell, Turn
 from bryony_domain.games.options import PotOptions
-from bryony_domain.refusals import Invalid, Refusal
+from bryony_domain.ledger.refusals import Invalid, Refusal
 
 Point = Literal[
     "a7", "d7", "g7",

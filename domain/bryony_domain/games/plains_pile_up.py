@@ -7,13 +7,13 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from bryony_domain.events import Fact, fact
+from bryony_domain.core.events import Fact, fact
 from bryony_domain.games.cards.decks import KRUTH, CardId, Cards
 from bryony_domain.games.cards.discarding import PassTurn
 from bryony_domain.games.cards.pack import Pack, left_of
 from bryony_domain.games.contract import Awaited, Game, Move, Pot, Seat, Shuffle, Start, Tell, Turn
 from bryony_domain.games.options import PotOptions
-from bryony_domain.refusals import Invalid
+from bryony_domain.ledger.refusals import Invalid
 
 THREE_DECKS = KRUTH.lowest_first(KRUTH.ids * 3)
 CARDS_OF_A_MOOD = 12

@@ -5,14 +5,14 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bryony_domain.events import Fact, fact
+from bryony_domain.core.events import Fact, fact
 from bryony_domain.games.cards.decks import MINOR_ARCANA, Cards
 from bryony_domain.games.cards.pack import Pack, left_of
 from bryony_domain.games.cards.trick_game import TrickGame, TrickState
 from bryony_domain.games.cards.tricks import Trick, TrickRules, Tricks, TrickTaken, TrickTaker, takers
 from bryony_domain.games.contract import Awaited, Move, Seat, Shuffle, Start, Tell, Turn
 from bryony_domain.games.options import PotOptions
-from bryony_domain.refusals import Invalid
+from bryony_domain.ledger.refusals import Invalid
 
 HAND = 14
 TRICKS_TO_WIN = 7

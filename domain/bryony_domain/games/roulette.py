@@ -12,7 +12,7 @@ from bryony_domain.games import roulette_mat as mat
 from bryony_domain.games.contract import Awaited, Die, Ended, Game, Item, Move, Seat, Start, Tell, Throw, Turn, Wager
 from bryony_domain.games.options import BetOptions
 from bryony_domain.ledger.accounts import Amount
-from bryony_domain.refusals import Invalid
+from bryony_domain.ledger.refusals import Invalid
 
 WHEEL = Die("wheel", mat.POCKETS)
 

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from bryony_domain.refusals import Invalid
+from bryony_domain.ledger.refusals import Invalid
 
 POCKETS = tuple(range(37))
 RED = (1, 3, 5, 7, 9, 12, 14, 16, 18, 19, 21, 23, 25, 27, 30, 32, 34, 36)

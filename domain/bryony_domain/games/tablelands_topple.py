@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from bryony_domain.events import Fact, fact
+from bryony_domain.core.events import Fact, fact
 from bryony_domain.games.cards.decks import KRUTH, Cards
 from bryony_domain.games.cards.discarding import DiscardCard, DrawCard, PassTurn
 from bryony_domain.games.cards.pack import Pack
 from bryony_domain.games.contract import Awaited, Game, Move, Pot, Seat, Shuffle, Start, Tell, Turn
 from bryony_domain.games.options import PotOptions
-from bryony_domain.refusals import Invalid
+from bryony_domain.ledger.refusals import Invalid
 
 # The ante is always the top card's mood less the lowest mood yet on top, so Life less Death bounds it with no clamp.
 HIGHEST_ANTE = 5

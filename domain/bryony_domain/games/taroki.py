@@ -7,13 +7,13 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from bryony_domain.events import Fact, fact
+from bryony_domain.core.events import Fact, fact
 from bryony_domain.games.cards.decks import TAROKI, TRUMPS, Card, CardId, Cards
 from bryony_domain.games.cards.pack import Pack, TurnedUp, includes, next_deal
 from bryony_domain.games.cards.tricks import PlayCard, Trick, TrickRules, Tricks, TrickTaken, with_most
 from bryony_domain.games.contract import Awaited, Game, Move, Pot, Seat, Shuffle, Start, Tell, Turn
 from bryony_domain.games.options import PotOptions
-from bryony_domain.refusals import Invalid
+from bryony_domain.ledger.refusals import Invalid
 
 Call = Literal["consolation", "game"]
 Stage = Literal["dealing", "bidding", "swapping", "playing", "over"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bryony_domain.events import fact
+from bryony_domain.core.events import fact
 from bryony_domain.games.cards.decks import KRUTH, Cards
 from bryony_domain.games.cards.pack import Pack, Shown
 from bryony_domain.games.contract import Awaited, Game, Move, Personal, Pot, Seat, Shuffle, Start, Tell, Turn

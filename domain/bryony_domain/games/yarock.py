@@ -9,7 +9,7 @@ from bryony_domain.games.cards.trick_game import TrickGame, TrickState
 from bryony_domain.games.cards.tricks import Trick, TrickRules, Tricks, TrickTaken, TrickTaker, takers, with_most
 from bryony_domain.games.contract import Awaited, Seat, Shuffle, Start, Tell, Turn
 from bryony_domain.games.options import PotOptions
-from bryony_domain.refusals import Invalid
+from bryony_domain.ledger.refusals import Invalid
 
 
 class MustTrump(TrickRules):

@@ -5,14 +5,14 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from bryony_domain.books import HOUSE, Books, Record, record
-from bryony_domain.decision import RULES, Decision, Expected, command
-from bryony_domain.events import EVENT_TYPES, Event, Fact, fact
+from bryony_domain.core.books import HOUSE, Books, Record, record
+from bryony_domain.core.decision import RULES, Decision, Expected, command
+from bryony_domain.core.events import EVENT_TYPES, Event, Fact, fact
 from bryony_domain.house import tokens
 from bryony_domain.house.controls import change_controls, controls
 from bryony_domain.house.roles import CASHIERS, MANAGERS, OPERATOR, OWNERS, TIMER, require
 from bryony_domain.ledger.accounts import AmountOrZero
-from bryony_domain.refusals import Invalid, NotFound, Refusal
+from bryony_domain.ledger.refusals import Invalid, NotFound, Refusal
 
 MAX_WAITING = 1000
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from bryony_domain.books import HOUSE, Books
-from bryony_domain.decision import Decision, command, insufficient_funds
-from bryony_domain.events import Event, fact
+from bryony_domain.core.books import HOUSE, Books
+from bryony_domain.core.decision import Decision, command, insufficient_funds
+from bryony_domain.core.events import Event, fact
 from bryony_domain.house.approvals import held_back
 from bryony_domain.house.limits import check_buy_in
 from bryony_domain.house.players import count_buy_in, find_player

@@ -9,8 +9,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from bryony_domain.refusals import Invalid
-from bryony_domain.times import later, stamp
+from bryony_domain.core.times import later, stamp
+from bryony_domain.ledger.refusals import Invalid
 
 CUT_OFF_HOUR = 6
 MAX_PARTS = 99

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bryony_domain.books import HOUSE, Books, Record, record
+from bryony_domain.core.books import HOUSE, Books, Record, record
 
 
 @record("controls")

@@ -5,14 +5,14 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from bryony_domain.books import BALANCE, HOUSE, Books, Record, record
-from bryony_domain.decision import Decision, command
-from bryony_domain.events import Event, Fact, fact
+from bryony_domain.core.books import BALANCE, HOUSE, Books, Record, record
+from bryony_domain.core.decision import Decision, command
+from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.calendar import MAX_PARTS, label_after, part_of, require_cut_off, require_date
 from bryony_domain.house.roles import CASHIERS, MANAGERS, TIMER
 from bryony_domain.house.totals import OPEN, DayTotals
 from bryony_domain.ledger.accounts import CAGE, MAX_BALANCE, VAULT, bank, rake, stakes
-from bryony_domain.refusals import NotFound, Refusal
+from bryony_domain.ledger.refusals import NotFound, Refusal
 from bryony_domain.tables.table import Table
 
 MAX_COUNTS = 20

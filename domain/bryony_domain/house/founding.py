@@ -4,19 +4,19 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from bryony_domain.books import HOUSE, Books, Record, record
-from bryony_domain.decision import Decision, command
-from bryony_domain.events import Event, Fact, fact
+from bryony_domain.core.books import HOUSE, Books, Record, record
+from bryony_domain.core.decision import Decision, command
+from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.calendar import CUT_OFF_HOUR, Hour, ZoneName, require_cut_off, require_date, utc_day
 from bryony_domain.house.roles import MANAGERS, OPERATOR
-from bryony_domain.refusals import Invalid, Refusal
+from bryony_domain.ledger.refusals import Invalid, Refusal
 
 RULES_VERSION = 1
 """The version of the rules outside the games."""
 
 
 @record(HOUSE)
-class House(Record, frozen=True):
+class HouseRecord(Record, frozen=True):
     name: str
     rules: int
     time_zone: str
@@ -41,7 +41,7 @@ class HouseOpened(Fact, frozen=True, omit_defaults=False):
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         books.put(
-            House(
+            HouseRecord(
                 HOUSE,
                 self.name,
                 self.rules,

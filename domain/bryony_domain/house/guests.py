@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from bryony_domain.books import BALANCE, HOUSE, Books, Record, record
-from bryony_domain.decision import Decision, command
-from bryony_domain.events import Event, Fact, fact
+from bryony_domain.core.books import BALANCE, HOUSE, Books, Record, record
+from bryony_domain.core.decision import Decision, command
+from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.approvals import held_back
 from bryony_domain.house.limits import excluded
 from bryony_domain.house.players import Player, at_stake, find_player
 from bryony_domain.house.roles import MANAGERS
 from bryony_domain.house.totals import CountedFact
 from bryony_domain.ledger.accounts import VAULT, Amount, AmountOrZero, Transfer, purse
-from bryony_domain.refusals import Refusal
+from bryony_domain.ledger.refusals import Refusal
 
 
 @record("erased")

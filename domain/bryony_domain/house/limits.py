@@ -5,14 +5,14 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, field
 from msgspec.structs import replace
 
-from bryony_domain.books import Books
-from bryony_domain.decision import Decision, command
-from bryony_domain.events import Event, Fact, fact
+from bryony_domain.core.books import Books
+from bryony_domain.core.decision import Decision, command
+from bryony_domain.core.events import Event, Fact, fact
+from bryony_domain.core.times import later
 from bryony_domain.house.players import Player, at_stake, find_player, today
 from bryony_domain.house.roles import CASHIERS, MANAGERS, PLAYERS, require, require_own
 from bryony_domain.ledger.accounts import AmountOrZero
-from bryony_domain.refusals import Refusal
-from bryony_domain.times import later
+from bryony_domain.ledger.refusals import Refusal
 
 MAX_EXCLUSION_DAYS = 36_500
 

@@ -5,11 +5,11 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bryony_domain.books import Books, Record, record
-from bryony_domain.decision import Decision, command
-from bryony_domain.events import Event, Fact, fact
+from bryony_domain.core.books import Books, Record, record
+from bryony_domain.core.decision import Decision, command
+from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.roles import CASHIERS, CLIENTS
-from bryony_domain.refusals import Invalid, NotFound
+from bryony_domain.ledger.refusals import Invalid, NotFound
 
 
 class PlayersDay(Struct, frozen=True, omit_defaults=True):

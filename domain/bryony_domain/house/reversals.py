@@ -5,17 +5,17 @@ from typing import Any, Literal, cast, get_args
 
 from msgspec.structs import replace
 
-from bryony_domain.books import Books, Record, record
-from bryony_domain.decision import Decision, command
-from bryony_domain.events import Event, Fact, fact
+from bryony_domain.core.books import Books, Record, record
+from bryony_domain.core.decision import Decision, command
+from bryony_domain.core.events import Event, Fact, fact
+from bryony_domain.core.quotes import Quote, Quoting
 from bryony_domain.house.approvals import held_back
 from bryony_domain.house.cage import require_funds
 from bryony_domain.house.players import Player
 from bryony_domain.house.roles import MANAGERS, OWNERS, require
 from bryony_domain.house.totals import count_reversal
 from bryony_domain.ledger.accounts import CAGE, VAULT, Amount, Transfer, purse
-from bryony_domain.quotes import Quote, Quoting
-from bryony_domain.refusals import Invalid, Refusal
+from bryony_domain.ledger.refusals import Invalid, Refusal
 
 Reversible = Literal["cage.bought_in", "cage.cashed_out", "cage.gift_given", "vault.deposited"]
 

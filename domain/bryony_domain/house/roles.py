@@ -3,8 +3,8 @@
 from collections.abc import Set
 from typing import Literal
 
-from bryony_domain.books import Record
-from bryony_domain.refusals import Forbidden
+from bryony_domain.core.books import Record
+from bryony_domain.ledger.refusals import Forbidden
 
 Role = Literal["owner", "manager", "cashier", "dealer", "auditor", "client", "player"]
 

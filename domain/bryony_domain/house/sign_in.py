@@ -8,14 +8,14 @@ from typing import Annotated, Any
 from msgspec import Meta
 from msgspec.structs import replace
 
-from bryony_domain.books import Books
-from bryony_domain.decision import Decision, command
-from bryony_domain.events import Event, Fact, fact
+from bryony_domain.core.books import Books
+from bryony_domain.core.decision import Decision, command
+from bryony_domain.core.events import Event, Fact, fact
+from bryony_domain.core.times import later
 from bryony_domain.house.players import Player, find_player
 from bryony_domain.house.roles import CASHIERS, CLIENTS, CODE
 from bryony_domain.house.tokens import Token, require_new_id
-from bryony_domain.refusals import Unauthorized
-from bryony_domain.times import later
+from bryony_domain.ledger.refusals import Unauthorized
 
 MAX_MINUTES = 30 * 24 * 60
 

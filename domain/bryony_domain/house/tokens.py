@@ -4,12 +4,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from bryony_domain.books import Books, record
-from bryony_domain.decision import Decision, command
-from bryony_domain.events import Event, Fact, fact
+from bryony_domain.core.books import Books, record
+from bryony_domain.core.decision import Decision, command
+from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.players import find_player
 from bryony_domain.house.roles import OPERATOR, OWNERS, TIMER, Actor, Role, require
-from bryony_domain.refusals import Invalid, NotFound, Refusal, Unauthorized
+from bryony_domain.ledger.refusals import Invalid, NotFound, Refusal, Unauthorized
 
 
 @record("token")

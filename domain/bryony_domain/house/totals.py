@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from bryony_domain.books import Books, Record, record
-from bryony_domain.events import Event, Fact
+from bryony_domain.core.books import Books, Record, record
+from bryony_domain.core.events import Event, Fact
 
 OPEN = "open"
 

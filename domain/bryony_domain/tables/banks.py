@@ -2,13 +2,13 @@
 
 from typing import Literal
 
-from bryony_domain.books import Books
-from bryony_domain.decision import Decision, command
-from bryony_domain.events import fact
+from bryony_domain.core.books import Books
+from bryony_domain.core.decision import Decision, command
+from bryony_domain.core.events import fact
 from bryony_domain.house.roles import MANAGERS
 from bryony_domain.house.totals import CountedFact
 from bryony_domain.ledger.accounts import VAULT, Amount, Transfer, bank, rake
-from bryony_domain.refusals import Refusal
+from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.table import find_open_table, find_table
 
 

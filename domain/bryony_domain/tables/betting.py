@@ -4,15 +4,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from bryony_domain.books import Books
-from bryony_domain.decision import Decision
+from bryony_domain.core.books import Books
+from bryony_domain.core.decision import Decision
 from bryony_domain.games.contract import Move, Seat, Wager, Withdraw
 from bryony_domain.games.options import BetOptions
 from bryony_domain.house.limits import check_loss, require_welcome
 from bryony_domain.house.players import find_player
 from bryony_domain.ledger import accounts
 from bryony_domain.ledger.accounts import Transfer
-from bryony_domain.refusals import Invalid, Refusal
+from bryony_domain.ledger.refusals import Invalid, Refusal
 from bryony_domain.tables.round import Round, spot
 from bryony_domain.tables.round_events import Moved
 from bryony_domain.tables.table import find_table

@@ -4,12 +4,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from bryony_domain.books import HOUSE, Books
-from bryony_domain.decision import Decision, command
-from bryony_domain.events import Event, Fact, fact
+from bryony_domain.core.books import HOUSE, Books
+from bryony_domain.core.decision import Decision, command
+from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.controls import change_controls, controls
 from bryony_domain.house.roles import MANAGERS
-from bryony_domain.refusals import Refusal
+from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import RoundFact
 

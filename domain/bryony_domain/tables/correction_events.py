@@ -7,13 +7,13 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from bryony_domain.books import Books, Record, record
-from bryony_domain.events import Event, Fact, fact
+from bryony_domain.core.books import Books, Record, record
+from bryony_domain.core.events import Event, Fact, fact
+from bryony_domain.core.quotes import Quote, Quoting
 from bryony_domain.games.contract import Seat, Wager
 from bryony_domain.house.players import count_winnings
 from bryony_domain.house.totals import count_correction, count_resettlement
-from bryony_domain.quotes import Quote, Quoting
-from bryony_domain.refusals import Refusal
+from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Result, RoundFact, RoundOpened, RoundSettled, RoundStarted, Thrown
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 import msgspec
 from msgspec.structs import replace
 
-from bryony_domain.books import BALANCE, Books
-from bryony_domain.decision import Decision, command
+from bryony_domain.core.books import BALANCE, Books
+from bryony_domain.core.decision import Decision, command
 from bryony_domain.games.catalogue import find_game
 from bryony_domain.games.contract import Ended, Pot, Start, Throw, Turn
 from bryony_domain.house.players import Player
@@ -14,7 +14,7 @@ from bryony_domain.house.roles import MANAGERS
 from bryony_domain.ledger import accounts
 from bryony_domain.ledger.accounts import VAULT, Transfer, purse
 from bryony_domain.ledger.pot import clockwise
-from bryony_domain.refusals import Invalid, Refusal
+from bryony_domain.ledger.refusals import Invalid, Refusal
 from bryony_domain.tables.banks import exposure, make_up, return_to_vault
 from bryony_domain.tables.correction_events import (
     Correction,

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from bryony_domain.books import Books
-from bryony_domain.decision import Decision, command
+from bryony_domain.core.books import Books
+from bryony_domain.core.decision import Decision, command
 from bryony_domain.games.contract import Back, Move, Seat, Throw, ThrowNow, Withdraw, illegal_move
 from bryony_domain.house.roles import DEALERS, PLAYERS, TIMER, require, require_own
-from bryony_domain.refusals import Malformed, Refusal
+from bryony_domain.ledger.refusals import Malformed, Refusal
 from bryony_domain.tables import betting
 from bryony_domain.tables.draws import MAX_SEED_BYTES
 from bryony_domain.tables.play import carry_on, current_round, deal_if_all_are_in, make_move

@@ -6,15 +6,15 @@ import msgspec
 from msgspec import Meta, field
 from msgspec.structs import replace
 
-from bryony_domain.books import HOUSE, Books
-from bryony_domain.decision import Decision, command
-from bryony_domain.events import Event, Fact, fact
+from bryony_domain.core.books import HOUSE, Books
+from bryony_domain.core.decision import Decision, command
+from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.games.catalogue import find_game
 from bryony_domain.house.controls import Controls, change_controls, controls
 from bryony_domain.house.roles import MANAGERS
 from bryony_domain.house.totals import count_transfers
 from bryony_domain.ledger.accounts import VAULT, AmountOrZero, Transfer, bank
-from bryony_domain.refusals import Refusal
+from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.round_events import RoundVoided
 from bryony_domain.tables.seating import read_options, require_room_for_a_table
 from bryony_domain.tables.settlement import close_unless_playable, open_round, refund

@@ -2,13 +2,13 @@
 
 from msgspec.structs import replace
 
-from bryony_domain.decision import Decision, command
-from bryony_domain.events import Fact
+from bryony_domain.core.decision import Decision, command
+from bryony_domain.core.events import Fact
 from bryony_domain.games.contract import Back, Ended, Move, Personal, Pot, Seat, Secret, Shuffle, Throw, ThrowNow
 from bryony_domain.house.players import find_player
 from bryony_domain.house.roles import CLIENTS, DEALERS, TIMER, require
 from bryony_domain.ledger.pot import clockwise
-from bryony_domain.refusals import Invalid, Refusal
+from bryony_domain.ledger.refusals import Invalid, Refusal
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Drawn, Moved, RoundStarted, Shuffled, Thrown
 from bryony_domain.tables.settlement import settle

@@ -7,7 +7,7 @@ import msgspec
 
 from bryony_domain.games.catalogue import AnyGame
 from bryony_domain.games.contract import Move
-from bryony_domain.refusals import Malformed
+from bryony_domain.ledger.refusals import Malformed
 from bryony_domain.tables.round_events import move_types
 
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from bryony_domain.books import Record, record
+from bryony_domain.core.books import Record, record
 from bryony_domain.games.catalogue import AnyGame
 from bryony_domain.games.contract import Awaited, Seat, Throw, Turn, Wager
 from bryony_domain.games.options import Options

@@ -6,8 +6,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bryony_domain.books import Books
-from bryony_domain.events import Event, Fact, fact, register
+from bryony_domain.core.books import Books
+from bryony_domain.core.events import Event, Fact, fact, register
 from bryony_domain.games.catalogue import EDITIONS, AnyGame, find_game
 from bryony_domain.games.contract import Back, Item, Move, Seat, Start, Tell, ThrowNow, Turn, Wager, Withdraw
 from bryony_domain.house.players import count_winnings

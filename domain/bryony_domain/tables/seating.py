@@ -4,15 +4,15 @@ from typing import Any
 
 import msgspec
 
-from bryony_domain.books import Books
-from bryony_domain.decision import Decision, command
+from bryony_domain.core.books import Books
+from bryony_domain.core.decision import Decision, command
 from bryony_domain.games.catalogue import AnyGame
 from bryony_domain.house.controls import controls
 from bryony_domain.house.limits import require_welcome
 from bryony_domain.house.players import find_player
 from bryony_domain.house.roles import DEALERS, MANAGERS, PLAYERS, require_own
 from bryony_domain.ledger.accounts import MAX_AMOUNT, VAULT, Transfer, bank
-from bryony_domain.refusals import Invalid, Malformed, Refusal
+from bryony_domain.ledger.refusals import Invalid, Malformed, Refusal
 from bryony_domain.tables.play import deal_if_all_are_in
 from bryony_domain.tables.settlement import open_round
 from bryony_domain.tables.table import SeatFreed, SeatTaken, Table, TableOpened, find_open_table, require_seat

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 
 import msgspec
 
-from bryony_domain.books import Books
-from bryony_domain.decision import Decision, command
+from bryony_domain.core.books import Books
+from bryony_domain.core.decision import Decision, command
 from bryony_domain.games.contract import Ended, Item, Pot, Seat, Wager
 from bryony_domain.games.options import Options
 from bryony_domain.house.approvals import held_back
@@ -15,7 +15,7 @@ from bryony_domain.house.roles import MANAGERS, OPERATOR, TIMER, require
 from bryony_domain.ledger import accounts
 from bryony_domain.ledger.accounts import Transfer
 from bryony_domain.ledger.pot import apportion, share
-from bryony_domain.refusals import Refusal
+from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.banks import return_to_vault
 from bryony_domain.tables.draws import DRAWS_VERSION
 from bryony_domain.tables.round import Round

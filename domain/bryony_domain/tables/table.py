@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from bryony_domain.books import Books, Record, record
-from bryony_domain.events import Event, Fact, fact
+from bryony_domain.core.books import Books, Record, record
+from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.players import Player
 from bryony_domain.house.totals import count_transfers
 from bryony_domain.ledger.accounts import AmountOrZero
-from bryony_domain.refusals import NotFound, Refusal
+from bryony_domain.ledger.refusals import NotFound, Refusal
 
 ChanceKind = Literal["seeded", "recorded"]
 Status = Literal["open", "paused", "closing", "closed"]

@@ -1,13 +1,13 @@
 """Deadlines. A timer is only a time in the state: any node may act on it, and the log lets only one."""
 
-from bryony_domain.decision import Decision
-from bryony_domain.events import Fact
+from bryony_domain.core.decision import Decision
+from bryony_domain.core.events import Fact
+from bryony_domain.core.times import later
 from bryony_domain.games.contract import Move, Seat, Throw, ThrowNow
 from bryony_domain.house.roles import TIMER
-from bryony_domain.refusals import Refusal
+from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Moved, RoundStarted, RoundVoided
-from bryony_domain.times import later
 
 
 def deadline(round: Round, not_before: str = "") -> str | None:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct, field
 
-from bryony_domain.books import Books
+from bryony_domain.core.books import Books
 from bryony_domain.games.catalogue import find_game
 from bryony_domain.games.contract import Move, Throw, Wager
 from bryony_domain.games.options import Options

@@ -8,9 +8,9 @@ from bryony_domain.audit.proofs import inclusion_path
 from bryony_domain.audit.receipts import Proven
 from bryony_domain.tables.round import LiveRound
 from bryony_service.audit.files import Heading
-from bryony_service.house import House
-from bryony_service.store.database import Connection
-from bryony_service.store.head import Damaged, Head, check_seal, head_of
+from bryony_service.node.house import House
+from bryony_service.postgres.database import Connection
+from bryony_service.store.head import Head, LogDamaged, check_seal, head_of
 from bryony_service.store.log import Horizon, Stored, find_events
 from bryony_service.store.tree import prove
 
@@ -45,7 +45,7 @@ async def export(house: House) -> AsyncGenerator[bytes, None]:
         async with house.database.reading() as connection:
             page = await find_events(connection, house.name, after, through, None)
         if len(page) != through - after:
-            raise Damaged(f"an event after position {after} is missing from the database")
+            raise LogDamaged(f"an event after position {after} is missing from the database")
         yield b"\n".join(map(horizon.show, page)) + b"\n"
 
 

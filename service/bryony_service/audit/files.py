@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from bryony_domain.audit.lines import UNREADABLE
-from bryony_domain.audit.tape import Damaged
+from bryony_domain.audit.log_reader import UnreadableLog
 
 MAX_LINE_BYTES = 64 << 20
 
@@ -40,7 +40,7 @@ class AuditFile:
         self._file = file
         try:
             first = next(self._all_lines(), b"")
-        except Damaged as damage:
+        except UnreadableLog as damage:
             raise CannotRun(str(damage)) from None
         if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise CannotRun("The file was saved as UTF-16, as PowerShell's > does. Fetch it again with `curl -o`.")
@@ -64,10 +64,10 @@ class AuditFile:
         try:
             while line := readline(MAX_LINE_BYTES + 1):
                 if len(line) > MAX_LINE_BYTES:
-                    raise Damaged(f"A line is longer than {MAX_LINE_BYTES} bytes, which no event is.")
+                    raise UnreadableLog(f"A line is longer than {MAX_LINE_BYTES} bytes, which no event is.")
                 yield line.rstrip(b"\r\n")
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise Damaged(f"The gzip file is damaged: {error}.") from None
+            raise UnreadableLog(f"The gzip file is damaged: {error}.") from None
 
 
 @contextlib.contextmanager

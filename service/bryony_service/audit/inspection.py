@@ -14,16 +14,16 @@ from msgspec import Struct
 from bryony_domain.audit.findings import Finding
 from bryony_domain.audit.lines import UNREADABLE
 from bryony_domain.audit.merkle import Frontier, leaf_hash
-from bryony_domain.books import RECORD_KINDS, Books
-from bryony_domain.events import Event, Fact
+from bryony_domain.core.books import RECORD_KINDS, Books
+from bryony_domain.core.events import Event, Fact
 from bryony_domain.rules import decode
 from bryony_service.audit.verification import Audit, Progress, Verdict
-from bryony_service.house import House
+from bryony_service.node.house import House
 from bryony_service.projections import rebuild
-from bryony_service.store.commit import LOWEST_STORED_LEVEL, entries
-from bryony_service.store.head import Damaged, Head, check_seal, read_head
+from bryony_service.store.head import Head, LogDamaged, check_seal, read_head
 from bryony_service.store.log import find_events
 from bryony_service.store.tree import stored_subtrees
+from bryony_service.writer.commit import LOWEST_STORED_LEVEL, entries
 
 MAX_NAMED = 1_000
 
@@ -70,7 +70,7 @@ async def inspect(house: House, progress: Progress | None = None) -> Inspection:
     found = Inspection(stored.head.size)
     try:
         check_seal(house.keys.seal, house.name, stored.head)
-    except Damaged:
+    except LogDamaged:
         found.note("heads", "The seal is wrong: the house did not write this head.")
         return found
     if stored.last_event > stored.head.size:
@@ -211,7 +211,7 @@ def _compare_state(stored: _Snapshot, books: Books, found: Inspection) -> None:
     for account in sorted(stored.balances.keys() | books.balances.keys()):
         if (balance := stored.balances.get(account, 0)) != books.balance(account):
             found.note("balances", f"{account} holds {balance}; the log gives {books.balance(account)}.")
-    due = {(kind, id): record for kind in RECORD_KINDS for id, record in books.shelves[kind].items() if record}
+    due = {(kind, id): record for kind in RECORD_KINDS for id, record in books.by_kind[kind].items() if record}
     for kind, id in sorted(stored.records.keys() | due.keys()):
         if wrong := _wrong_with(stored.records.get((kind, id)), due.get((kind, id))):
             found.note("records", f"The {kind} {id} {wrong}.")

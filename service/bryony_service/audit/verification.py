@@ -11,19 +11,19 @@ from msgspec import Struct, field
 from bryony_domain import rules
 from bryony_domain.audit.findings import Checked, Finding, OpenRound, Unsound, earliest
 from bryony_domain.audit.lines import UNREADABLE, read_withheld
+from bryony_domain.audit.log_reader import LogReader, UnreadableLog
 from bryony_domain.audit.merkle import TreeHead
 from bryony_domain.audit.receipts import Proven, RoundReplay
 from bryony_domain.audit.replay import Replay
-from bryony_domain.audit.tape import Damaged, Tape
-from bryony_domain.events import Event, Fact
+from bryony_domain.core.events import Event, Fact
+from bryony_domain.core.quotes import Quoting, misquoted
 from bryony_domain.house.day import DayClosed
-from bryony_domain.quotes import Quoting, misquoted
 from bryony_domain.tables.correction_events import RoundCorrected
 from bryony_domain.tables.round_events import Result, RoundOpened, RoundVoided
 from bryony_service.audit import files
 from bryony_service.audit.files import AuditFile, CannotRun
-from bryony_service.audit.notes import Checkpoint, MalformedNote, NotSigned, VerifierKey
 from bryony_service.audit.openings import Openings
+from bryony_service.base.signed_notes import Checkpoint, MalformedNote, NotSigned, VerifierKey
 
 Progress = Callable[[int, int], object]
 """Told how many events have been checked, and of how many."""
@@ -119,7 +119,7 @@ class Audit:
     ) -> None:
         self._verdict = verdict
         self._lines = lines
-        self._replay = Replay(Tape(lines(), head, since))
+        self._replay = Replay(LogReader(lines(), head, since))
         self.books = self._replay.books
 
     def commands(self) -> Iterator[list[Event[Fact]]]:
@@ -140,11 +140,11 @@ class Audit:
                 verdict.first_at = verdict.first_at or command[0].at
                 yield command
             verdict.problem = earliest(openings.first_repeat(), self._misquoted(quoting), replay.finding)
-        verdict.as_signed, verdict.checked = replay.as_signed, replay.referee.checked
+        verdict.as_signed, verdict.checked = replay.as_signed, replay.checker.checked
         if verdict.problem is None:
             verdict.last_at = replay.books.at or None
             verdict.unchecked.live_rounds = replay.open_rounds()
-            verdict.unchecked.recorded_throws = replay.referee.recorded_throws
+            verdict.unchecked.recorded_throws = replay.checker.recorded_throws
 
     def _misquoted(self, quoting: list[Event[Fact]]) -> Finding | None:
         """The rules took what reversals and corrections restate on trust, so read the log again for the originals."""
@@ -161,8 +161,8 @@ def _unless_withheld(line: bytes) -> Event[Fact] | None:
 def _check_receipt(verdict: Verdict, round: str, head: TreeHead, file: AuditFile) -> None:
     replay = RoundReplay(round, head)
     verdict.problem = replay.check(_proven(file))
-    verdict.as_signed, verdict.checked = replay.as_signed, replay.referee.checked
-    verdict.unchecked.recorded_throws = replay.referee.recorded_throws
+    verdict.as_signed, verdict.checked = replay.as_signed, replay.checker.checked
+    verdict.unchecked.recorded_throws = replay.checker.recorded_throws
     if verdict.problem is None:
         assert replay.played is not None
         verdict.commitment, verdict.player_seeds = replay.played.commitment, replay.played.seeds
@@ -179,5 +179,5 @@ def _proven(file: AuditFile) -> Iterator[Proven]:
             except UNREADABLE as error:
                 detail = f"Line {number} of the receipt is not an event with its proof: {str(error)[:300]}."
                 raise Unsound(None, "unreadable", detail) from None
-    except Damaged as damage:
+    except UnreadableLog as damage:
         raise Unsound(None, "damaged", str(damage)) from None

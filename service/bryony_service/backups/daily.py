@@ -14,14 +14,14 @@ from pathlib import Path
 import msgspec
 import structlog
 
-from bryony_domain.books import HOUSE
-from bryony_domain.house.founding import House
-from bryony_service import metrics
-from bryony_service.answers import Unavailable
+from bryony_domain.core.books import HOUSE
+from bryony_domain.house.founding import HouseRecord
 from bryony_service.backups.files import BackupError
 from bryony_service.backups.taking import take
-from bryony_service.drafts import drafting
-from bryony_service.node import Node
+from bryony_service.base import metrics
+from bryony_service.base.answers import Unavailable
+from bryony_service.base.atomic_files import drafting
+from bryony_service.node.node import Node
 
 POLL_SECONDS = 5.0
 RETRY_SECONDS = 60.0
@@ -90,7 +90,7 @@ class _DailyBackups:
             )
         paths = {}
         for name, value in rows:
-            house = msgspec.json.decode(value, type=House)
+            house = msgspec.json.decode(value, type=HouseRecord)
             # Not the day's label: after a restore the same day closes again, and must not pass for the first time.
             if (close := house.day_first_position - 1) > 0:
                 at = datetime.fromisoformat(house.day_opened_at)

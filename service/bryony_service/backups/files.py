@@ -40,7 +40,7 @@ class Heading(Struct, frozen=True):
     """By house."""
 
 
-class Table(Struct, frozen=True):
+class TableHeading(Struct, frozen=True):
     table: str
     columns: list[str]
 
@@ -53,7 +53,7 @@ class _Trailer(Struct):
     mac: str
 
 
-class Writer:
+class BackupWriter:
     def __init__(self, file: IO[bytes], key: bytes) -> None:
         self._file = file
         # The quickest level, since a node may be taking bets on the same core.
@@ -64,7 +64,7 @@ class Writer:
         self._mac.update(data)
         self._file.write(self._gzip.compress(data))
 
-    def begin(self, part: Heading | Table) -> None:
+    def begin(self, part: Heading | TableHeading) -> None:
         self.write(msgspec.json.encode(part) + b"\n")
 
     def end_rows(self) -> None:
@@ -76,7 +76,7 @@ class Writer:
         self._file.flush()
 
 
-class Reader:
+class BackupReader:
     """One reading, from the start. Nothing in it is to be trusted until `tables` has run to its end."""
 
     def __init__(self, file: IO[bytes]) -> None:
@@ -94,10 +94,10 @@ class Reader:
         except ValueError:
             raise _not_a_backup() from None
 
-    def tables(self, key: bytes) -> Iterator[tuple[Table, Iterator[bytes]]]:
+    def tables(self, key: bytes) -> Iterator[tuple[TableHeading, Iterator[bytes]]]:
         """Each table, with its rows in chunks."""
         mac = hmac.new(key, self._first_line, "sha256")
-        while isinstance(part := self._part(line := self._line()), Table):
+        while isinstance(part := self._part(line := self._line()), TableHeading):
             mac.update(line)
             rows = self._rows(mac)
             yield part, rows
@@ -106,9 +106,9 @@ class Reader:
         if not hmac.compare_digest(part.mac.encode(), mac.hexdigest().encode()) or self._line(may_end=True):
             raise _damaged("it has been changed since it was written")
 
-    def _part(self, line: bytes) -> Table | _Trailer:
+    def _part(self, line: bytes) -> TableHeading | _Trailer:
         with contextlib.suppress(ValueError):
-            return msgspec.json.decode(line, type=Table)
+            return msgspec.json.decode(line, type=TableHeading)
         with contextlib.suppress(ValueError):
             return msgspec.json.decode(line, type=_Trailer)
         raise _damaged("a table's heading cannot be read")

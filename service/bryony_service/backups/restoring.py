@@ -15,14 +15,14 @@ from bryony_migrations import REVISIONS
 from bryony_service.audit.inspection import inspect
 from bryony_service.audit.verification import Progress
 from bryony_service.audit.wording import count, printable
-from bryony_service.backups.files import BackupError, Heading, Reader
+from bryony_service.backups.files import BackupError, BackupReader, Heading
 from bryony_service.backups.rewinds import Voided, void_live_rounds
 from bryony_service.backups.tables import SETTINGS, house_tables, quoted
-from bryony_service.house import House
-from bryony_service.installation import Installation
-from bryony_service.node import Node
-from bryony_service.store import schema
-from bryony_service.store.database import Connection, connect
+from bryony_service.base.installation import Installation
+from bryony_service.node.house import House
+from bryony_service.node.node import Node
+from bryony_service.postgres import schema
+from bryony_service.postgres.database import Connection, connect
 from bryony_service.store.head import check_seal, read_head
 
 STAGING = "bryony_restoring"
@@ -33,7 +33,7 @@ _RESTORE_LOCK = 0x726573746F7265  # "restore"
 
 def examine(file: IO[bytes], installation: Installation) -> Heading:
     """Read a backup through, and refuse it unless it is whole, this installation's, and of a known schema."""
-    reader = Reader(file)
+    reader = BackupReader(file)
     heading = reader.heading
     if heading.fingerprint != installation.fingerprint.hex():
         raise BackupError(
@@ -59,7 +59,7 @@ async def restore(
     progress: Progress | None = None,
 ) -> list[Voided]:
     """The named houses, or all, of a backup that has been examined. `url` is the owner's, of a migrated database."""
-    checkpoints = Reader(file).heading.checkpoints
+    checkpoints = BackupReader(file).heading.checkpoints
     if missing := sorted(set(houses) - checkpoints.keys()):
         raise BackupError(f"This backup has no house {missing[0]!r}. It has: {', '.join(list(checkpoints)[:20])}.")
     names = sorted(set(houses) or checkpoints)
@@ -82,7 +82,7 @@ async def restore(
 
 async def load(file: IO[bytes], installation: Installation, url: str) -> None:
     """Fill an empty schema with a backup's rows, at the backup's own revision."""
-    reader = Reader(file)
+    reader = BackupReader(file)
     await schema.upgrade(url, reader.heading.revision)
     connection = await connect(url)
     try:

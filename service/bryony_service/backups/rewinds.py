@@ -3,13 +3,13 @@
 import asyncio
 from typing import NamedTuple
 
-from bryony_domain.books import Books
+from bryony_domain.core.books import Books
 from bryony_domain.house.roles import OPERATOR
 from bryony_domain.tables.round_events import RoundVoided
 from bryony_service.backups.files import BackupError
-from bryony_service.house import Done, House
+from bryony_service.node.house import Done, House
 from bryony_service.store.head import read_head
-from bryony_service.store.orders import Desk, Order
+from bryony_service.writer.orders import Decider, Order
 
 _NEVER = "9000-01-01T00:00:00.000000Z"
 _AT_ONCE = 500
@@ -48,8 +48,8 @@ async def void_live_rounds(house: House) -> Voided:
 
 
 def _void(table: str) -> Order:
-    def work(desk: Desk) -> Done:
-        desk.decide(table, RoundVoided("rewind"))
-        return Done(desk.position)
+    def work(decider: Decider) -> Done:
+        decider.decide(table, RoundVoided("rewind"))
+        return Done(decider.position)
 
     return Order(OPERATOR, work)

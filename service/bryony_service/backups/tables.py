@@ -1,7 +1,7 @@
 """The tables that hold houses, as the database lists them, so that no migration can leave one out of a backup."""
 
-from bryony_service.backups.files import Table
-from bryony_service.store.database import Connection
+from bryony_service.backups.files import TableHeading
+from bryony_service.postgres.database import Connection
 
 # A copy takes as long as it takes, and its text must mean the same to any server, whatever either is set to.
 SETTINGS = """
@@ -15,7 +15,7 @@ SET LOCAL citus.multi_shard_modify_mode = 'sequential'
 """
 
 
-async def house_tables(connection: Connection) -> list[Table]:
+async def house_tables(connection: Connection) -> list[TableHeading]:
     """Those beside `heads` whose key begins with the house, `heads` first."""
     rows = await connection.fetch(
         """SELECT own.relname::text, array(SELECT attname::text FROM pg_attribute
@@ -28,7 +28,7 @@ async def house_tables(connection: Connection) -> list[Table]:
            WHERE heads.oid = 'heads'::regclass AND first.attname = 'house' AND NOT own.relispartition
            ORDER BY own.oid <> heads.oid, own.relname"""
     )
-    return [Table(name, columns) for name, columns in rows]
+    return [TableHeading(name, columns) for name, columns in rows]
 
 
 def quoted(*names: str) -> str:

@@ -6,13 +6,13 @@ from typing import IO
 
 import asyncpg
 
-from bryony_service import clock
-from bryony_service.audit.notes import Signer
-from bryony_service.backups.files import FORMAT, BackupError, Heading, Writer
+from bryony_service.backups.files import FORMAT, BackupError, BackupWriter, Heading
 from bryony_service.backups.tables import SETTINGS, house_tables, quoted
-from bryony_service.installation import Installation
-from bryony_service.store.database import Connection, connect
-from bryony_service.store.head import Damaged, check_seal, head_of
+from bryony_service.base import clock
+from bryony_service.base.installation import Installation
+from bryony_service.base.signed_notes import Signer
+from bryony_service.postgres.database import Connection, connect
+from bryony_service.store.head import LogDamaged, check_seal, head_of
 
 
 async def take(installation: Installation, url: str, houses: Sequence[str], file: IO[bytes]) -> Heading:
@@ -29,7 +29,7 @@ async def take(installation: Installation, url: str, houses: Sequence[str], file
         checkpoints = _checkpoints(installation, heads)
         revision = await connection.fetchval("SELECT version_num FROM alembic_version")
         heading = Heading(FORMAT, revision, clock.now(), installation.fingerprint.hex(), checkpoints)
-        writer = Writer(file, installation.backup_key)
+        writer = BackupWriter(file, installation.backup_key)
         writer.begin(heading)
         for table in await house_tables(connection):
             writer.begin(table)
@@ -66,7 +66,7 @@ def _checkpoints(installation: Installation, heads: list[asyncpg.Record]) -> dic
         keys = installation.keys(name, row["salt"])
         try:
             check_seal(keys.seal, name, head)
-        except Damaged:
+        except LogDamaged:
             raise BackupError(
                 f"The seal on the log of {name} is wrong, so no checkpoint can be signed for it. "
                 "Keep the evidence with pg_dump, and back up the other houses by name."

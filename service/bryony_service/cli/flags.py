@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from bryony_service.installation import default_folder
+from bryony_service.base.installation import default_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 

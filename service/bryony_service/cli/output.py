@@ -8,8 +8,8 @@ from typing import IO
 
 import click
 
-from bryony_service.drafts import drafting
-from bryony_service.installation import SECRET_FILE
+from bryony_service.base.atomic_files import drafting
+from bryony_service.base.installation import SECRET_FILE
 
 
 @contextlib.contextmanager

@@ -11,14 +11,14 @@ import click
 import structlog
 import uvloop
 
-from bryony_domain.refusals import Rejection
-from bryony_service import logs
+from bryony_domain.ledger.refusals import Rejection
 from bryony_service.backups.files import BackupError
-from bryony_service.installation import SECRET_FILE, Installation, InstallationError, has_secret
-from bryony_service.node import Node
-from bryony_service.store import schema
-from bryony_service.store.embedded import EmbeddedError, EmbeddedServer, Urls, has_database, running_urls
-from bryony_service.store.schema import SchemaError
+from bryony_service.base import logs
+from bryony_service.base.installation import SECRET_FILE, Installation, InstallationError, has_secret
+from bryony_service.node.node import Node
+from bryony_service.postgres import schema
+from bryony_service.postgres.embedded import EmbeddedError, EmbeddedServer, Urls, has_database, running_urls
+from bryony_service.postgres.schema import SchemaError
 
 log = structlog.get_logger()
 

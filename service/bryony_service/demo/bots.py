@@ -9,7 +9,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from bryony_service.demo import styles
-from bryony_service.demo.client import Client, Refused
+from bryony_service.demo.client import ApiError, Client
 
 View = dict[str, Any]
 Style = Callable[[View, Random], dict[str, Any]]
@@ -39,7 +39,7 @@ def _unless_too_late() -> Iterator[None]:
     """On a very busy machine a table's timer may act before a bot does."""
     try:
         yield
-    except Refused as refused:
+    except ApiError as refused:
         if refused.code not in TOO_LATE:
             raise
 

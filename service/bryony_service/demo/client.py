@@ -9,7 +9,7 @@ import httpx
 ATTEMPTS = 20
 
 
-class Refused(Exception):
+class ApiError(Exception):
     def __init__(self, problem: dict[str, Any]) -> None:
         super().__init__(f"{problem['code']}: {problem['detail']}")
         self.code: str = problem["code"]
@@ -42,5 +42,5 @@ class Client:
                 break
             await asyncio.sleep(float(response.headers["retry-after"]))
         if response.is_error:
-            raise Refused(response.json())
+            raise ApiError(response.json())
         return response.json()

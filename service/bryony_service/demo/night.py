@@ -15,7 +15,7 @@ from rich.text import Text
 
 from bryony_service.demo.bots import Bots, Staff
 from bryony_service.demo.client import Client
-from bryony_service.seed_files import Seed, SeedTable
+from bryony_service.usecases.seed_files import Seed, SeedTable
 
 
 async def gather_bots(owner: Client, seed: Seed) -> list[tuple[SeedTable, Bots]]:

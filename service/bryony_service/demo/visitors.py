@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from bryony_domain.games.catalogue import find_game
 from bryony_service.demo.bots import Bots, View, seated, staked
-from bryony_service.demo.client import Client, Refused
+from bryony_service.demo.client import ApiError, Client
 
 VISITOR, VISITORS_COIN = "A Masked Visitor", 5_000
 
@@ -35,7 +35,7 @@ async def see_out(owner: Client, company: Sequence[Bots]) -> None:
             await owner.post(f"/rounds/{view['round']}/void", reason="The demo was started again.")
         for player in visitors:
             # A roulette prisoner keeps its owner seated, and needs nothing more from them.
-            with contextlib.suppress(Refused):
+            with contextlib.suppress(ApiError):
                 await bots.unseat(player)
 
 
@@ -44,7 +44,7 @@ async def make_room(owner: Client, company: Sequence[Bots]) -> None:
     tables = await _tables(owner)
     for bots in company:
         if tables[bots.table]["seats"] and not tables[bots.table]["free_seats"]:
-            with contextlib.suppress(Refused):
+            with contextlib.suppress(ApiError):
                 await bots.unseat(bots.players[-1])
 
 
@@ -52,7 +52,7 @@ async def keep_company(owner: Client, company: Sequence[Bots]) -> None:
     """Until cancelled. With no visitor seated it costs one request a beat, and writes nothing."""
     hosts = [_Hosts(bots) for bots in company]
     while True:
-        with contextlib.suppress(Refused):
+        with contextlib.suppress(ApiError):
             tables = await _tables(owner)
             await asyncio.gather(*[each.beat(tables[each.bots.table]) for each in hosts])
         await asyncio.sleep(BEAT_SECONDS)
@@ -77,7 +77,7 @@ class _Hosts:
         if not (self._visitors(seated(entry)) or entry["in_play"]):
             return
         # A visitor, a timer or the staff may get in first. The next beat starts from the table as it is then.
-        with contextlib.suppress(Refused):
+        with contextlib.suppress(ApiError):
             view = await self.bots.look()
             if view["phase"] == "playing":
                 await self._play(view)

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from bryony_domain.books import Books, Missing
-from bryony_domain.events import Event, Fact
+from bryony_domain.core.books import Books, Missing
+from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.cage import BoughtIn
 from bryony_domain.house.players import PlayerRegistered
 from bryony_domain.ledger.accounts import CAGE, MAX_BALANCE
-from bryony_domain.refusals import Refusal
+from bryony_domain.ledger.refusals import Refusal
+from bryony_service.base.ids import new_id
 from bryony_service.guest_lists.reading import Guest, GuestList, refuse_doubts, same_name
-from bryony_service.ids import new_id
-from bryony_service.store.database import Connection, allow_long_work
-from bryony_service.store.orders import Desk
+from bryony_service.postgres.database import Connection, allow_long_work
+from bryony_service.writer.orders import Decider
 
 
 class ImportedPlayer(Struct, omit_defaults=True):
@@ -82,18 +82,18 @@ class Import:
         await allow_long_work(connection)
         await self.look_up(connection)
 
-    def work(self, desk: Desk) -> Imported:
-        self._require_room(desk.books)
+    def work(self, decider: Decider) -> Imported:
+        self._require_room(decider.books)
         for id, guest in self._new.items():
             try:
-                desk.decide(id, PlayerRegistered())
+                decider.decide(id, PlayerRegistered())
                 if guest.buy_in:
-                    desk.decide(id, BoughtIn(guest.buy_in))
+                    decider.decide(id, BoughtIn(guest.buy_in))
             except Missing as missing:
                 raise self._for_everyone(missing, id) from None
         ids = self._known | {guest.row: id for id, guest in self._new.items()}
         players = [ImportedPlayer(ids[guest.row], guest.row, guest.row in self._known) for guest in self._list.guests]
-        return self._answer(desk.books, players, dry_run=False)
+        return self._answer(decider.books, players, dry_run=False)
 
     async def after(self, connection: Connection, _: Sequence[Event[Fact]]) -> None:
         await connection.execute(

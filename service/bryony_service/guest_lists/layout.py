@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from bryony_domain.refusals import Malformed
+from bryony_domain.ledger.refusals import Malformed
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bryony_domain.refusals import Malformed
+from bryony_domain.ledger.refusals import Malformed
 from bryony_service.guest_lists.amounts import DecimalMark, decimal_marks, read_coins
 from bryony_service.guest_lists.layout import Layout, Row, find_layout, read_rows, without_separator_line
 from bryony_service.guest_lists.text import decode

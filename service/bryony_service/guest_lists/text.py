@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from bryony_domain.refusals import Malformed
+from bryony_domain.ledger.refusals import Malformed
 
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
 _MARKS = (

@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 import structlog
 
-from bryony_service.answers import Unavailable
-from bryony_service.projections.keeping import advance, progress
+from bryony_service.base.answers import Unavailable
+from bryony_service.postgres.database import Database
+from bryony_service.projections.cursors import advance, progress
 from bryony_service.projections.rebuild import rebuild
-from bryony_service.store.database import Database
 
 PAUSE_SECONDS = 2.0
 """The longer it is, the more rounds share the writing of each row."""

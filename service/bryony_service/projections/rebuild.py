@@ -3,19 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
-from bryony_domain.edge.folio import Folio
-from bryony_domain.refusals import Refusal
-from bryony_service.projections.keeping import (
+from bryony_domain.edge.projection import EdgeProjection
+from bryony_domain.ledger.refusals import Refusal
+from bryony_service.base.pacing import paced
+from bryony_service.postgres.database import Connection, Database
+from bryony_service.projections.cursors import (
     SLICE,
     advance,
     begin_following,
     followed_events,
+    monitor_text,
     progress,
     snapshot,
-    watch_text,
 )
-from bryony_service.projections.pacing import paced
-from bryony_service.store.database import Connection, Database
 
 SWEEP = 10_000
 """Rows of an old generation that one statement deletes."""
@@ -88,19 +88,19 @@ async def differences(database: Database, house: str) -> list[str]:
         )
     if cursor.position > size:
         return [f"The projections claim to reflect position {cursor.position}, and the log ends at {size}."]
-    folio = Folio()
+    projection = EdgeProjection()
     for after in range(0, cursor.position, SLICE):
         async for event in paced(await followed_events(database, house, after, min(after + SLICE, cursor.position))):
-            folio.follow(event)
+            projection.follow(event)
     # A watch is not quoted, since it may hold the dice under a live cup.
     return await _compare(
         "edge row",
         {tuple(row[:-1]): row[-1] async for row in paced(sums)},
-        {line: " ".join(map(str, tally)) async for line, tally in paced(folio.sums.items())},
+        {line: " ".join(map(str, tally)) async for line, tally in paced(projection.sums.items())},
     ) + await _compare(
         "watch",
         {(kind, id): (raised, state) async for kind, id, raised, state in paced(watches)},
-        {subject: (watch.raised, watch_text(watch)) async for subject, watch in paced(folio.watches.items())},
+        {subject: (watch.raised, monitor_text(watch)) async for subject, watch in paced(projection.monitors.items())},
     )
 
 

@@ -4,9 +4,9 @@ import secrets
 from collections.abc import Sequence
 from hashlib import blake2b
 
-from bryony_domain.events import Event, Fact
-from bryony_service.ids import new_id
-from bryony_service.store.database import Connection, Database
+from bryony_domain.core.events import Event, Fact
+from bryony_service.base.ids import new_id
+from bryony_service.postgres.database import Connection, Database
 from bryony_service.store.texts import write_note
 
 

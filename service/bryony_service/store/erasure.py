@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from bryony_service.store.database import Connection
+from bryony_service.postgres.database import Connection
 from bryony_service.store.texts import in_any_case, people
 
 ERASED = "[erased]"

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import asyncpg
 
 from bryony_domain.audit.merkle import Frontier, TreeHead
-from bryony_service.answers import Unavailable
-from bryony_service.store.database import Connection
+from bryony_service.base.answers import Unavailable
+from bryony_service.postgres.database import Connection
 
 
 class Head(NamedTuple):
@@ -21,7 +21,7 @@ class Head(NamedTuple):
         return TreeHead(self.size, Frontier(self.size, self.frontier).root())
 
 
-class Damaged(Unavailable):
+class LogDamaged(Unavailable):
     """The stored log is not one that this house built. Nothing is added to it, and nothing signed."""
 
     def __init__(self, why: str) -> None:
@@ -34,12 +34,12 @@ def sealed(key: bytes, house: str, size: int, frontier: bytes, at: str) -> Head:
 
 def check_seal(key: bytes, house: str, head: Head) -> None:
     if not hmac.compare_digest(head.seal, sealed(key, house, head.size, head.frontier, head.at).seal):
-        raise Damaged("the seal on its log is wrong")
+        raise LogDamaged("the seal on its log is wrong")
 
 
 def head_of(row: asyncpg.Record | None) -> Head:
     if row is None:
-        raise Damaged("its head is missing from the database")
+        raise LogDamaged("its head is missing from the database")
     return Head(row["size"], row["frontier"], row["seal"], row["at"])
 
 

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from bryony_domain.audit.lines import withhold
-from bryony_domain.books import Books
-from bryony_service.store.database import Connection
+from bryony_domain.core.books import Books
+from bryony_service.postgres.database import Connection
 
 
 class Stored(NamedTuple):

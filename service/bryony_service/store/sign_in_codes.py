@@ -4,8 +4,8 @@ import secrets
 from collections.abc import Mapping
 from hashlib import blake2b
 
+from bryony_service.postgres.database import Connection
 from bryony_service.store.credentials import token_with
-from bryony_service.store.database import Connection
 
 # Crockford's base 32, which leaves out the letters that look like digits. Twelve of them hold 60 bits.
 _ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from bryony_service.store.database import Connection
+from bryony_service.postgres.database import Connection
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -55,7 +55,7 @@ async def before_the_latest(connection: Connection, house: str, player: str, thr
     return position or 0
 
 
-class Refused(NamedTuple):
+class StoredRefusal(NamedTuple):
     at: datetime
     key: bytes
     actor: str
@@ -76,7 +76,7 @@ async def refusals(
     end: datetime | None,
     after: str | None,
     limit: int,
-) -> list[Refused]:
+) -> list[StoredRefusal]:
     at, key = (_EPOCH + int(after[4:18], 16) * _MICROSECOND, bytes.fromhex(after[18:])) if after else (_EPOCH, b"")
     rows = await connection.fetch(
         """SELECT at, key, actor, request, answer FROM requests
@@ -91,4 +91,4 @@ async def refusals(
         key,
         limit,
     )
-    return [Refused(*row) for row in rows]
+    return [StoredRefusal(*row) for row in rows]

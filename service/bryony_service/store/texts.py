@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bryony_domain.events import Event, Fact
-from bryony_service.store.database import Connection
-from bryony_service.store.orders import After
+from bryony_domain.core.events import Event, Fact
+from bryony_service.postgres.database import Connection
+from bryony_service.writer.orders import After
 
 
 class Person(NamedTuple):

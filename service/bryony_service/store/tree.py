@@ -6,9 +6,9 @@ from itertools import groupby
 from bryony_domain.audit import proofs
 from bryony_domain.audit.merkle import TreeHead, node_hash
 from bryony_domain.audit.proofs import Span, Subtree
-from bryony_service.store.commit import LOWEST_STORED_LEVEL
-from bryony_service.store.database import Connection
-from bryony_service.store.head import Damaged
+from bryony_service.postgres.database import Connection
+from bryony_service.store.head import LogDamaged
+from bryony_service.writer.commit import LOWEST_STORED_LEVEL
 
 _BLOCK = 1 << LOWEST_STORED_LEVEL
 
@@ -19,7 +19,7 @@ async def prove(connection: Connection, house: str, paths: Sequence[Sequence[Spa
     known = await stored_subtrees(connection, house, wanted - small)
     known |= await _hash_blocks(connection, house, {(index << level) // _BLOCK * _BLOCK for level, index in small})
     if not wanted <= known.keys():
-        raise Damaged("a part of its tree is missing from the database")
+        raise LogDamaged("a part of its tree is missing from the database")
     return [proofs.hashes_of(path, known) for path in paths]
 
 
@@ -28,7 +28,7 @@ async def earlier_head(connection: Connection, house: str, head: TreeHead, size:
     path = proofs.inclusion_path(size, head.size)
     (node,), siblings = await prove(connection, house, [[(size - 1, size)], path])
     if not proofs.is_included(node, size, head.size, siblings, head.root):
-        raise Damaged(f"its first {size} events do not lead to its head")
+        raise LogDamaged(f"its first {size} events do not lead to its head")
     # All that lies to the left of an event's path is the log before it.
     for (start, _), sibling in zip(path, siblings, strict=True):
         if start < size:

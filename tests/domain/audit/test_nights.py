@@ -6,15 +6,15 @@ from random import Random
 
 import pytest
 
-from bryony_domain.decision import RULES
+from bryony_domain.core.decision import RULES
+from bryony_domain.core.times import later
 from bryony_domain.house import approvals, cage, day, founding, guests, limits, reversals, sign_in, tokens
-from bryony_domain.refusals import Rejection
+from bryony_domain.ledger.refusals import Rejection
 from bryony_domain.tables import banks, clocks, pit
 from bryony_domain.tables.correction_events import RoundCorrected, restate
 from bryony_domain.tables.round_events import RoundVoided
 from bryony_domain.tables.table import SeatFreed, SeatTaken
 from bryony_domain.tables.timers import deadline
-from bryony_domain.times import later
 from tests.forgery import Log, judge
 from tests.salon import CASHIER, CLIENT, MANAGER, OWNER, Salon
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bryony_domain.core.times import later
 from bryony_domain.games import catalogue
 from bryony_domain.games.catalogue import GAMES
 from bryony_domain.games.contract import Ended
@@ -11,7 +12,6 @@ from bryony_domain.games.roulette import Roulette, RouletteOptions
 from bryony_domain.house.cage import GiftGiven
 from bryony_domain.house.tokens import TokenRevoked
 from bryony_domain.tables.draws import KeyedChance
-from bryony_domain.times import later
 from bryony_service.audit.files import CannotRun
 from tests.forgery import Log, open_tables, play, play_out
 from tests.salon import CASHIER, DEALER, MANAGER, OWNER, Salon

@@ -1,17 +1,17 @@
 """Play for the accounts to be kept of."""
 
-from bryony_domain.edge.folio import Folio
+from bryony_domain.edge.projection import EdgeProjection
 from bryony_domain.games.catalogue import EDITIONS
 from bryony_domain.tables.correction_events import RoundCorrected, restate
 from bryony_domain.tables.pit import TableClosing, TableReopened
 from tests.salon import MANAGER, Salon
 
 
-def folio_of(salon):
-    folio = Folio()
+def projection_of(salon):
+    projection = EdgeProjection()
     for event in salon.events:
-        folio.follow(event)
-    return folio
+        projection.follow(event)
+    return projection
 
 
 def spin(table, pocket, *bets):

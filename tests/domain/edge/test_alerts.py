@@ -1,11 +1,11 @@
 from bryony_domain.edge.alerts import alerts
 from bryony_domain.tables.banks import Credited, Filled
-from tests.domain.edge.nights import folio_of, play_out, spin
+from tests.domain.edge.nights import play_out, projection_of, spin
 from tests.salon import MANAGER, Salon
 
 
 def standing(salon, kind=None):
-    raised = {subject: watch for subject, watch in folio_of(salon).watches.items() if watch.raised}
+    raised = {subject: watch for subject, watch in projection_of(salon).watches.items() if watch.raised}
     return [alert for alert in alerts(raised, salon.books.rounds, salon.at) if kind in (None, alert.kind)]
 
 

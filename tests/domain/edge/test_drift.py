@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from bryony_domain.edge.drift import PLAYER_ODDS, TABLE_ODDS, Flow, Luck
+from bryony_domain.edge.drift import PLAYER_ODDS, TABLE_ODDS, CoinFlow, Luck
 
 
 def bet(luck, stake, covers, won, odds=TABLE_ODDS):
@@ -53,7 +53,7 @@ def test_winning_or_losing_too_often_is_flagged_at_any_stake(covers, wins, spins
 
 
 def flagged(coins):
-    flow = Flow()
+    flow = CoinFlow()
     return any(flow.add(each, "now") or flow.since for each in coins)
 
 

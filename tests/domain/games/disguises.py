@@ -9,7 +9,7 @@ from collections import Counter
 
 import msgspec
 
-from bryony_domain.refusals import Rejection
+from bryony_domain.ledger.refusals import Rejection
 from bryony_domain.tables.round_events import Moved, Shuffled, Thrown
 from tests.domain.games.playthrough import RepeatableChance
 from tests.salon import CLIENT

@@ -1,6 +1,6 @@
 """Stacked deals for the tests of the four Kruth games."""
 
-from bryony_domain.events import encode
+from bryony_domain.core.events import encode
 from tests.domain.games.cards.rigging import column
 from tests.salon import Salon
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import msgspec
 
 from bryony_domain import rules
-from bryony_domain.books import Books
-from bryony_domain.events import Event, Fact
+from bryony_domain.core.books import Books
+from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.cage import Deposited
 from bryony_domain.ledger.accounts import MAX_AMOUNT
 from bryony_domain.tables.draws import KeyedChance
@@ -52,8 +52,8 @@ def fork(books):
     """Every value in the books is immutable, so a shallow copy is a whole one."""
     copy = Books()
     copy.position, copy.at = books.position, books.at
-    for kind, shelf in books.shelves.items():
-        copy.shelves[kind].update(shelf)
+    for kind, held in books.by_kind.items():
+        copy.by_kind[kind].update(held)
     return copy
 
 

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import inspect
 
 from bryony_domain.games.catalogue import AnyGame
-from bryony_domain.refusals import Rejection
+from bryony_domain.ledger.refusals import Rejection
 from bryony_domain.tables.seating import read_options
 
 # One buy-in and one bank must be able to cover a full table of the largest stakes tried.

@@ -9,12 +9,12 @@ from msgspec import inspect
 from msgspec.structs import asdict, replace
 
 from bryony_domain import rules
-from bryony_domain.books import Books
+from bryony_domain.core.books import Books
 from bryony_domain.edge.tally import tallies
 from bryony_domain.games.catalogue import GAMES
 from bryony_domain.games.contract import Back, Throw, ThrowNow, Withdraw
 from bryony_domain.ledger import accounts
-from bryony_domain.refusals import Malformed, Refusal
+from bryony_domain.ledger.refusals import Malformed, Refusal
 from bryony_domain.tables.round_events import Moved, RoundVoided, Thrown, move_types
 from tests.domain.games import disguises, recording
 from tests.domain.games.playthrough import Playthrough, at_random_or_late, by_default, fork
@@ -122,7 +122,7 @@ def test_any_other_move_or_one_out_of_turn_is_refused_by_name_and_changes_nothin
                     assert refusal.code.isidentifier() and refusal.detail, (play, move)
                     if round.phase == "playing" and seat not in round.to_move and move in in_play:
                         assert refusal.code == "not_your_turn", (play, move)
-                    assert (after.position, after.shelves) == (books.position, books.shelves), (play, move)
+                    assert (after.position, after.by_kind) == (books.position, books.by_kind), (play, move)
                 else:
                     pytest.fail(f"{play} took {move} from seat {seat}, which it does not list")
 
@@ -201,7 +201,7 @@ def test_the_stored_bytes_give_the_same_state_and_the_same_decisions_at_every_st
             assert play.attempt(books, step.actor, read[0].data, step.at).events == read, play
             for event in read:
                 books.evolve(event)
-            assert books.shelves == step.after.shelves, play
+            assert books.by_kind == step.after.by_kind, play
 
 
 def test_a_void_at_any_step_refunds_everyone(plays):

@@ -8,7 +8,7 @@ from bryony_domain.games.cards.pack import Pack, TurnedUp
 from bryony_domain.games.catalogue import GAMES
 from bryony_domain.games.contract import Secret
 from bryony_domain.games.liars_dice import LiarsDice
-from bryony_domain.refusals import Invalid
+from bryony_domain.ledger.refusals import Invalid
 from tests.domain.games.disguises import Leak, search
 from tests.domain.games.playthrough import Playthrough, at_random
 from tests.domain.games.setups import Setup

@@ -1,7 +1,7 @@
 import pytest
 
 from bryony_domain import rules
-from bryony_domain.books import Books
+from bryony_domain.core.books import Books
 from bryony_domain.house.cage import BoughtIn, CashedOut, GiftGiven
 from bryony_domain.house.calendar import label_after
 from bryony_domain.house.day import CashCounted, ClosedDay, DayClosed, Figures
@@ -78,9 +78,9 @@ def test_a_round_belongs_to_the_day_in_which_it_settles():
 def test_a_stake_leaves_the_days_totals_alone():
     salon = Salon()
     table = wheel(salon)
-    totals = dict(salon.books.shelves["day_totals"])
+    totals = dict(salon.books.by_kind["day_totals"])
     table.move(1, red(3)).move(1, {"type": "withdraw"})
-    assert salon.books.shelves["day_totals"]["open"] is totals["open"]
+    assert salon.books.by_kind["day_totals"]["open"] is totals["open"]
 
 
 def test_nothing_is_decided_from_the_cut_off_until_the_day_is_closed():

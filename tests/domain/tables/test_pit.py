@@ -1,6 +1,7 @@
 import msgspec
 import pytest
 
+from bryony_domain.core.times import later
 from bryony_domain.games.catalogue import GAMES
 from bryony_domain.games.contract import Withdraw
 from bryony_domain.tables.banks import Filled
@@ -10,7 +11,6 @@ from bryony_domain.tables.round_events import Moved, RoundStarted, RoundVoided, 
 from bryony_domain.tables.table import SeatFreed, SeatTaken, Table
 from bryony_domain.tables.timers import deadline, on_timeout
 from bryony_domain.tables.view import view
-from bryony_domain.times import later
 from tests.domain.audited import bet, spin
 from tests.forgery import Log, judge, play_out
 from tests.salon import DEALER, MANAGER, OWNER, refused

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from bryony_domain.events import EVENT_TYPES
+from bryony_domain.core.events import EVENT_TYPES
 from bryony_domain.games.catalogue import GAMES
 from tests.forgery import Log
 from tests.salon import Salon

@@ -8,8 +8,8 @@ import pytest
 
 from bryony_service.audit import files
 from bryony_service.audit.files import CannotRun
-from bryony_service.audit.notes import Signer
 from bryony_service.audit.wording import describe
+from bryony_service.base.signed_notes import Signer
 from tests.forgery import Log, compact, judge, open_tables, play
 from tests.salon import Salon
 

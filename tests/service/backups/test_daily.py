@@ -2,11 +2,11 @@ import stat
 
 import pytest
 
-from bryony_service import metrics
 from bryony_service.backups import daily
 from bryony_service.backups.daily import backing_up
 from bryony_service.backups.restoring import examine
-from bryony_service.drafts import drafting
+from bryony_service.base import metrics
+from bryony_service.base.atomic_files import drafting
 from tests.floor import eventually
 
 
@@ -20,17 +20,17 @@ def sizes_in(folder, floor):
 
 
 async def test_a_close_on_any_node_is_backed_up_once_even_if_the_node_stops_at_once(floor, other, tmp_path):
-    (shelf := tmp_path / "shelf").mkdir()
-    async with backing_up(floor.node, shelf):
+    (held := tmp_path / "held").mkdir()
+    async with backing_up(floor.node, held):
         pass
-    assert not list(shelf.iterdir())
+    assert not list(held.iterdir())
 
-    async with backing_up(floor.node, shelf):
+    async with backing_up(floor.node, held):
         first = await other.manager.post("/days/current/close")
     await floor.player()
-    async with backing_up(floor.node, shelf):
+    async with backing_up(floor.node, held):
         pass
-    assert sizes_in(shelf, floor) == [first["position"]]
+    assert sizes_in(held, floor) == [first["position"]]
 
 
 async def test_a_backup_that_fails_is_owed_and_written_later_while_play_goes_on(

@@ -10,11 +10,11 @@ from bryony_domain.house.roles import OPERATOR
 from bryony_migrations import REVISIONS, SERVICE_PRIVILEGES
 from bryony_service.audit.verification import verify
 from bryony_service.backups import restoring
-from bryony_service.backups.files import BackupError, Reader
+from bryony_service.backups.files import BackupError, BackupReader
 from bryony_service.backups.restoring import STAGING, examine, restore
 from bryony_service.backups.taking import take
-from bryony_service.installation import Installation, InstallationError
-from bryony_service.store import schema
+from bryony_service.base.installation import Installation, InstallationError
+from bryony_service.postgres import schema
 from tests.conftest import scratch_database
 from tests.databases import connected
 from tests.floor import code, serve
@@ -71,7 +71,7 @@ async def test_a_house_comes_back_with_its_tokens_names_notes_keys_and_reports(f
 
     await restored(file, floor, spare)
 
-    saved = {table.table for table, _ in Reader(file).tables(floor.node.installation.backup_key)}
+    saved = {table.table for table, _ in BackupReader(file).tables(floor.node.installation.backup_key)}
     assert saved == SERVICE_PRIVILEGES.keys() - {"alembic_version"}
     for kept in ("people", "notes", "credentials", "requests", "edge"):
         rows = await sql(floor.database, f"SELECT * FROM {kept}")
@@ -134,7 +134,7 @@ async def test_every_unended_round_is_voided_and_a_kept_checkpoint_shows_the_for
         assert (await again.balance(anne), await again.balance(bob)) == (100, 100)
         while await again.size() <= int(kept.splitlines()[1]):
             await again.player()
-        assert (await verdict_on(again, Reader(file).heading.checkpoints["main"])).sound
+        assert (await verdict_on(again, BackupReader(file).heading.checkpoints["main"])).sound
         assert (await verdict_on(again, kept)).problem.code == "fork"
 
 
@@ -168,7 +168,7 @@ async def restored_slowly(file, floor, into, wall, monkeypatch):
 
 async def test_one_house_is_restored_beside_others_and_none_is_overwritten(floor, spare):
     await floor.node.found("annex", lambda _: None)
-    assert list(Reader(await backup_of(floor, "annex")).heading.checkpoints) == ["annex"]
+    assert list(BackupReader(await backup_of(floor, "annex")).heading.checkpoints) == ["annex"]
     file = await backup_of(floor)
 
     await restored(file, floor, spare, "main")

@@ -3,22 +3,22 @@ import os
 import stat
 import subprocess
 
-from bryony_service.store.embedded import EmbeddedServer, find_programs
+from bryony_service.postgres.embedded import EmbeddedServer, find_programs
 from tests.floor import Urls, serve
 from tests.process import BRYONY, Service, bryony
 
 
 async def test_an_open_embedded_house_moves_to_an_outside_server_of_another_version_and_back(tmp_path, monkeypatch):
-    old, shelf, file = tmp_path / "old", tmp_path / "shelf", tmp_path / "night.gz"
-    shelf.mkdir()
-    async with Service(old, "--backup-dir", shelf) as service, service.floor() as floor:
+    old, held, file = tmp_path / "old", tmp_path / "held", tmp_path / "night.gz"
+    held.mkdir()
+    async with Service(old, "--backup-dir", held) as service, service.floor() as floor:
         await floor.staffed()
         anne = await floor.player(100, "Anne")
         await floor.bet(await floor.table("roulette", anne), anne)
         taken = await bryony("backup", file, "--data", old)
         assert (taken.returncode, stat.S_IMODE(file.stat().st_mode)) == (0, 0o600), taken.stderr
         await floor.manager.post("/days/current/close")
-    assert len(list(shelf.glob("main-*.backup.gz"))) == 1
+    assert len(list(held.glob("main-*.backup.gz"))) == 1
 
     major = int((old / "postgres" / "PG_VERSION").read_text())
     with monkeypatch.context() as patch:

@@ -6,7 +6,7 @@ import pytest
 
 from bryony_service.demo import night, visitors
 from bryony_service.demo.client import Client
-from bryony_service.seed_files import plant, shipped_seed
+from bryony_service.usecases.seed_files import plant, shipped_seed
 from tests.floor import Caller, eventually
 
 TABLES = ("The Miller's Board", "The Scriptorium", "The Brass Wheel")

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bryony_domain.refusals import Malformed, Rejection
+from bryony_domain.ledger.refusals import Malformed, Rejection
 from bryony_service.guest_lists.reading import read_guest_list, same_name
 from tests.salon import refused
 

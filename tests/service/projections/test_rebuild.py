@@ -2,15 +2,15 @@ import asyncio
 
 import pytest
 
-from bryony_domain.refusals import Refusal
-from bryony_service.projections import keeping, mending, rebuild
+from bryony_domain.ledger.refusals import Refusal
+from bryony_service.projections import cursors, rebuild, repair
 from tests.floor import eventually
 from tests.process import bryony
 
 
 @pytest.fixture(autouse=True)
 def short_slices(monkeypatch):
-    monkeypatch.setattr(keeping, "SLICE", 7)
+    monkeypatch.setattr(cursors, "SLICE", 7)
     monkeypatch.setattr(rebuild, "SWEEP", 5)
 
 
@@ -115,7 +115,7 @@ async def test_a_slice_that_two_nodes_have_both_worked_out_is_counted_once(house
     database = house.node.database
     await everything(house)
     await house.sql("UPDATE cursors SET next_generation = 2, next_position = 0")
-    both = [keeping.advance(database, "main", keeping.Cursor(2, 0), 100) for _ in range(2)]
+    both = [cursors.advance(database, "main", cursors.Cursor(2, 0), 100) for _ in range(2)]
     assert set(await asyncio.gather(*both)) == {7, None}
 
 
@@ -146,7 +146,7 @@ async def test_the_command_rebuilds_a_house_that_is_being_served(house):
 
 
 def mend(house):
-    return mending.mend_books(house.node.database, "main", house.node.houses["main"].keys.seal)
+    return repair.repair_books(house.node.database, "main", house.node.houses["main"].keys.seal)
 
 
 async def state(house):
@@ -163,13 +163,13 @@ async def test_balances_and_records_that_were_edited_are_put_back_as_the_log_has
 
 
 async def test_mending_takes_in_the_play_that_went_on_meanwhile(house, monkeypatch):
-    lock_head = mending.lock_head
+    lock_head = repair.lock_head
 
     async def after_another_spin(*arguments):
         await lose(house, house, 9)
         return await lock_head(*arguments)
 
-    monkeypatch.setattr(mending, "lock_head", after_another_spin)
+    monkeypatch.setattr(repair, "lock_head", after_another_spin)
     await house.sql("UPDATE balances SET balance = 1 WHERE account = $1", f"bank:{house.wheel}")
     await mend(house)
     assert (await house.accounts())[f"bank:{house.wheel}"] == 10**6 + 60

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from bryony_domain.refusals import Invalid
+from bryony_domain.ledger.refusals import Invalid
 
 TRUMPS = "trumps"
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bryony_domain.events import Fact, fact
+from bryony_domain.core.events import Fact, fact
 from bryony_domain.games.cards.decks import Cards, Deck
 from bryony_domain.games.contract import Seat, Secret, Shuffle, Tell
-from bryony_domain.refusals import Invalid
+from bryony_domain.ledger.refusals import Invalid
 
 
 @fact("cards.dealt")

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bryony_domain.events import Fact, fact
+from bryony_domain.core.events import Fact, fact
 from bryony_domain.games.cards.decks import TRUMPS, CardId, Cards, Deck
 from bryony_domain.games.cards.pack import Pack, left_of
 from bryony_domain.games.contract import Move, Seat, Tell
-from bryony_domain.refusals import Invalid
+from bryony_domain.ledger.refusals import Invalid
 
 
 class PlayCard(Move, frozen=True, tag="play"):

@@ -7,11 +7,11 @@ import click
 from bryony_service.audit.wording import count
 from bryony_service.backups.files import BackupError
 from bryony_service.backups.taking import take
+from bryony_service.base.atomic_files import PRIVATE
+from bryony_service.base.installation import SECRET_FILE, Installation
 from bryony_service.cli import flags
 from bryony_service.cli.output import writing
 from bryony_service.cli.running import embedded_urls, failing_as, require_embedded, run
-from bryony_service.drafts import PRIVATE
-from bryony_service.installation import SECRET_FILE, Installation
 
 
 @click.command("backup")

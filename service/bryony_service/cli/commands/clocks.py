@@ -2,14 +2,14 @@ from pathlib import Path
 
 import click
 
-from bryony_domain.books import HOUSE
+from bryony_domain.core.books import HOUSE
 from bryony_domain.house.controls import controls
 from bryony_domain.house.roles import OPERATOR
 from bryony_domain.tables.clocks import ClocksStarted, ClocksStopped
 from bryony_service.cli import flags
 from bryony_service.cli.running import joined_node, run
-from bryony_service.house import Done
-from bryony_service.store.orders import Desk, Order
+from bryony_service.node.house import Done
+from bryony_service.writer.orders import Decider, Order
 
 
 @click.command("clocks")
@@ -27,10 +27,10 @@ def command(action: str, data: Path, database_url: str | None, house: str) -> No
 
 
 async def _set(folder: Path, database_url: str | None, name: str, stopped: bool) -> None:
-    def work(desk: Desk) -> Done:
-        if controls(desk.books).clocks_stopped != stopped:
-            desk.decide(HOUSE, ClocksStopped() if stopped else ClocksStarted())
-        return Done(desk.position)
+    def work(decider: Decider) -> Done:
+        if controls(decider.books).clocks_stopped != stopped:
+            decider.decide(HOUSE, ClocksStopped() if stopped else ClocksStarted())
+        return Done(decider.position)
 
     async def under_the_lock(_: object) -> None:
         """So that "nothing to do" is never judged from a stale cache."""

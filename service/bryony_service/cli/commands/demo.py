@@ -9,16 +9,16 @@ import httpx
 from rich.console import Console
 
 from bryony_domain.tables.table import Table
-from bryony_service import server
+from bryony_service.base.installation import TOKEN_FILE, has_secret, keep_owner_token
 from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.running import own_node, run
-from bryony_service.console.sessions import sign_in_link
 from bryony_service.demo import night, visitors
-from bryony_service.demo.client import Client, Refused
-from bryony_service.installation import TOKEN_FILE, has_secret, keep_owner_token
-from bryony_service.node import Node
-from bryony_service.seed_files import Seed, plant, shipped_seed
+from bryony_service.demo.client import ApiError, Client
+from bryony_service.node.node import Node
+from bryony_service.usecases.seed_files import Seed, plant, shipped_seed
+from bryony_service.web import server
+from bryony_service.web.console.sessions import sign_in_link
 
 DEMO_MARK = "demo"
 """The file that tells the demo's folder from a real installation's."""
@@ -80,7 +80,7 @@ async def _evening(console: Console, node: Node, folder: Path, seed: Seed, round
             company = [bots for _, bots in tables]
             await visitors.see_out(owner, company)
             await night.play(console, seed.title, tables, rounds)
-        except* Refused as refused:
+        except* ApiError as refused:
             raise click.ClickException(f"A bot was refused. {refused.exceptions[0]}") from None
         await night.print_accounts(console, owner)
         if then_exit:

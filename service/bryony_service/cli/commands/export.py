@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from bryony_service.audit.exports import export
+from bryony_service.base.atomic_files import ORDINARY
 from bryony_service.cli import flags
 from bryony_service.cli.output import writing
 from bryony_service.cli.running import joined_node, run
-from bryony_service.drafts import ORDINARY
 
 
 @click.command("export")

@@ -3,15 +3,15 @@ from pathlib import Path
 import click
 import msgspec
 
-from bryony_domain.books import HOUSE
+from bryony_domain.core.books import HOUSE
 from bryony_domain.house.calendar import CUT_OFF_HOUR
-from bryony_domain.house.founding import House
-from bryony_service import seed_files
+from bryony_domain.house.founding import HouseRecord
+from bryony_service.base.installation import has_secret, keep_owner_token
 from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.running import joined_node, own_node, run
-from bryony_service.installation import has_secret, keep_owner_token
-from bryony_service.seed_files import Seed
+from bryony_service.usecases import seed_files
+from bryony_service.usecases.seed_files import Seed
 
 
 @click.group("houses")
@@ -91,7 +91,7 @@ async def _list(folder: Path, url: str | None) -> list[tuple[str | int, ...]]:
                 "SELECT house, size, value FROM heads JOIN records USING (house) WHERE kind = $1 ORDER BY house", HOUSE
             )
         for name, size, value in rows:
-            house = msgspec.json.decode(value, type=House)
+            house = msgspec.json.decode(value, type=HouseRecord)
             key = (await node.house(name)).signer.key
             listed.append((name, house.time_zone, house.cut_off_hour, house.day, size, key))
     return listed

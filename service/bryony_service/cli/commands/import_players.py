@@ -5,15 +5,15 @@ import click
 import msgspec
 
 from bryony_domain.house.roles import OPERATOR
-from bryony_service.answers import Problem
+from bryony_service.base.answers import Problem
 from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.running import joined_node, run
 from bryony_service.guest_lists.amounts import DecimalMark
 from bryony_service.guest_lists.importing import Import, Imported
 from bryony_service.guest_lists.reading import MAX_FILE_BYTES, GuestList, read_guest_list
-from bryony_service.projections.spreadsheet import write_csv
-from bryony_service.store.orders import Order
+from bryony_service.reports.spreadsheet import write_csv
+from bryony_service.writer.orders import Order
 
 
 @click.command("import-players")

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
+from bryony_service.base.installation import keep_owner_token
 from bryony_service.cli import flags
 from bryony_service.cli.running import joined_node, run
-from bryony_service.installation import keep_owner_token
 
 
 @click.command("owner-token")

@@ -8,13 +8,13 @@ import click
 
 from bryony_service.backups.files import BackupError
 from bryony_service.backups.restoring import examine, restore
+from bryony_service.base.installation import SECRET_FILE, Installation, has_secret
 from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.progress import progress_bar
 from bryony_service.cli.rewinding import report_rewind
 from bryony_service.cli.running import embedded_urls, failing_as, migrate, run
-from bryony_service.installation import SECRET_FILE, Installation, has_secret
-from bryony_service.store.embedded import EmbeddedServer
+from bryony_service.postgres.embedded import EmbeddedServer
 
 
 @click.command("restore")

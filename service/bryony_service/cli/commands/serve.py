@@ -6,14 +6,15 @@ from urllib.parse import urlsplit
 import click
 import structlog
 
-from bryony_service import logs, server
-from bryony_service.api.origins import as_browsers_write
 from bryony_service.backups.daily import backing_up
+from bryony_service.base import logs
+from bryony_service.base.installation import TOKEN_FILE, keep_owner_token
 from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.running import own_node, run
-from bryony_service.installation import TOKEN_FILE, keep_owner_token
-from bryony_service.store.schema import can_change_events
+from bryony_service.postgres.schema import can_change_events
+from bryony_service.web import server
+from bryony_service.web.api.origins import as_browsers_write
 
 log = structlog.get_logger()
 

@@ -10,9 +10,9 @@ import msgspec
 
 from bryony_service.audit import files
 from bryony_service.audit.files import CannotRun
-from bryony_service.audit.notes import MAX_NOTE_BYTES
 from bryony_service.audit.verification import Verdict, verify
 from bryony_service.audit.wording import describe, printable
+from bryony_service.base.signed_notes import MAX_NOTE_BYTES
 from bryony_service.cli.flags import flag
 from bryony_service.cli.progress import progress_bar
 

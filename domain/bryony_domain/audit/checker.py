@@ -1,0 +1,85 @@
+"""Deciding one command again, and holding the log to the result."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+
+from bryony_domain import rules
+from bryony_domain.audit.findings import Checked, Unsound
+from bryony_domain.audit.lines import read_event, require_same
+from bryony_domain.audit.logged_chance import LineAt, LoggedChance
+from bryony_domain.core.books import Books
+from bryony_domain.core.events import Event, Fact
+from bryony_domain.ledger.refusals import Rejection
+from bryony_domain.tables.round_events import Thrown
+
+_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{6}Z")
+
+
+class CommandChecker:
+    """What checking a whole log and checking one round's receipt have in common."""
+
+    def __init__(self, books: Books, line_at: LineAt) -> None:
+        self.books = books
+        self.chance = LoggedChance(books, line_at)
+        self.checked = Checked()
+        self.recorded_throws = 0
+        self._line_at = line_at
+
+    def require_time(self, event: Event[Fact]) -> None:
+        if event.at == self.books.at != "":
+            return
+        if not _is_time(event.at):
+            raise Unsound(event.position, "wrong_time", f"{event.at[:40]!r} is not a time as the log writes them.")
+        if event.at < self.books.at:
+            raise Unsound(event.position, "wrong_time", f"Time goes back here, from {self.books.at} to {event.at}.")
+
+    def decide(self, first: Event[Fact], decide: Callable[[Event[Fact]], list[Event[Fact]]]) -> list[Event[Fact]]:
+        """The events that are due, if `first` may begin a command now."""
+        self.require_time(first)
+        self.chance.wanted.clear()
+        self.chance.shown.clear()
+        try:
+            due = decide(first)
+        except Rejection as refusal:
+            code = "unknown_version" if refusal.code == "unknown_version" else "refused"
+            detail = (
+                f"The rules refuse this {first.type} by {first.actor[:80]} ({refusal.code}): {refusal.detail[:400]}"
+            )
+            raise Unsound(first.position, code, detail) from None
+        except Exception as error:  # A forger is not held to what the service would have let through to the rules.
+            detail = f"The rules can make no sense of this {first.type} ({type(error).__name__})."
+            raise Unsound(first.position, "refused", detail) from error
+        if not due:
+            raise Unsound(first.position, "refused", f"The rules would have recorded nothing for this {first.type}.")
+        self.checked.commands += 1
+        self.recorded_throws += isinstance(first.data, Thrown)
+        return due
+
+    def confirm(self, due: Event[Fact]) -> None:
+        position = due.position
+        line = self._line_at(position)
+        if line is None:
+            raise Unsound(position, "unfinished", f"The log ends within a command: the rules call for {due.type} here.")
+        if position in self.chance.wanted and read_event(line, position).type == due.type:
+            raise Unsound(position, "wrong_chance", f"This {due.type} does not hold {self.chance.wanted[position]}.")
+        if line != rules.encode(due):
+            require_same(line, due)
+            self.checked.respelled += 1
+        if position in self.chance.shown:
+            self._hold_to_promise(position, *self.chance.shown[position])
+        self.checked.events += 1
+
+    def _hold_to_promise(self, position: int, round: str, seed: str) -> None:
+        promise = self.chance.promises.pop(round)
+        if finding := promise.broken(seed, position):
+            raise Unsound(finding.position, finding.code, finding.detail)
+        self.checked.rounds += 1
+        self.checked.draws += len(promise.draws)
+
+
+def _is_time(text: str) -> bool:
+    try:
+        return bool(_TIME.fullmatch(text) and datetime.fromisoformat(text))
+    except ValueError:
+        return False

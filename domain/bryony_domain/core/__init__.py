@@ -1,0 +1,1 @@
+"""Events, the books that they add up to, a decision, and the versions of the rules."""

@@ -1,0 +1,174 @@
+"""The state of a house: what its log adds up to."""
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bryony_domain.core.events import Event, Fact
+
+if TYPE_CHECKING:
+    from bryony_domain.house.founding import HouseRecord
+    from bryony_domain.tables.round import Round
+
+BALANCE = "balance"
+ROUND = "round"
+HOUSE = "house"
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    """A piece of state that has no short stream to replay, and so is stored as a row beside the log."""
+
+    kind: ClassVar[str]
+    id: str
+
+
+R = TypeVar("R", bound=Record)
+K = TypeVar("K", bound=type[Record])
+
+RECORD_KINDS: dict[str, type[Record]] = {}
+
+
+def record(kind: str) -> Callable[[K], K]:
+    def name(cls: K) -> K:
+        cls.kind = kind
+        RECORD_KINDS[kind] = cls
+        return cls
+
+    return name
+
+
+class Missing(Exception):
+    """Partial books were asked for what they do not hold. Whoever keeps them fetches it, and tries again."""
+
+    def __init__(self, kind: str, ids: list[str] | None) -> None:
+        self.kind = kind
+        self.ids = ids  # None asks for every record of the kind.
+
+
+Mark = tuple[int, int, str]
+"""A moment that the books can be taken back to: the length of the journal, the position and the time."""
+
+_UNKNOWN: Any = object()
+
+
+class Books:
+    """Balances, records and live rounds, with a journal so that a refused command can be undone.
+
+    Every value is immutable. `whole` books hold everything, as the verifier's do. `partial` books are a cache, and raise
+    `Missing`. `following` books are a cache that is catching up: they pass over changes to what they do not hold.
+    """
+
+    def __init__(self, mode: Literal["whole", "partial", "following"] = "whole") -> None:
+        self.mode = mode
+        self.position = 0
+        self.at = ""
+        self.balances: dict[str, int] = {}
+        self.rounds: dict[str, Round] = {}
+        """The live round of every open table, by table. Even partial books hold them all."""
+        self.by_kind: dict[str, dict[str, Any]] = {kind: {} for kind in RECORD_KINDS}
+        self.by_kind |= {BALANCE: self.balances, ROUND: self.rounds}
+        """All that is held, by kind and id. None stands for a record that is known not to exist."""
+        self.complete: set[str] = set()
+        """The kinds of which partial books hold every record."""
+        self._journal: list[tuple[str, str, Any]] = []
+
+    # Reading
+
+    @property
+    def house(self) -> "HouseRecord":
+        house: HouseRecord = self.by_kind[HOUSE][HOUSE]
+        return house
+
+    def balance(self, account: str) -> int:
+        balance = self.balances.get(account)
+        if balance is None:
+            self.need(BALANCE, (account,))
+            return 0
+        return balance
+
+    def get(self, kind: type[R], id: str) -> R | None:
+        found: R | None = self.by_kind[kind.kind].get(id)
+        if found is None:
+            self.need(kind.kind, (id,))
+        return found
+
+    def every(self, kind: type[R]) -> list[R]:
+        if not self._holds_all(kind.kind):
+            raise Missing(kind.kind, None)
+        held = self.by_kind[kind.kind]
+        return [held[id] for id in sorted(held) if held[id] is not None]
+
+    def need(self, kind: str, ids: Iterable[str]) -> None:
+        """Ask for many things at once, so that partial books fetch them together."""
+        if not self._holds_all(kind) and (absent := [id for id in ids if id not in self.by_kind[kind]]):
+            raise Missing(kind, absent)
+
+    def _holds_all(self, kind: str) -> bool:
+        return self.mode == "whole" or kind in self.complete
+
+    # Changing, for `evolve` alone
+
+    def evolve(self, event: Event[Fact]) -> None:
+        for transfer in event.transfers:
+            self._add(transfer.source, -transfer.amount)
+            self._add(transfer.to, transfer.amount)
+        event.data.evolve(self, event)
+        round = self.rounds.get(event.stream)
+        if round is not None and round.position != event.position and round.id == event.round:
+            # What a game tells changes no state, but a view must stand at the position that its command was answered with.
+            self._set(ROUND, event.stream, replace(round, position=event.position))
+        self.position = event.position
+        self.at = event.at
+
+    def put(self, record: Record) -> None:
+        self._set(record.kind, record.id, record)
+
+    def update(self, kind: type[R], id: str, change: Callable[[R], R], first: R | None = None) -> None:
+        """Replace a record by `change` of it. If there is none, start from `first`."""
+        if self._follows(kind.kind, id) and (before := self.get(kind, id) or first) is not None:
+            self._set(kind.kind, id, change(before))
+
+    def remove(self, kind: type[Record], id: str) -> None:
+        self._set(kind.kind, id, None)
+
+    def set_round(self, table: str, round: "Round | None") -> None:
+        self._set(ROUND, table, round)
+        if round is None:
+            del self.rounds[table]
+
+    def _add(self, account: str, amount: int) -> None:
+        if account in self.balances or self._follows(BALANCE, account):
+            self._set(BALANCE, account, self.balance(account) + amount)
+
+    def _follows(self, kind: str, id: str) -> bool:
+        """Whether a change to this is applied, and not passed over."""
+        return self.mode != "following" or id in self.by_kind[kind] or kind in self.complete
+
+    def _set(self, kind: str, id: str, value: Any) -> None:
+        held = self.by_kind[kind]
+        self._journal.append((kind, id, held.get(id, _UNKNOWN)))
+        held[id] = value
+
+    # The journal
+
+    def mark(self) -> Mark:
+        return len(self._journal), self.position, self.at
+
+    def undo(self, mark: Mark) -> None:
+        length, self.position, self.at = mark
+        while len(self._journal) > length:
+            kind, id, before = self._journal.pop()
+            if before is _UNKNOWN:
+                self.by_kind[kind].pop(id, None)
+            else:
+                self.by_kind[kind][id] = before
+
+    def changed(self) -> set[tuple[str, str]]:
+        """The kind and id of all that has changed since the last `rule_off`."""
+        return {(kind, id) for kind, id, _ in self._journal}
+
+    def rule_off(self) -> None:
+        """Make all changes so far final."""
+        self._journal.clear()

@@ -1,0 +1,1 @@
+"""What every other layer stands on: the clock, ids, logs, metrics, answers, secrets and signed notes."""

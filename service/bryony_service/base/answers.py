@@ -1,0 +1,74 @@
+"""What a request is told: a status and a body, which for an error is an RFC 9457 problem."""
+
+from http import HTTPStatus
+from typing import Generic, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from bryony_domain.ledger.refusals import Forbidden, Invalid, Malformed, NotFound, Refusal, Rejection, Unauthorized
+
+T = TypeVar("T", covariant=True)
+
+
+class Answer(Struct, Generic[T], frozen=True, gc=False):
+    """`body` is the JSON of a `T` or of a `Problem`."""
+
+    status: int
+    body: bytes
+    replayed: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return self.status < 400
+
+
+class Problem(Struct, frozen=True):
+    type: str
+    title: str
+    status: int
+    code: str
+    """Stable: programs may depend on it."""
+    detail: str
+    """What would have been accepted, for a person to read."""
+
+
+class Waiting(Struct, frozen=True):
+    """The answer, with status 202, to a request that a second member of staff must approve."""
+
+    position: int
+    approval: str
+
+
+class TooLarge(Rejection):
+    """The body is over its limit."""
+
+
+class TooMany(Rejection):
+    """This caller has too much under way."""
+
+
+class Unavailable(Rejection):
+    """The house cannot take this now. Sending it again, under the same key, is safe."""
+
+
+_STATUS: dict[type[Rejection], int] = {
+    Malformed: 400,
+    Unauthorized: 401,
+    Forbidden: 403,
+    NotFound: 404,
+    Refusal: 409,
+    TooLarge: 413,
+    Invalid: 422,
+    TooMany: 429,
+    Unavailable: 503,
+}
+
+
+def problem(status: int, code: str, detail: str) -> Answer[Problem]:
+    return Answer(status, msgspec.json.encode(Problem("about:blank", HTTPStatus(status).phrase, status, code, detail)))
+
+
+def rejected(rejection: Rejection) -> Answer[Problem]:
+    status = next(_STATUS[kind] for kind in type(rejection).__mro__ if kind in _STATUS)
+    return problem(status, rejection.code, rejection.detail)

@@ -1,0 +1,1 @@
+"""One process's houses, its poll and its chores."""

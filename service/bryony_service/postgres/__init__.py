@@ -1,0 +1,1 @@
+"""The connections, the schema, Citus and the embedded server."""

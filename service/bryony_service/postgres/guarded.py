@@ -1,0 +1,30 @@
+"""A write to several of a house's tables that takes one round trip, and happens only if its first row is as expected."""
+
+from hashlib import sha256
+from typing import Any
+
+from bryony_service.postgres.database import Connection, committing, on_citus
+
+
+class GuardedWrite:
+    """`guard` is an UPDATE of one row. Each of `writes` selects from `guard`. In all of them, $1 is the house.
+
+    PostgreSQL gets them as one statement. Citus would send the guard's result to every worker and commit on all of them,
+    so there they are the steps of a function, which it hands whole to the house's worker.
+    """
+
+    def __init__(self, name: str, guard: str, *writes: str) -> None:
+        parts = "".join(f", write_{number} AS ({write})" for number, write in enumerate(writes))
+        self.statement = f"WITH guard AS ({guard} RETURNING true){parts} SELECT EXISTS (SELECT FROM guard)"
+        steps = "".join(f"WITH guard AS (SELECT) {write};\n" for write in writes)
+        self.body = f"BEGIN {guard};\nIF NOT FOUND THEN RETURN false; END IF;\n{steps}RETURN true; END"
+        # Named for its text, so that during an upgrade each release's nodes call their own.
+        self.function = f"{name}_{sha256(self.body.encode()).hexdigest()[:12]}"
+
+    async def run(self, connection: Connection, *arguments: Any) -> bool:
+        """Whether it was written."""
+        statement = self.statement
+        if on_citus(connection):
+            statement = f"SELECT {self.function}({', '.join(f'${n + 1}' for n in range(len(arguments)))})"
+        with committing(connection) as timeout:
+            return bool(await connection.fetchval(statement, *arguments, timeout=timeout))

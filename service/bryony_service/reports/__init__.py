@@ -1,0 +1,1 @@
+"""What is read from the projections and the ledger: edge, days, alerts, the journal and CSV."""

@@ -1,0 +1,1 @@
+"""The litestar application and its server."""

@@ -1,0 +1,119 @@
+"""What reports share: their queries, the wait for the projections, and their form as CSV."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from datetime import date
+from fractions import Fraction
+from typing import Annotated, Any
+
+from msgspec import Meta, field
+
+from bryony_domain.ledger.refusals import Invalid
+from bryony_service.base.answers import Unavailable
+from bryony_service.base.pacing import paced
+from bryony_service.reports.edge import Players, Scope
+from bryony_service.reports.spreadsheet import csv_file, csv_lines
+from bryony_service.web.api.call import Call
+from bryony_service.web.api.fields import Format, Id, Position, Strict
+from bryony_service.web.api.replies import CSV, Document, Headers, attachment
+
+WAIT_SECONDS = 5
+GRACE_SECONDS = 0.5
+"""How long a report waits to be up to date when nobody has asked it to be."""
+MAX_ROWS = 100_000
+
+# For the OpenAPI document alone: `_require_day` has the last word, and better words.
+_DAY = r"^[1-9][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)(\.[0-9]{2})?$"
+Day = Annotated[str, Meta(max_length=13, examples=["2026-12-21"], extra_json_schema={"pattern": _DAY})]
+
+
+def _require_day(name: str, day: str | None) -> None:
+    if day is None:
+        return
+    when, dot, part = day.partition(".")
+    try:
+        well_written = date.fromisoformat(when).isoformat() == when and when >= "1000"
+    except ValueError:
+        well_written = False
+    if not well_written or (dot and not (len(part) == 2 and part.isascii() and part.isdigit())):
+        raise ValueError(f"`{name}` must be a gaming day, such as 2026-12-21, or a part of one, such as 2026-12-21.02")
+
+
+class DayRange(Strict, frozen=True, kw_only=True):
+    first_day: Day | None = field(name="from", default=None)
+    end_day: Day | None = field(name="to", default=None)
+
+    def __post_init__(self) -> None:
+        _require_day("from", self.first_day)
+        _require_day("to", self.end_day)
+
+
+class ReportQuery(Strict, frozen=True, kw_only=True):
+    min_position: Position | None = None
+    format: Format = "json"
+
+
+class DaysQuery(DayRange, frozen=True, kw_only=True):
+    min_position: Position | None = None
+    format: Format = "json"
+
+
+class NightQuery(ReportQuery, frozen=True, kw_only=True):
+    day: Day | None = None
+    game: Id | None = None
+    table: Id | None = None
+    players: Players = "all"
+
+    def __post_init__(self) -> None:
+        _require_day("day", self.day)
+
+    async def scope(self, call: Call) -> Scope:
+        """A date takes in all its parts. With no `day`, it is the open day's."""
+        day = self.day or await call.read(lambda books: books.house.day[:10], fresh=False)
+        return Scope(self.players, self.game, self.table, day, day + "~")  # `~` sorts after every part.
+
+
+async def require_in_log(call: Call, min_position: int | None) -> int:
+    """Gives the log's size."""
+    size = await call.log_size()
+    if (min_position or 0) > size:
+        raise Invalid("position_beyond_log", f"`min_position` can be at most {size}, the length of the log.")
+    return size
+
+
+async def catch_up(call: Call, min_position: int | None) -> None:
+    size = await require_in_log(call, min_position)
+    try:
+        async with asyncio.timeout(GRACE_SECONDS if min_position is None else WAIT_SECONDS):
+            await call.house.follower.reach(size if min_position is None else min_position)
+    except TimeoutError:
+        if min_position is not None:
+            raise Unavailable(
+                "report_behind", "The report has not reached `min_position` yet. Try again shortly."
+            ) from None
+
+
+def require_few(rows: Sequence[object]) -> None:
+    if len(rows) > MAX_ROWS:
+        raise Invalid(
+            "too_many_rows", f"A report has at most {MAX_ROWS} rows at once. Page it with `limit` and `after`."
+        )
+
+
+def download(call: Call, name: str, position: int, extension: str) -> Headers:
+    return [attachment(f"{call.house.name}-{name}-{position}.{extension}"), (b"bryony-position", b"%d" % position)]
+
+
+async def as_csv(call: Call, name: str, position: int, columns: Sequence[str], rows: Iterable[Any]) -> Document:
+    """A spreadsheet cannot add up fractions, so it gets them as decimals, and exactly in columns of their own."""
+    # A row without a variance has its expected win as a decimal already.
+    fractions = ("expected_win", "variance") if "variance" in columns else ()
+
+    def cells(row: Any) -> list[object]:
+        values = {column: getattr(row, column) for column in columns}
+        decimals = {column: float(Fraction(values[column])) for column in fractions}
+        return [*(values | decimals).values(), *(values[column] for column in fractions)]
+
+    lines = [csv_lines([[*columns, *(f"exact_{column}" for column in fractions)]])]
+    lines += [csv_lines([cells(row)]) async for row in paced(rows)]
+    return Document(CSV, csv_file("".join(lines)), download(call, name, position, "csv"))

@@ -1,0 +1,105 @@
+"""What an auditor takes away: the key, checkpoints, proofs and the export."""
+
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from typing import Annotated, ClassVar
+
+from msgspec import Meta, Struct
+
+from bryony_domain.audit.proofs import Span, consistency_path, inclusion_path
+from bryony_domain.house.roles import AUDITORS, EVERYONE
+from bryony_domain.ledger.accounts import MAX_BALANCE
+from bryony_domain.ledger.refusals import Invalid
+from bryony_service.audit import exports
+from bryony_service.base.answers import TooMany, Unavailable
+from bryony_service.store.tree import prove
+from bryony_service.web.api.call import Call
+from bryony_service.web.api.fields import Position, Strict
+from bryony_service.web.api.operations import route
+from bryony_service.web.api.replies import JSON_LINES, TEXT, Document, Flow, attachment
+
+MAX_EXPORTS = 4
+
+
+@route("GET", "/key", by=None, media_types=(TEXT,))
+async def get_key(call: Call) -> Document:
+    """The key that checks this house's checkpoints, as a C2SP `signed-note` verifier key."""
+    return Document(TEXT, call.house.signer.key.encode())
+
+
+@route("GET", "/checkpoint", by=None, media_types=(TEXT,))
+async def get_checkpoint(call: Call) -> Document:
+    """The log's size and root now, as a signed C2SP `tlog-checkpoint`."""
+    return Document(TEXT, (await call.house.checkpoint()).encode())
+
+
+class InclusionQuery(Strict, frozen=True):
+    position: Annotated[int, Meta(ge=1, le=MAX_BALANCE)]
+    size: Position | None = None
+
+
+class ConsistencyQuery(Strict, frozen=True):
+    old: Position
+    size: Position | None = None
+
+
+class Proof(Struct):
+    size: int
+    hashes: list[bytes]
+
+
+@route("GET", "/proofs/inclusion", by=EVERYONE, refusals=(422,))
+async def prove_inclusion(call: Call, query: InclusionQuery) -> Proof:
+    """The RFC 6962 audit path of one event, in the log as it was at `size`: by default, as it is now."""
+    size = await _size(call, query.size, "position", query.position)
+    return await _proof(call, size, inclusion_path(query.position, size))
+
+
+@route("GET", "/proofs/consistency", by=EVERYONE, refusals=(422,))
+async def prove_consistency(call: Call, query: ConsistencyQuery) -> Proof:
+    """The RFC 6962 proof that the log at `size`, by default its size now, extends the log at `old`."""
+    size = await _size(call, query.size, "old", query.old)
+    return await _proof(call, size, consistency_path(query.old, size))
+
+
+async def _size(call: Call, asked: int | None, field: str, within: int) -> int:
+    length = await call.log_size()
+    size = length if asked is None else asked
+    if size > length:
+        raise Invalid("position_beyond_log", f"`size` can be at most {length}, the length of the log.")
+    if within > size:
+        raise Invalid("position_beyond_log", f"`{field}` can be at most {size}, the `size` of the tree.")
+    return size
+
+
+async def _proof(call: Call, size: int, path: Sequence[Span]) -> Proof:
+    async with call.house.database.reading() as connection:
+        (hashes,) = await prove(connection, call.house.name, [path])
+    return Proof(size, hashes)
+
+
+class _Exports:
+    under_way: ClassVar[int] = 0
+
+
+@route("GET", "/export", by=AUDITORS, media_types=(JSON_LINES,))
+async def export_log(call: Call) -> Flow[bytes]:
+    """The whole log for `bryony verify`: a checkpoint, then each event up to it. Live secrets are withheld."""
+    await call.check()
+    return Flow(JSON_LINES, _export(call), [attachment(f"{call.house.name}.jsonl")])
+
+
+async def _export(call: Call) -> AsyncGenerator[bytes, None]:
+    if _Exports.under_way >= MAX_EXPORTS:
+        raise TooMany("too_many_exports", f"A node sends at most {MAX_EXPORTS} exports at once. Try again shortly.")
+    _Exports.under_way += 1
+    try:
+        async with aclosing(exports.export(call.house)) as pages:
+            async for page in pages:
+                yield page
+                # Raising breaks the connection, so that a part is never taken for the whole.
+                if call.node.stopping:
+                    raise Unavailable("shutting_down", "This node is stopping. Ask for the export again.")
+                await call.check_again()
+    finally:
+        _Exports.under_way -= 1

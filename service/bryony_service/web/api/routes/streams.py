@@ -1,0 +1,95 @@
+"""Following tables as server-sent events."""
+
+from typing import Annotated
+from urllib.parse import urlencode
+
+from msgspec import Meta, Struct, field
+
+from bryony_domain.core.books import Books
+from bryony_domain.house.roles import EVERYONE
+from bryony_domain.ledger.refusals import Invalid, Malformed
+from bryony_domain.tables.table import find_table
+from bryony_domain.tables.view import TableView, viewer_for
+from bryony_service.web.api import tickets
+from bryony_service.web.api.call import Call
+from bryony_service.web.api.fields import Id, Position, Strict
+from bryony_service.web.api.operations import HOUSE_PREFIX, route
+from bryony_service.web.api.replies import EVENT_STREAM, Flow
+from bryony_service.web.api.streaming import Stream
+from bryony_service.writer.feed import EVERY_TABLE
+
+
+class StreamQuery(Strict, frozen=True):
+    after: Position | None = None
+    """Start after this position. It is for a new EventSource, which cannot send `Last-Event-ID`."""
+    ticket: Annotated[str, Meta(max_length=200)] | None = None
+
+
+class TableStreamQuery(StreamQuery, frozen=True):
+    viewer: Id | None = field(name="as", default=None)
+
+
+@route("GET", "/tables/{table}/stream", by=EVERYONE, media_types=(EVENT_STREAM,), by_ticket=True)
+async def stream_table(call: Call, table: str, query: TableStreamQuery) -> Flow[TableView]:
+    """The table's view after each command at it. It starts with the current view, or after `Last-Event-ID`."""
+
+    def look(books: Books) -> str | None:
+        return viewer_for(books, call.actor, find_table(books, table), query.viewer)
+
+    viewer = await call.read(look)
+    return Stream(call, table, lambda _: [viewer], _start(call, query)).flow()
+
+
+@route("GET", "/stream", by=EVERYONE, media_types=(EVENT_STREAM,), by_ticket=True)
+async def stream_house(call: Call, query: StreamQuery) -> Flow[TableView]:
+    """The views of all of the caller's tables, on one connection.
+
+    A player follows the tables that they sit at, and staff every table, as spectators. A client gets each table's view
+    once for every player at it, and tells them apart by `as`. All but the last of those have the position before as
+    their id, so that resuming from among them gives them all again.
+    """
+    actor, after = call.actor, _start(call, query)
+    if actor.player is not None:
+        return Stream(
+            call, actor.player, lambda snapshot: [p for p in snapshot.players if p == actor.player], after
+        ).flow()
+    if actor.role == "client":
+        return Stream(call, EVERY_TABLE, lambda snapshot: snapshot.players or [None], after).flow()
+    return Stream(call, EVERY_TABLE, lambda _: [None], after).flow()
+
+
+class TicketQuery(Strict, frozen=True):
+    table: Id | None = None
+    """Left out, the ticket is for the stream of all of the caller's tables."""
+    viewer: Id | None = field(name="as", default=None)
+
+
+class StreamTicket(Struct):
+    ticket: str
+    expires: str
+    """Until then it opens the stream, any number of times. A stream that is open lasts as long as the token does."""
+    path: str
+    """The stream's path and query, with the ticket in it."""
+
+
+@route("GET", "/stream-ticket", by=EVERYONE, refusals=(422,))
+async def get_stream_ticket(call: Call, query: TicketQuery) -> StreamTicket:
+    """A ticket that opens one stream in place of the caller's token, for a browser's EventSource."""
+    table, viewer = query.table, query.viewer
+    if table is not None:
+        await call.read(lambda books: viewer_for(books, call.actor, find_table(books, table), viewer))
+    elif viewer is not None:
+        raise Invalid("viewer_without_table", "Give `as` only with the `table` at which to look.")
+    path = HOUSE_PREFIX.format(house=call.house.name) + (f"/tables/{table}/stream" if table else "/stream")
+    ticket, expires = tickets.issue(call.house, call.actor.id, path, viewer)
+    return StreamTicket(ticket, expires, f"{path}?{urlencode(({'as': viewer} if viewer else {}) | {'ticket': ticket})}")
+
+
+def _start(call: Call, query: StreamQuery) -> int | None:
+    """The header wins: a browser that reconnects by itself sends the old address with a newer `Last-Event-ID`."""
+    sent = call.headers.get(b"last-event-id")
+    if not sent:
+        return query.after
+    if not sent.isdigit() or len(sent) > 16:
+        raise Malformed("invalid_request", "`Last-Event-ID` must be the position that a message gave as its id.")
+    return int(sent)

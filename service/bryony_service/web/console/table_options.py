@@ -1,0 +1,71 @@
+"""A game's options as the fields of a form, and back. They are read from its JSON Schema, so a new game needs no page."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from bryony_domain.ledger.accounts import MAX_AMOUNT
+from bryony_service.web.console.forms import Fields, mistake, whole_number
+from bryony_service.web.console.rendering import words
+
+# The options that games share, in words for staff. The last four come last in a form.
+_WORDS = {
+    "min_bet": ("Least bet", None),
+    "max_bet": ("Greatest bet", "Blank for no limit."),
+    "stake": ("Stake", "What each player puts in."),
+    "rake": ("Rake, in percent", "Of what the losers pay."),
+    "rake_cap": ("Greatest rake", "In one round. Blank for no cap."),
+    "betting_seconds": ("Seconds to bet", "From the first stake. Blank for no timer."),
+    "move_seconds": ("Seconds to move", "Blank for no timer."),
+    "idle_rounds": ("Idle rounds", "A seat is freed after so many. Blank for never."),
+    "auto_deal": ("Deal by itself", "Once everyone seated has entered."),
+}
+_PACE = list(_WORDS)[-4:]
+_DECIMAL = re.compile(r"\d{1,6}(\.\d{1,2})?", re.ASCII)
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    name: str
+    label: str
+    hint: str | None
+    kind: str
+    choices: list[Any]
+    default: Any
+    nullable: bool
+
+    def written(self, value: Any) -> str:
+        if value is None or (self.name == "max_bet" and value == MAX_AMOUNT):
+            return ""
+        if self.name == "rake" or self.kind == "number":
+            return f"{(Decimal(str(value)) / (100 if self.name == 'rake' else 1)).normalize():f}"
+        return str(value)
+
+    def read(self, form: Fields) -> Any:
+        text = form.text(f"option.{self.name}")
+        if self.kind == "boolean":
+            return text is not None
+        if text is None:
+            return None if self.nullable else self.default
+        if self.choices:
+            return next((choice for choice in self.choices if str(choice) == text), text)
+        if self.name == "rake" or self.kind == "number":
+            if not _DECIMAL.fullmatch(text):
+                raise mistake(f"“{self.label}” must be a number such as 5 or 2.5, with two decimals at most.")
+            return int(Decimal(text) * 100) if self.name == "rake" else float(text)
+        return whole_number(text, f"“{self.label}”") if self.kind == "integer" else text
+
+
+def options_of(game: Mapping[str, Any]) -> list[Option]:
+    options = [_option(name, schema) for name, schema in game["options"].items()]
+    return sorted(options, key=lambda option: _PACE.index(option.name) if option.name in _PACE else -1)
+
+
+def _option(name: str, schema: dict[str, Any]) -> Option:
+    kinds = schema.get("anyOf", [schema])
+    schema = next(kind for kind in kinds if kind.get("type") != "null") | schema
+    label, hint = _WORDS.get(name) or (words(name), schema.get("description", "").replace("null", "blank"))
+    nullable = any(kind.get("type") == "null" for kind in kinds)
+    return Option(name, label, hint, schema.get("type", ""), schema.get("enum", []), schema.get("default"), nullable)

@@ -1,0 +1,156 @@
+"""Deciding all the orders that were waiting, in turn, against the cached books."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import structlog
+from msgspec import Struct
+
+from bryony_domain.core.books import Missing
+from bryony_domain.core.events import Fact
+from bryony_domain.house import tokens
+from bryony_domain.house.approvals import ApprovalRequested, approval_id
+from bryony_domain.house.roles import TIMER
+from bryony_domain.ledger.refusals import Refusal, Rejection, Unauthorized
+from bryony_domain.tables.draws import Chance
+from bryony_service.base.answers import Answer, Waiting, problem, rejected
+from bryony_service.postgres.database import Connection
+from bryony_service.writer.cache import Cache, Overtaken
+from bryony_service.writer.commit import Commit, Remembered, recall
+from bryony_service.writer.feed import Feed, TableSnapshot
+from bryony_service.writer.orders import Decider, Order
+from bryony_service.writer.timers import Timers
+
+log = structlog.get_logger()
+
+_encode = msgspec.json.Encoder().encode
+
+_KEY_REUSED = problem(
+    422, "idempotency_key_reused", "This Idempotency-Key was used for another request. Give each request its own."
+)
+
+
+class Batch:
+    """One attempt at a commit. Unless it is `locked`, it counts on the cache being current and every key being new."""
+
+    def __init__(self, connection: Connection, cache: Cache, feed: Feed, chance: Chance, commit: Commit, locked: bool):
+        self._connection = connection
+        self._cache = cache
+        self._books = cache.books
+        self._feed = feed
+        self._chance = chance
+        self._locked = locked
+        self._known: dict[bytes, Remembered] = {}
+        self._unchecked: list[bytes] = []
+        self.commit = commit
+        self.snapshots: list[TableSnapshot] = []
+        self.answers: list[tuple[Order, Answer[Any] | Exception]] = []
+        self.outcomes: Counter[str] = Counter()
+
+    async def time_out(self, timers: Timers) -> None:
+        for stream, command in timers.due(self._books, self.commit.at):
+            try:
+                await self._until_whole(_timer_order(stream, command))
+            except _Failed as failed:
+                log.error("timer failed", stream=stream, exc_info=failed.error)
+                timers.postpone(stream, self.commit.at)
+
+    async def decide(self, orders: Sequence[Order]) -> None:
+        if self._locked:
+            self._known = await recall(
+                self._connection, self.commit.house, [order.key for order in orders if order.key]
+            )
+        for order in orders:
+            try:
+                answer: Answer[Any] | Exception = await self._until_whole(order)
+            except _Failed as failed:
+                answer = self._refuse(order, failed.error)
+            self.answers.append((order, answer))
+        # A key that will be stored is checked by its insert. These will not be, and may have an earlier answer.
+        if self._unchecked and await recall(self._connection, self.commit.house, self._unchecked):
+            raise Overtaken
+
+    async def _until_whole(self, order: Order) -> Answer[Any]:
+        """Decide an order, fetching whatever it turns out to need."""
+        if order.before and order.key not in self._known:
+            try:
+                await order.before(self._connection)
+            except Rejection as rejection:
+                order = Order(order.actor, _refusing(rejection))
+        while True:
+            mark = self._books.mark()
+            try:
+                # One that is committed alone may be for every guest. The books are still this task's, since it waits.
+                answer, decider = await asyncio.to_thread(self._decide, order) if order.before else self._decide(order)
+                break
+            except Missing as missing:
+                self._books.undo(mark)
+                await self._cache.fetch(self._connection, missing, may_move=False)
+            except Exception as error:
+                self._books.undo(mark)
+                raise _Failed(error) from None
+        if decider and order.after:
+            await order.after(self._connection, [event for command in decider.commands for event in command])
+        return answer
+
+    def _decide(self, order: Order) -> tuple[Answer[Any], Decider | None]:
+        books = self._books
+        if order.key in self._known:
+            tokens.actor(books, order.actor)
+            fingerprint, first = self._known[order.key]
+            self.outcomes["repeated"] += 1
+            return first if fingerprint == order.fingerprint else _KEY_REUSED, None
+        decider = Decider(books, self._chance, order.actor, self.commit.at, self._feed)
+        status, result = order.status, order.work(decider)
+        if decider.commands and isinstance((asked := decider.commands[0][0]).data, ApprovalRequested):
+            status, result = 202, Waiting(decider.position, approval_id(asked.position))
+        answer: Answer[Any] = Answer(status, _encode(result))
+        self.commit.add(decider.commands, books)
+        self.snapshots += decider.snapshots
+        self._remember(order, answer, "accepted")
+        return answer, decider
+
+    def _refuse(self, order: Order, error: Exception) -> Answer[Any] | Exception:
+        if isinstance(error, Refusal):
+            self._remember(order, answer := rejected(error), "refused")
+            return answer
+        if order.key and not self._locked and not isinstance(error, Unauthorized):
+            self._unchecked.append(order.key)
+        self.outcomes["rejected" if isinstance(error, Rejection) else "failed"] += 1
+        return error
+
+    def _remember(self, order: Order, answer: Answer[Any], outcome: str) -> None:
+        self.outcomes[outcome] += 1
+        if order.key:
+            self._known[order.key] = order.fingerprint, Answer(answer.status, answer.body, replayed=True)
+            self.commit.remember(order, answer)
+
+
+class _Failed(Exception):
+    """One order has failed, and the rest of the batch goes on."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
+
+class _Nothing(Struct):
+    pass
+
+
+def _timer_order(stream: str, command: Fact) -> Order:
+    def work(decider: Decider) -> Struct:
+        decider.decide(stream, command)
+        return _Nothing()
+
+    return Order(TIMER, work)
+
+
+def _refusing(rejection: Rejection) -> Any:
+    def work(decider: Decider) -> Struct:
+        tokens.actor(decider.books, decider.actor)
+        raise rejection
+
+    return work

@@ -1,0 +1,110 @@
+"""Telling open streams how each table stood after each command."""
+
+import asyncio
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from bryony_domain.core.books import Books
+from bryony_domain.core.events import Event, Fact
+from bryony_domain.tables.round import Round
+from bryony_domain.tables.table import SeatFreed, Table, find_table
+
+Command = list[Event[Fact]]
+"""The events of one command."""
+
+BACKLOG = 1_000
+"""The snapshots that wait for one reader. One who falls further behind is taken back to the log."""
+
+EVERY_TABLE = "*"
+
+
+@dataclass(slots=True, eq=False)
+class TableSnapshot:
+    """A table at one moment. Its parts are immutable, so keeping it costs nothing."""
+
+    table: Table
+    round: Round | None
+    left: tuple[str, ...] = ()
+    """The players who lost their seats in this command, and should still hear of it."""
+    shown: dict[str | None, bytes] = field(default_factory=dict)
+    """Its view for each viewer, once worked out."""
+
+    @property
+    def position(self) -> int:
+        return max(self.table.position, self.round.position if self.round else 0)
+
+    @property
+    def players(self) -> list[str]:
+        return [*(sitter.player for sitter in self.table.seats), *self.left]
+
+
+def snapshots_after(books: Books, command: Command) -> list[TableSnapshot]:
+    left: dict[str, tuple[str, ...]] = {}
+    for event in command:
+        if event.stream.startswith("tbl_"):
+            freed = (event.data.player,) if isinstance(event.data, SeatFreed) else ()
+            left[event.stream] = left.get(event.stream, ()) + freed
+    snapshots = (
+        TableSnapshot(find_table(books, table), books.rounds.get(table), players) for table, players in left.items()
+    )
+    # A command that leaves a table's view where it was, as a fill of its bank does, would repeat the last message's id.
+    return [snapshot for snapshot in snapshots if snapshot.position >= command[0].position]
+
+
+class Subscriber:
+    def __init__(self, topic: str) -> None:
+        self.topic = topic
+        """A table, a player, or `EVERY_TABLE`."""
+        self.snapshots: deque[TableSnapshot] = deque()
+        self.interrupted = True
+        """Snapshots have been missed, and must be read from the log before any more are taken."""
+        self.ended = False
+        self.woken = asyncio.Event()
+
+    def interrupt(self) -> None:
+        self.snapshots.clear()
+        self.interrupted = True
+        self.woken.set()
+
+
+class Feed:
+    def __init__(self) -> None:
+        self.subscribers: dict[str, set[Subscriber]] = {}
+        self._ended = False
+
+    def subscribe(self, topic: str) -> Subscriber:
+        subscriber = Subscriber(topic)
+        subscriber.ended = self._ended
+        self.subscribers.setdefault(topic, set()).add(subscriber)
+        return subscriber
+
+    def forget(self, subscriber: Subscriber) -> None:
+        self.subscribers[subscriber.topic].discard(subscriber)
+        if not self.subscribers[subscriber.topic]:
+            del self.subscribers[subscriber.topic]
+
+    def snapshots(self, books: Books, command: Command) -> list[TableSnapshot]:
+        return snapshots_after(books, command) if self.subscribers else []
+
+    def publish(self, snapshots: Iterable[TableSnapshot]) -> None:
+        for snapshot in snapshots:
+            for topic in (EVERY_TABLE, snapshot.table.id, *snapshot.players):
+                for subscriber in self.subscribers.get(topic, ()):
+                    if len(subscriber.snapshots) >= BACKLOG:
+                        subscriber.interrupt()
+                    elif not subscriber.interrupted:
+                        subscriber.snapshots.append(snapshot)
+                        subscriber.woken.set()
+
+    def interrupt(self) -> None:
+        for subscribers in self.subscribers.values():
+            for subscriber in subscribers:
+                subscriber.interrupt()
+
+    def end(self) -> None:
+        self._ended = True
+        for subscribers in self.subscribers.values():
+            for subscriber in subscribers:
+                subscriber.ended = True
+                subscriber.woken.set()

@@ -1,0 +1,312 @@
+"""The one task that touches a house's books on this node.
+
+It takes the orders that are waiting, commits them together, and only then answers them. Reads wait their turn
+between commits, so nobody ever sees what is not yet durable.
+"""
+
+import asyncio
+import secrets
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import structlog
+
+from bryony_domain.core.books import Books, Missing
+from bryony_domain.tables.draws import KeyedChance
+from bryony_service.base import clock, metrics
+from bryony_service.base.answers import Answer, Unavailable
+from bryony_service.base.ids import new_id
+from bryony_service.base.installation import HouseKeys
+from bryony_service.postgres.database import Connection, Database, is_outage, outage, transaction
+from bryony_service.store.head import Head, LogDamaged, lock_head, read_head
+from bryony_service.writer.batch import Batch
+from bryony_service.writer.cache import Cache, Overtaken
+from bryony_service.writer.commit import Commit
+from bryony_service.writer.feed import Feed
+from bryony_service.writer.orders import Order
+from bryony_service.writer.timers import Timers
+
+QUEUE_LIMIT = 10_000
+READS_LIMIT = 30_000
+"""Apart from the orders' limit, since one command can set every open stream reading at once."""
+BATCH_LIMIT = 1_000
+SMALLEST_HALF = 12
+"""Fewer commands than this are not worth a commit of their own."""
+TURNS_A_CONNECTION = 16
+"""A busy house gives its connection back after this many batches, so that other houses get their turn."""
+WARY_BATCHES = 20
+"""After it has been overtaken, a writer takes the lock for this many batches before it chances doing without."""
+
+log = structlog.get_logger()
+
+T = TypeVar("T")
+_Read = tuple[Callable[[Books], Any], asyncio.Future[Any]]
+
+
+class Writer:
+    def __init__(self, database: Database, house: str, keys: HouseKeys, not_before: str) -> None:
+        self._database = database
+        self._house = house
+        self._keys = keys
+        self._chance = KeyedChance(keys.seed, lambda: (new_id("rnd"), secrets.token_hex(16)))
+        self.feed = Feed()
+        self.timers = Timers(not_before)
+        self._cache = Cache(house, keys.seal, self.feed, self.timers.note)
+        self._orders: deque[Order] = deque()
+        self._reads: list[_Read] = []
+        self._stale = False
+        """The head must be read again before the next reads are answered."""
+        self._wary = 0
+        self._task: asyncio.Task[None] | None = None
+        self._alarm: tuple[str, asyncio.TimerHandle] | None = None
+        self._closed = False
+        self._damaged: LogDamaged | None = None
+        self.on_commit: Callable[[], None] = lambda: None
+        self.last_used = time.monotonic()
+
+    @property
+    def size(self) -> int:
+        """The length of the log, as far as this node knows."""
+        return self._cache.longest
+
+    @property
+    def damaged(self) -> bool:
+        return self._damaged is not None
+
+    @property
+    def waiting(self) -> int:
+        return len(self._orders) + len(self._reads)
+
+    def submit(self, order: Order) -> asyncio.Future[Answer[Any]]:
+        """A refusal by the rules is an answer like any other. All else that goes wrong is raised."""
+        self._admit(len(self._orders), QUEUE_LIMIT)
+        self._orders.append(order)
+        self._start()
+        return order.answered
+
+    def read(self, look: Callable[[Books], T], fresh: bool = True) -> asyncio.Future[T]:
+        """Look at the books. If `fresh`, they reflect every write answered so far, on any node.
+
+        `look` starts again whenever the books lack something, and must not keep them.
+        """
+        self._admit(len(self._reads), READS_LIMIT)
+        seen: asyncio.Future[T] = asyncio.Future()
+        self._reads.append((look, seen))
+        self._stale |= fresh
+        self._start()
+        return seen
+
+    def head(self) -> asyncio.Future[Head]:
+        """The committed head, whose seal has been checked."""
+        return self.read(lambda _: self._loaded_head())
+
+    def nudge(self) -> None:
+        """Another node has written, or a deadline has passed."""
+        if not self._closed and not self._damaged:
+            self._stale = True
+            self._start()
+
+    def resume_clocks(self, not_before: str) -> None:
+        self.timers.not_before = not_before
+        self.timers.note_all(self._cache.books)
+
+    def rest(self) -> None:
+        """Give back the memory of a house that nobody is using, and leave its deadlines to the node's poll."""
+        if self._task is None and self._cache.head is not None:
+            self._cache.drop()
+            self._set_alarm(None)
+
+    async def close(self) -> None:
+        """Finish all that was accepted, and take no more."""
+        self._closed = True
+        if self._task:
+            await self._task
+        self._set_alarm(None)
+
+    def _admit(self, waiting: int, limit: int) -> None:
+        if self._damaged:
+            raise self._damaged.with_traceback(None)
+        if self._closed:
+            raise Unavailable("shutting_down", "This node is stopping. Send the same request again.")
+        if waiting >= limit:
+            raise Unavailable("overloaded", f"{limit} requests are waiting for this house. Try again shortly.")
+
+    def _start(self) -> None:
+        if self._task is None:
+            self._task = asyncio.create_task(self._drain())
+
+    async def _drain(self) -> None:
+        while self._orders or self._reads or self._stale:
+            # If all went at once, this process would only wait for the database, and then the database for it.
+            half = max(len(self._orders) // 2, SMALLEST_HALF)
+            await self._serve(*self._take(min(half, BATCH_LIMIT)), turns=TURNS_A_CONNECTION)
+            await asyncio.sleep(0)
+        self.last_used = time.monotonic()
+        self._task = None
+
+    def _take(self, at_most: int = BATCH_LIMIT) -> tuple[list[Order], list[_Read], bool]:
+        reads, self._reads = self._reads, []
+        stale, self._stale = self._stale, False
+        return self._next_batch(at_most), reads, stale
+
+    def _next_batch(self, at_most: int) -> list[Order]:
+        """An order with a `before` makes a batch of its own."""
+        orders = self._orders
+        if orders and orders[0].before:
+            return [orders.popleft()]
+        batch: list[Order] = []
+        while orders and not orders[0].before and len(batch) < at_most:
+            batch.append(orders.popleft())
+        return batch
+
+    async def _serve(
+        self, orders: Sequence[Order], reads: list[_Read], stale: bool, again: bool = True, turns: int = 1
+    ) -> None:
+        """Answer these, and up to `turns` batches in all on the same connection. An outage may be tried `again`, once."""
+        if not orders and not stale and self._cache.head:
+            reads = self._look_in_memory(reads)
+            if not reads:
+                return
+        try:
+            async with self._database.writing() as connection:
+                await self._turn(connection, orders, reads)
+                # With no pause between, so that the database works on one batch while the last one's answers go out.
+                while self._orders and (turns := turns - 1):
+                    orders, reads, _ = self._take()
+                    await self._turn(connection, orders, reads)
+            self._set_alarm(self.timers.earliest)
+        except Exception as error:
+            # Whatever happened, and even if the commit went through, the database knows and the cache does not.
+            self._cache.drop()
+            await self._recover(error, [order for order in orders if not order.answered.done()], reads, again)
+
+    async def _turn(self, connection: Connection, orders: Sequence[Order], reads: list[_Read]) -> None:
+        if not orders:
+            await self._cache.catch_up(connection, await read_head(connection, self._house))
+        if orders or self._timer_is_due():
+            await self._commit(connection, orders)
+        for read in self._look_in_memory(reads):
+            while missing := self._look(read):
+                await self._cache.fetch(connection, missing, may_move=True)
+            self._cache.trim()
+
+    async def _recover(self, error: Exception, orders: list[Order], reads: list[_Read], again: bool) -> None:
+        if isinstance(error, LogDamaged):
+            log.error("house stopped", house=self._house, why=error.detail)
+            self._damaged = error
+            self.feed.end()
+        elif is_outage(error):
+            log.warning("database unavailable", house=self._house, error=type(error).__name__)
+            if again and not isinstance(error, TimeoutError) and all(order.key for order in orders):
+                # The keys tell what became of the commit.
+                await self._serve(orders, reads, stale=True, again=False)
+                return
+            error = outage()
+        else:
+            log.error("batch failed", house=self._house, exc_info=error)
+            if len(orders) + bool(reads) > 1:
+                # One bad order must not fail the others.
+                for order in orders:
+                    await self._serve([order], [], stale=True)
+                await self._serve([], reads, stale=True)
+                return
+            metrics.COMMANDS.labels("failed").inc(len(orders))
+        for future in (*(order.answered for order in orders), *(seen for _, seen in reads)):
+            if not future.done():
+                future.set_exception(error)
+
+    def _look_in_memory(self, reads: list[_Read]) -> list[_Read]:
+        """Answer the reads that need nothing fetched, and give back the others."""
+        return [read for read in reads if self._look(read)]
+
+    def _look(self, read: _Read) -> Missing | None:
+        """Answer a read, or give what the books lack for it."""
+        look, seen = read
+        if not seen.done():
+            try:
+                seen.set_result(look(self._cache.books))
+            except Missing as missing:
+                return missing
+            except Exception as error:
+                seen.set_exception(error)
+        return None
+
+    async def _commit(self, connection: Connection, orders: Sequence[Order]) -> None:
+        started = time.perf_counter()
+        attempt = None
+        if self._wary:
+            self._wary -= 1
+        elif self._cache.head and not any(order.before or order.after for order in orders):
+            attempt = await self._without_the_lock(connection, orders)
+        batch, head = attempt or await self._under_the_lock(connection, orders)
+        metrics.EVENTS.inc(head.size - batch.commit.head.size)
+        self._cache.advance(head)
+        for order, answer in batch.answers:
+            if order.answered.done():
+                continue
+            if isinstance(answer, Exception):
+                order.answered.set_exception(answer)
+            else:
+                order.answered.set_result(answer)
+        self.feed.publish(batch.snapshots)
+        self.on_commit()
+        for outcome, count in batch.outcomes.items():
+            metrics.COMMANDS.labels(outcome).inc(count)
+        metrics.BATCHES.observe(len(orders))
+        metrics.COMMITS.observe(time.perf_counter() - started)
+
+    async def _without_the_lock(self, connection: Connection, orders: Sequence[Order]) -> tuple[Batch, Head] | None:
+        books = self._cache.books
+        mark = books.mark()
+        try:
+            return await self._attempt(connection, orders, locked=False)
+        except Overtaken:
+            changed = books.changed()
+            books.undo(mark)
+            self.timers.note(books, changed)
+            self._wary = WARY_BATCHES
+            metrics.OVERTAKEN.inc()
+            return None
+
+    async def _under_the_lock(self, connection: Connection, orders: Sequence[Order]) -> tuple[Batch, Head]:
+        async with transaction(connection):
+            await self._cache.catch_up(connection, await lock_head(connection, self._house))
+            return await self._attempt(connection, orders, locked=True)
+
+    async def _attempt(self, connection: Connection, orders: Sequence[Order], locked: bool) -> tuple[Batch, Head]:
+        head, books = self._loaded_head(), self._cache.books
+        commit = Commit(self._house, head, at=max(clock.now(), head.at))
+        batch = Batch(connection, self._cache, self.feed, self._chance, commit, locked)
+        await batch.time_out(self.timers)
+        await batch.decide(orders)
+        if commit.empty:
+            if not locked and await read_head(connection, self._house) != head:
+                raise Overtaken
+            return batch, head
+        changed = books.changed()
+        self.timers.note(books, changed)
+        return batch, await commit.write(connection, self._keys.seal, books, changed, self.timers.earliest)
+
+    def _loaded_head(self) -> Head:
+        assert self._cache.head is not None
+        return self._cache.head
+
+    def _timer_is_due(self) -> bool:
+        due = self.timers.earliest
+        return due is not None and due <= max(clock.now(), self._cache.books.at)
+
+    def _set_alarm(self, due: str | None) -> None:
+        if self._alarm:
+            if self._alarm[0] == due:
+                return
+            self._alarm[1].cancel()
+        self._alarm = None
+        if due is not None and not self._closed:
+            seconds = 0 if self._timer_is_due() else max(clock.seconds_until(due), 0.001)
+            self._alarm = due, asyncio.get_running_loop().call_later(seconds, self._ring)
+
+    def _ring(self) -> None:
+        self._alarm = None
+        self.nudge()
