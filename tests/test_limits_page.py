@@ -40,7 +40,7 @@ def test_every_constant_that_is_named_as_a_limit_is_on_the_page():
         f"{module}.{constant}"
         for (_, module), source in SOURCES.items()
         if not module.startswith("games.")
-        for constant in re.findall(r"^(MAX_\w+|[A-Z_]+_LIMIT) =", source, re.M)
+        for constant in re.findall(r"^(MAX_\w+|[A-Z_]+_LIMIT) = (?!\w+\.declare)", source, re.M)
     }
     assert len(limits) > 30
     assert limits - {name for *_, name in ROWS} == set()

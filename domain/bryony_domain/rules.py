@@ -4,8 +4,9 @@ from bryony_domain.core.books import Books
 from bryony_domain.core.decision import RULES, Decision, Expected
 from bryony_domain.core.events import Event, Fact, decode, encode
 from bryony_domain.house import approvals, cage, day, founding, guests, limits, players, reversals, sign_in, tokens
+from bryony_domain.house.codes import DAY_NOT_CLOSED
 from bryony_domain.house.roles import require
-from bryony_domain.ledger.refusals import Invalid, Refusal
+from bryony_domain.ledger.codes import NOT_A_COMMAND
 from bryony_domain.tables import banks, betting, clocks, corrections, moves, pit, play, seating, settlement, timers
 from bryony_domain.tables.draws import Chance
 
@@ -26,11 +27,11 @@ def decide(
     """The events that a command leads to, with the books evolved past them. If it raises, the books are as they were."""
     rule = RULES.get(type(command))
     if rule is None:
-        raise Invalid("not_a_command", f"{type(command).__name__} is a consequence; nobody can ask for it.")
+        raise NOT_A_COMMAND(f"{type(command).__name__} is a consequence; nobody can ask for it.")
     decision = Decision(books, tokens.actor(books, actor), at, stream, chance, expected)
     require(decision.actor, rule.roles)
     if day.close_is_due(books, at) and not isinstance(command, day.DayClosed):
-        raise Refusal("day_not_closed", f"The day ended at {books.house.cut_off}; its close comes before all else.")
+        raise DAY_NOT_CLOSED(f"The day ended at {books.house.cut_off}; its close comes before all else.")
     mark = books.mark()
     try:
         rule.decide(decision, command)

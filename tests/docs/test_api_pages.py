@@ -1,15 +1,15 @@
 import re
 
 from bryony_service.web.api.app import operations
-from bryony_service.web.api.openapi.codes import CODES
+from bryony_service.web.api.openapi.codes import by_status
 from bryony_service.web.api.operations import HOUSE_PREFIX
 from tests.contract import document
 from tests.docs.examples import ROOT, pages
-from tests.error_codes import in_the_source
 
 
-def pairs(statuses_by_code):
-    return {(code, status) for code, statuses in statuses_by_code.items() for status in statuses}
+def declared():
+    operations()
+    return {(code, status) for status, codes in by_status().items() for code in codes}
 
 
 def test_the_page_of_errors_has_every_code_in_the_source_with_its_status_and_no_other():
@@ -21,12 +21,11 @@ def test_the_page_of_errors_has_every_code_in_the_source_with_its_status_and_no_
         for status in statuses.split(",")
     }
     assert ("insufficient_funds", 409) in listed
-    assert listed == pairs(in_the_source())
+    assert listed == declared()
 
 
 def test_the_schema_has_every_code_in_the_source_with_its_status_and_no_other():
-    assert {(code, status) for status, codes in CODES.items() for code in codes} == pairs(in_the_source())
-    assert document()["components"]["schemas"]["ErrorCode"]["enum"] == sorted(in_the_source())
+    assert document()["components"]["schemas"]["ErrorCode"]["enum"] == sorted({code for code, _ in declared()})
 
 
 def test_the_map_of_routes_leaves_no_resource_out():

@@ -19,7 +19,8 @@ from bryony_domain.house.founding import RULES_VERSION, HouseOpened
 from bryony_domain.house.players import Player
 from bryony_domain.house.roles import TIMER, Actor
 from bryony_domain.ledger import accounts
-from bryony_domain.ledger.refusals import Invalid, Rejection
+from bryony_domain.ledger.codes import NOT_A_COMMAND, UNKNOWN_VERSION
+from bryony_domain.ledger.refusals import Rejection
 from bryony_domain.tables.clocks import ClockStarted, ClockStopped
 from bryony_domain.tables.correction_events import PrisonersFreed, RoundCorrected, RoundResettled, restate
 from bryony_domain.tables.corrections import free_prisoners, play_again, without_prisoners
@@ -138,14 +139,14 @@ class RoundReplay:
             self._seat(first.stream, command)
             RULES[type(command)].decide(decision, command)
         else:
-            raise Invalid("not_a_command", "Nothing before it leads to it.")
+            raise NOT_A_COMMAND("Nothing before it leads to it.")
         return [event for event in decision.events if event.round == self.round]
 
     def _open(self, decision: Decision, first: Event[Fact], opened: RoundOpened) -> None:
         if self.books.rounds:
-            raise Invalid("not_a_command", "The round is open already.")
+            raise NOT_A_COMMAND("The round is open already.")
         if opened.draws != DRAWS_VERSION:
-            raise Invalid("unknown_version", f"This release knows version {DRAWS_VERSION} of the draws.")
+            raise UNKNOWN_VERSION(f"This release knows version {DRAWS_VERSION} of the draws.")
         founding = HouseOpened("", RULES_VERSION, day=self._day)
         founding.evolve(self.books, replace(first, stream=HOUSE, data=founding))
         self.books.put(Table(first.stream, opened.game, "", opened.chance, opened.options, first.position))

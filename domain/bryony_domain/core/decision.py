@@ -7,7 +7,10 @@ from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.roles import Actor
 from bryony_domain.ledger.accounts import CAGE, MAX_BALANCE, Transfer
-from bryony_domain.ledger.refusals import Refusal
+from bryony_domain.ledger.codes import INSUFFICIENT_FUNDS
+from bryony_domain.ledger.refusals import Refusal, Rejection
+
+BALANCE_LIMIT = Refusal.declare("balance_limit", "The house cannot hold so much coin.")
 
 if TYPE_CHECKING:
     from bryony_domain.tables.draws import Chance
@@ -63,8 +66,8 @@ class Decision:
         self.events.append(event)
 
 
-def insufficient_funds(transfer: Transfer, held: int) -> Refusal:
-    return Refusal("insufficient_funds", f"This needs {transfer.amount} from {transfer.source}, which holds {held}.")
+def insufficient_funds(transfer: Transfer, held: int) -> Rejection:
+    return INSUFFICIENT_FUNDS(f"This needs {transfer.amount} from {transfer.source}, which holds {held}.")
 
 
 def _refuse_overdraft(transfer: Transfer, left: int) -> None:
@@ -72,8 +75,7 @@ def _refuse_overdraft(transfer: Transfer, left: int) -> None:
         raise insufficient_funds(transfer, left + transfer.amount)
     # The cage is the other side of every coin, so bounding it bounds every balance.
     if left < -MAX_BALANCE:
-        raise Refusal(
-            "balance_limit",
+        raise BALANCE_LIMIT(
             f"A house holds at most {MAX_BALANCE} coins; it has room for {MAX_BALANCE + left + transfer.amount} more.",
         )
 

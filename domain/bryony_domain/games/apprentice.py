@@ -15,6 +15,9 @@ from bryony_domain.games.contract import Awaited, Game, Move, Pot, Seat, Shuffle
 from bryony_domain.games.options import PotOptions
 from bryony_domain.ledger.refusals import Invalid
 
+NOT_ON_TABLE = Invalid.declare("not_on_table", "`takes` are not on the table.")
+WRONG_SUM = Invalid.declare("wrong_sum", "`takes` do not add up to the card.")
+
 FACE_UP, HAND = 4, 3
 PRIME = (7, 5, 1)
 TARGET = 11
@@ -178,9 +181,9 @@ class Apprentice(Game[PotOptions, State]):
         state.pack.require_held(seat, (move.card,))
         if isinstance(move, Capture):
             if not includes(state.table, move.takes):
-                raise Invalid("not_on_table", "`takes` must be different cards of the view's `state.table`.")
+                raise NOT_ON_TABLE("`takes` must be different cards of the view's `state.table`.")
             if sum([VALUE[card] for card in move.takes]) != VALUE[move.card]:
-                raise Invalid("wrong_sum", "The values in `takes` must add up to the value of `card`.")
+                raise WRONG_SUM("The values in `takes` must add up to the value of `card`.")
 
     def play(self, state: State, seat: Seat, move: Move, tell: Tell) -> State:
         assert isinstance(move, Capture | DropCard)

@@ -19,7 +19,10 @@ from bryony_domain.games import (
     yarock,
 )
 from bryony_domain.games.contract import Game
+from bryony_domain.ledger.codes import UNKNOWN_VERSION
 from bryony_domain.ledger.refusals import Invalid
+
+UNKNOWN_GAME = Invalid.declare("unknown_game", "`GET /v1/games` does not list it.")
 
 AnyGame = Game[Any, Any]
 
@@ -49,9 +52,9 @@ _BY_VERSION = {(game.id, game.version): game for game in EDITIONS}
 
 def find_game(id: str, version: int | None = None) -> AnyGame:
     if id not in GAMES:
-        raise Invalid("unknown_game", f"`game` must be one of: {', '.join(GAMES)}.")
+        raise UNKNOWN_GAME(f"`game` must be one of: {', '.join(GAMES)}.")
     if version is None:
         return GAMES[id]
     if (id, version) not in _BY_VERSION:
-        raise Invalid("unknown_version", f"This release does not know version {version} of {id}.")
+        raise UNKNOWN_VERSION(f"This release does not know version {version} of {id}.")
     return _BY_VERSION[id, version]

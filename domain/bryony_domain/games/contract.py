@@ -12,9 +12,10 @@ from msgspec import Struct
 
 from bryony_domain.core.events import Fact
 from bryony_domain.games.cards.decks import Deck
+from bryony_domain.games.codes import ILLEGAL_MOVE
 from bryony_domain.games.options import BetOptions, Options, StakeOptions
 from bryony_domain.ledger.accounts import Amount
-from bryony_domain.ledger.refusals import Invalid
+from bryony_domain.ledger.refusals import Rejection
 
 Seat = int
 
@@ -60,8 +61,8 @@ class Back(Move, frozen=True, tag="back"):
     event = "came_back"
 
 
-def illegal_move() -> Invalid:
-    return Invalid("illegal_move", "That is not a legal move now. The table's `moves` lists those that are.")
+def illegal_move() -> Rejection:
+    return ILLEGAL_MOVE("That is not a legal move now. The table's `moves` lists those that are.")
 
 
 # What a game tells

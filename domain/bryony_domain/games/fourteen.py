@@ -8,10 +8,14 @@ from msgspec.structs import replace
 from bryony_domain.games.cards.decks import KRUTH, Cards
 from bryony_domain.games.cards.discarding import DiscardCard, DrawCard
 from bryony_domain.games.cards.pack import Pack
+from bryony_domain.games.codes import NOTHING_TO_DRAW
 from bryony_domain.games.contract import Awaited, Bet, Game, Move, Pot, Seat, Shuffle, Start, Tell, Turn
 from bryony_domain.games.options import BetOptions, Rake, raked
 from bryony_domain.ledger.accounts import AmountOrZero
 from bryony_domain.ledger.refusals import Invalid
+
+LAST_CARD = Invalid.declare("last_card", "A player keeps at least one card.")
+TOO_EARLY_TO_CALL = Invalid.declare("too_early_to_call", "A player calls from their second turn on.")
 
 TARGET = 14
 TURNS_EACH = 20
@@ -115,11 +119,11 @@ class Fourteen(Game[FourteenOptions, State]):
         if isinstance(move, DiscardCard):
             state.pack.require_held(seat, (move.card,))
             if len(state.pack.hands[seat]) == 1:
-                raise Invalid("last_card", "You must keep at least one card.")
+                raise LAST_CARD("You must keep at least one card.")
         elif isinstance(move, DrawCard) and not state.pack.can_draw:
-            raise Invalid("nothing_to_draw", "There is no stock, and there are no discards to make one of.")
+            raise NOTHING_TO_DRAW("There is no stock, and there are no discards to make one of.")
         elif isinstance(move, CallShowdown) and state.turn == 1:
-            raise Invalid("too_early_to_call", "You can call from your second turn on. For now, draw or discard.")
+            raise TOO_EARLY_TO_CALL("You can call from your second turn on. For now, draw or discard.")
 
     def hides(self, state: State, move: Move) -> bool:
         return isinstance(move, DiscardCard)

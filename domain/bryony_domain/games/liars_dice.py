@@ -7,10 +7,15 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from bryony_domain.core.events import Fact, fact
+from bryony_domain.games.codes import BID_TOO_LOW
 from bryony_domain.games.contract import DIE, Awaited, Game, Move, Pot, Seat, Start, Tell, Throw, Turn
 from bryony_domain.games.options import PotOptions
 from bryony_domain.ledger.pot import clockwise
 from bryony_domain.ledger.refusals import Invalid, Refusal
+
+BID_TOO_HIGH = Invalid.declare("bid_too_high", "The bid names more dice than are in play.")
+NOTHING_TO_CHALLENGE = Refusal.declare("nothing_to_challenge", "Nobody has bid.")
+WRONG_FACE = Invalid.declare("wrong_face", "The bid names another face than the hand's.")
 
 DICE_EACH = 5
 MOST_PLAYERS = 8
@@ -136,16 +141,16 @@ class LiarsDice(Game[LiarsDiceOptions, State]):
     def check(self, state: State, seat: Seat, move: Move) -> None:
         if not isinstance(move, DiceBid):
             if not state.bids:
-                raise Refusal("nothing_to_challenge", "Nobody has bid in this hand. Open it with a `bid`.")
+                raise NOTHING_TO_CHALLENGE("Nobody has bid in this hand. Open it with a `bid`.")
             return
         if move.quantity > state.in_play:
-            raise Invalid("bid_too_high", f"`quantity` can be at most {state.in_play}, the dice in play.")
+            raise BID_TOO_HIGH(f"`quantity` can be at most {state.in_play}, the dice in play.")
         if state.bids:
             last = state.bids[-1]
             if move.face != last.face:
-                raise Invalid("wrong_face", f"This hand is bid in one `face`, which is {last.face}.")
+                raise WRONG_FACE(f"This hand is bid in one `face`, which is {last.face}.")
             if move.quantity <= last.quantity:
-                raise Invalid("bid_too_low", f"Bid a `quantity` above {last.quantity}, or challenge.")
+                raise BID_TOO_LOW(f"Bid a `quantity` above {last.quantity}, or challenge.")
 
     def play(self, state: State, seat: Seat, move: Move, tell: Tell) -> State:
         if isinstance(move, DiceBid):

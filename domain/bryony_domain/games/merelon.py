@@ -11,6 +11,16 @@ from bryony_domain.games.contract import Awaited, Game, Move, Pot, Seat, Start, 
 from bryony_domain.games.options import PotOptions
 from bryony_domain.ledger.refusals import Invalid, Refusal
 
+ALL_MEN_PLACED = Refusal.declare("all_men_placed", "No man is left in hand to place.")
+MAN_IN_MILL = Invalid.declare("man_in_mill", "A man in a mill cannot be removed while another can.")
+NO_ENEMY_MAN = Invalid.declare("no_enemy_man", "No enemy man stands there.")
+MUST_PLACE = Refusal.declare("must_place", "Men are placed while there are any in hand.")
+MUST_REMOVE = Refusal.declare("must_remove", "After a mill, a man must be removed.")
+NO_MILL = Refusal.declare("no_mill", "A man is removed only after a mill.")
+NOT_ADJACENT = Invalid.declare("not_adjacent", "No line joins the two points.")
+NOT_YOUR_MAN = Invalid.declare("not_your_man", "That man is not the player's.")
+POINT_TAKEN = Invalid.declare("point_taken", "A man stands on that point.")
+
 Point = Literal[
     "a7", "d7", "g7",
     "b6", "d6", "f6",
@@ -152,26 +162,24 @@ class Merelon(Game[MerelonOptions, State]):
             return
         if state.removing:
             if not isinstance(move, RemoveMan):
-                raise Refusal("must_remove", "You have closed a mill: `remove` an enemy man.")
+                raise MUST_REMOVE("You have closed a mill: `remove` an enemy man.")
             if move.at not in (removable := _removable(enemy.men)):
-                code = "man_in_mill" if move.at in enemy.men else "no_enemy_man"
-                raise Invalid(code, f"`at` must be one of: {', '.join(removable)}.")
+                code = MAN_IN_MILL if move.at in enemy.men else NO_ENEMY_MAN
+                raise code(f"`at` must be one of: {', '.join(removable)}.")
             return
         if not isinstance(move, PlaceMan | MoveMan):
-            raise Refusal("no_mill", "A man can be removed only after closing a mill.")
+            raise NO_MILL("A man can be removed only after closing a mill.")
         if isinstance(move, PlaceMan) and not mover.in_hand:
-            raise Refusal("all_men_placed", "You have no man left to place: `move` one.")
+            raise ALL_MEN_PLACED("You have no man left to place: `move` one.")
         if isinstance(move, MoveMan):
             if mover.in_hand:
-                raise Refusal("must_place", f"`place` the men in your hand first; you have {mover.in_hand}.")
+                raise MUST_PLACE(f"`place` the men in your hand first; you have {mover.in_hand}.")
             if move.source not in mover.men:
-                raise Invalid("not_your_man", f"`from` must be one of: {', '.join(_in_order(mover.men))}.")
+                raise NOT_YOUR_MAN(f"`from` must be one of: {', '.join(_in_order(mover.men))}.")
             if mover.strength > FLYING and move.to not in NEIGHBOURS[move.source]:
-                raise Invalid(
-                    "not_adjacent", f"The points next to {move.source} are: {', '.join(NEIGHBOURS[move.source])}."
-                )
+                raise NOT_ADJACENT(f"The points next to {move.source} are: {', '.join(NEIGHBOURS[move.source])}.")
         if move.to in mover.men or move.to in enemy.men:
-            raise Invalid("point_taken", f"`to` must be an empty point, and a man stands on {move.to}.")
+            raise POINT_TAKEN(f"`to` must be an empty point, and a man stands on {move.to}.")
 
     def play(self, state: State, seat: Seat, move: Move, tell: Tell) -> State:
         mover, enemy = state.mover, state.enemy

@@ -15,6 +15,8 @@ from bryony_domain.games.contract import Awaited, Game, Move, Pot, Seat, Shuffle
 from bryony_domain.games.options import PotOptions
 from bryony_domain.ledger.refusals import Invalid
 
+NOT_A_SET = Invalid.declare("not_a_set", "The cards are not of one mood.")
+
 THREE_DECKS = KRUTH.lowest_first(KRUTH.ids * 3)
 CARDS_OF_A_MOOD = 12
 HIGHEST_LIMIT = 20
@@ -114,7 +116,7 @@ class PlainsPileUp(Game[PileUpOptions, State]):
             return move
         cards = KRUTH.tidy(move.cards)
         if KRUTH.rank[cards[0]] != KRUTH.rank[cards[-1]]:
-            raise Invalid("not_a_set", "`cards` must all be of one mood.")
+            raise NOT_A_SET("`cards` must all be of one mood.")
         return DiscardSet(cards)
 
     def start(self, options: PileUpOptions, start: Start) -> State:

@@ -10,9 +10,10 @@ from bryony_domain.games.cards.decks import MINOR_ARCANA, Cards
 from bryony_domain.games.cards.pack import Pack, left_of
 from bryony_domain.games.cards.trick_game import TrickGame, TrickState
 from bryony_domain.games.cards.tricks import Trick, TrickRules, Tricks, TrickTaken, TrickTaker, takers
+from bryony_domain.games.codes import MUST_FOLLOW_SUIT
 from bryony_domain.games.contract import Awaited, Move, Seat, Shuffle, Start, Tell, Turn
 from bryony_domain.games.options import PotOptions
-from bryony_domain.ledger.refusals import Invalid
+from bryony_domain.ledger.refusals import Rejection
 
 HAND = 14
 TRICKS_TO_WIN = 7
@@ -31,9 +32,8 @@ class Weaknesses(TrickRules):
             return hand
         return tuple([card for card in hand if SUIT[card] == SUIT[led] or trumps(card, led)])
 
-    def refusal(self, hand: Cards, led: str) -> Invalid:
-        return Invalid(
-            "must_follow_suit",
+    def refusal(self, hand: Cards, led: str) -> Rejection:
+        return MUST_FOLLOW_SUIT(
             f"You must follow the suit led, which is {SUIT[led]}, "
             f"or trump with {FALLS_TO[SUIT[led]]} of rank {RANK[led]} or more.",
         )

@@ -14,6 +14,8 @@ from bryony_domain.games.options import BetOptions
 from bryony_domain.ledger.accounts import Amount
 from bryony_domain.ledger.refusals import Invalid
 
+NO_SUCH_BET = Invalid.declare("no_such_bet", "The player has no such bet waiting for a choice after zero.")
+
 WHEEL = Die("wheel", mat.POCKETS)
 
 
@@ -138,7 +140,7 @@ class Roulette(Game[RouletteOptions, State]):
     def check(self, state: State, seat: Seat, move: Move) -> None:
         if move not in self.moves(state, seat):
             kinds = ", ".join(wager.kind for wager in state.undecided if wager.seat == seat)
-            raise Invalid("no_such_bet", f"`kind` must be one of your bets that wait for a choice: {kinds}.")
+            raise NO_SUCH_BET(f"`kind` must be one of your bets that wait for a choice: {kinds}.")
 
     def play(self, state: State, seat: Seat, move: Move, tell: Tell) -> State:
         assert isinstance(move, Reclaim | Imprison)

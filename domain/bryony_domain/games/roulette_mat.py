@@ -4,6 +4,9 @@ import unicodedata
 
 from bryony_domain.ledger.refusals import Invalid
 
+NOT_ON_THE_MAT = Invalid.declare("not_on_the_mat", "The `numbers` are not one spot on the mat.")
+UNKNOWN_BET = Invalid.declare("unknown_bet", "There is no such `kind` of bet.")
+
 POCKETS = tuple(range(37))
 RED = (1, 3, 5, 7, 9, 12, 14, 16, 18, 19, 21, 23, 25, 27, 30, 32, 34, 36)
 
@@ -82,7 +85,7 @@ _KINDS = {_plain(name): kind for kind, others in ALSO_CALLED.items() for name in
 def kind_called(name: str) -> str:
     kind = _KINDS.get(_plain(name))
     if kind is None:
-        raise Invalid("unknown_bet", f"`kind` must be one of these, or its French name: {', '.join(ODDS)}.")
+        raise UNKNOWN_BET(f"`kind` must be one of these, or its French name: {', '.join(ODDS)}.")
     return kind
 
 
@@ -90,5 +93,5 @@ def spot(name: str, numbers: tuple[int, ...]) -> tuple[str, tuple[int, ...]]:
     kind, numbers = kind_called(name), tuple(sorted(numbers))
     if (kind, numbers) not in SPOTS:
         wanted = f"must be {_SHAPES[kind]}" if kind in INSIDE else "must be left out"
-        raise Invalid("not_on_the_mat", f"For a bet on {kind}, `numbers` {wanted}.")
+        raise NOT_ON_THE_MAT(f"For a bet on {kind}, `numbers` {wanted}.")
     return kind, numbers

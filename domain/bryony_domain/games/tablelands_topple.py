@@ -10,9 +10,14 @@ from bryony_domain.core.events import Fact, fact
 from bryony_domain.games.cards.decks import KRUTH, Cards
 from bryony_domain.games.cards.discarding import DiscardCard, DrawCard, PassTurn
 from bryony_domain.games.cards.pack import Pack
+from bryony_domain.games.codes import NOTHING_TO_DRAW
 from bryony_domain.games.contract import Awaited, Game, Move, Pot, Seat, Shuffle, Start, Tell, Turn
 from bryony_domain.games.options import PotOptions
 from bryony_domain.ledger.refusals import Invalid
+
+CARD_DOES_NOT_FIT = Invalid.declare("card_does_not_fit", "That card cannot be discarded now.")
+MUST_DISCARD = Invalid.declare("must_discard", "The player holds a card that fits.")
+MUST_DRAW = Invalid.declare("must_draw", "There is a card to draw.")
 
 # The ante is always the top card's mood less the lowest mood yet on top, so Life less Death bounds it with no clamp.
 HIGHEST_ANTE = 5
@@ -119,13 +124,13 @@ class TablelandsTopple(Game[ToppleOptions, State]):
         if isinstance(move, DiscardCard):
             state.pack.require_held(seat, (move.card,))
             if not _fits(move.card, state):
-                raise Invalid("card_does_not_fit", "A discard must have the top card's mood or its element.")
+                raise CARD_DOES_NOT_FIT("A discard must have the top card's mood or its element.")
         elif any(_fits(card, state) for card in state.pack.hands[seat]):
-            raise Invalid("must_discard", "Only a player with no card that fits may draw or pass.")
+            raise MUST_DISCARD("Only a player with no card that fits may draw or pass.")
         elif isinstance(move, DrawCard) and not state.pack.can_draw:
-            raise Invalid("nothing_to_draw", "There is no stock, and nothing under the top card. You can only pass.")
+            raise NOTHING_TO_DRAW("There is no stock, and nothing under the top card. You can only pass.")
         elif isinstance(move, PassTurn) and state.pack.can_draw:
-            raise Invalid("must_draw", "You may pass only when there is nothing to draw.")
+            raise MUST_DRAW("You may pass only when there is nothing to draw.")
 
     def play(self, state: State, seat: Seat, move: Move, tell: Tell) -> State:
         turns = state.turns + 1

@@ -11,9 +11,13 @@ from bryony_domain.core.events import Fact, fact
 from bryony_domain.games.cards.decks import TAROKI, TRUMPS, Card, CardId, Cards
 from bryony_domain.games.cards.pack import Pack, TurnedUp, includes, next_deal
 from bryony_domain.games.cards.tricks import PlayCard, Trick, TrickRules, Tricks, TrickTaken, with_most
+from bryony_domain.games.codes import BID_TOO_LOW, ILLEGAL_MOVE
 from bryony_domain.games.contract import Awaited, Game, Move, Pot, Seat, Shuffle, Start, Tell, Turn
 from bryony_domain.games.options import PotOptions
 from bryony_domain.ledger.refusals import Invalid
+
+DEALER_MUST_BID = Invalid.declare("dealer_must_bid", "The dealer cannot pass last.")
+NOT_IN_WIDOW = Invalid.declare("not_in_widow", "The cards are not the widow's.")
 
 Call = Literal["consolation", "game"]
 Stage = Literal["dealing", "bidding", "swapping", "playing", "over"]
@@ -171,21 +175,19 @@ class Taroki(Game[PotOptions, State]):
         match state.stage, move:
             case "bidding", NoBid():
                 if move not in _bids(state, seat):
-                    raise Invalid("dealer_must_bid", "Nobody else has bid, so the dealer must bid consolation or game.")
+                    raise DEALER_MUST_BID("Nobody else has bid, so the dealer must bid consolation or game.")
             case "bidding", TarokiBid():
                 if move not in _bids(state, seat):
-                    raise Invalid(
-                        "bid_too_low", "A bid must outrank all before it, and only game outranks consolation."
-                    )
+                    raise BID_TOO_LOW("A bid must outrank all before it, and only game outranks consolation.")
             case "swapping", WidowSwap():
                 state.pack.require_held(seat, move.gives)
                 if not includes(state.widow, move.takes):
-                    raise Invalid("not_in_widow", "`takes` must be three different cards of the view's `state.widow`.")
+                    raise NOT_IN_WIDOW("`takes` must be three different cards of the view's `state.widow`.")
             case "playing", PlayCard():
                 state.tricks.check(state.pack, move)
             case _:
                 due = {"bidding": "`no_bid` or `bid`", "swapping": "`swap`", "playing": "`play`"}[state.stage]
-                raise Invalid("illegal_move", f"At this stage of the hand the move's `type` must be {due}.")
+                raise ILLEGAL_MOVE(f"At this stage of the hand the move's `type` must be {due}.")
 
     def hides(self, state: State, move: Move) -> bool:
         return isinstance(move, WidowSwap)

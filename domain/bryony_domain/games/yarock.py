@@ -9,17 +9,19 @@ from bryony_domain.games.cards.trick_game import TrickGame, TrickState
 from bryony_domain.games.cards.tricks import Trick, TrickRules, Tricks, TrickTaken, TrickTaker, takers, with_most
 from bryony_domain.games.contract import Awaited, Seat, Shuffle, Start, Tell, Turn
 from bryony_domain.games.options import PotOptions
-from bryony_domain.ledger.refusals import Invalid
+from bryony_domain.ledger.refusals import Invalid, Rejection
+
+MUST_TRUMP = Invalid.declare("must_trump", "The player holds a trump that must be played.")
 
 
 class MustTrump(TrickRules):
     def answers(self, hand: Cards, led: str) -> Cards:
         return self.of_suit(hand, AVARINE.suit[led]) or self.of_suit(hand, TRUMPS) or hand
 
-    def refusal(self, hand: Cards, led: str) -> Invalid:
+    def refusal(self, hand: Cards, led: str) -> Rejection:
         if self.of_suit(hand, AVARINE.suit[led]):
             return super().refusal(hand, led)
-        return Invalid("must_trump", "A player who cannot follow suit must play a trump.")
+        return MUST_TRUMP("A player who cannot follow suit must play a trump.")
 
 
 RULES = MustTrump(AVARINE)

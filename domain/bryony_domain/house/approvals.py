@@ -12,7 +12,13 @@ from bryony_domain.house import tokens
 from bryony_domain.house.controls import change_controls, controls
 from bryony_domain.house.roles import CASHIERS, MANAGERS, OPERATOR, OWNERS, TIMER, require
 from bryony_domain.ledger.accounts import AmountOrZero
-from bryony_domain.ledger.refusals import Invalid, NotFound, Refusal
+from bryony_domain.ledger.codes import NOT_A_COMMAND
+from bryony_domain.ledger.refusals import NotFound, Refusal
+
+APPROVAL_NOT_FOUND = NotFound.declare("approval_not_found", "There is no such approval.")
+OWN_REQUEST = Refusal.declare("own_request", "Someone else must approve it.")
+REQUESTER_REVOKED = Refusal.declare("requester_revoked", "The token that asked has been revoked.")
+TOO_MANY_APPROVALS = Refusal.declare("too_many_approvals", "Too many requests wait for approval.")
 
 MAX_WAITING = 1000
 
@@ -63,7 +69,7 @@ def approval_id(position: int) -> str:
 def find_approval(books: Books, id: str) -> Approval:
     approval = books.get(Approval, id)
     if approval is None:
-        raise NotFound("approval_not_found", f"No request {id} is waiting. It may have been answered already.")
+        raise APPROVAL_NOT_FOUND(f"No request {id} is waiting. It may have been answered already.")
     return approval
 
 
@@ -75,7 +81,7 @@ def held_back(decision: Decision, asked: Fact, amount: int, round: str | None = 
     if threshold is None or amount <= threshold:
         return False
     if len(decision.books.every(Approval)) >= MAX_WAITING:
-        raise Refusal("too_many_approvals", f"{MAX_WAITING} requests are waiting; approve or decline some first.")
+        raise TOO_MANY_APPROVALS(f"{MAX_WAITING} requests are waiting; approve or decline some first.")
     decision.emit(ApprovalRequested(asked.event_type, msgspec.to_builtins(asked), amount, round))
     return True
 
@@ -90,12 +96,12 @@ def _asked(decision: Decision, request: ApprovalRequested) -> Fact:
     """The command in a request, if the actor could have given it."""
     kind = EVENT_TYPES.get(request.type)
     if kind not in RULES or kind in (ApprovalRequested, ApprovalGranted):
-        raise Invalid("not_a_command", f"Nobody can ask for approval of {request.type[:80]}.")
+        raise NOT_A_COMMAND(f"Nobody can ask for approval of {request.type[:80]}.")
     require(decision.actor, RULES[kind].roles, f"ask for or approve {request.type}")
     try:
         asked: Fact = msgspec.convert(request.data, kind)
     except msgspec.ValidationError as error:
-        raise Invalid("not_a_command", f"That is not the `data` of {request.type}: {error}") from None
+        raise NOT_A_COMMAND(f"That is not the `data` of {request.type}: {error}") from None
     return asked
 
 
@@ -127,10 +133,10 @@ class ApprovalDeclined(_Answered, frozen=True):
 def grant(decision: Decision, granted: ApprovalGranted) -> None:
     approval = find_approval(decision.books, granted.approval)
     if approval.requested_by == decision.actor.id:
-        raise Refusal("own_request", "You asked for this, so another member of staff must approve it.")
+        raise OWN_REQUEST("You asked for this, so another member of staff must approve it.")
     asker = decision.books.get(tokens.Token, approval.requested_by)
     if asker is None or asker.revoked:
-        raise Refusal("requester_revoked", "The token that asked for this has been revoked. Decline it, and ask anew.")
+        raise REQUESTER_REVOKED("The token that asked for this has been revoked. Decline it, and ask anew.")
     decision.stream, decision.approved = approval.stream, True
     decision.emit(ApprovalGranted(approval.id, approval.requested_by))
     _carry_out(decision, approval.request)

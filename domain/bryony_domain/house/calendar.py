@@ -12,6 +12,9 @@ from msgspec import Meta
 from bryony_domain.core.times import later, stamp
 from bryony_domain.ledger.refusals import Invalid
 
+IMPOSSIBLE_CUT_OFF = Invalid.declare("impossible_cut_off", "No time zone gives that cut-off.")
+IMPOSSIBLE_DAY = Invalid.declare("impossible_day", "No time zone gives that day.")
+
 CUT_OFF_HOUR = 6
 MAX_PARTS = 99
 # A change of the clocks adds an hour or two. A country that crosses the date line lives a whole day twice.
@@ -43,7 +46,7 @@ def label_after(label: str, today: str) -> str:
 
 def require_date(today: str, at: str) -> None:
     if today not in [later(at, days * 86_400)[:10] for days in range(-2, 3)]:
-        raise Invalid("impossible_day", f"No time zone has the gaming day {today[:40]!r} at {at}.")
+        raise IMPOSSIBLE_DAY(f"No time zone has the gaming day {today[:40]!r} at {at}.")
 
 
 def require_cut_off(cut_off: str, at: str) -> None:
@@ -52,4 +55,4 @@ def require_cut_off(cut_off: str, at: str) -> None:
     except (ValueError, OverflowError):
         well_written = False
     if not well_written or not at < cut_off <= later(at, LONGEST_DAY_HOURS * 3600):
-        raise Invalid("impossible_cut_off", f"A cut-off is a time in UTC within {LONGEST_DAY_HOURS} hours after {at}.")
+        raise IMPOSSIBLE_CUT_OFF(f"A cut-off is a time in UTC within {LONGEST_DAY_HOURS} hours after {at}.")

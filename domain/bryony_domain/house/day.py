@@ -9,11 +9,18 @@ from bryony_domain.core.books import BALANCE, HOUSE, Books, Record, record
 from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.calendar import MAX_PARTS, label_after, part_of, require_cut_off, require_date
+from bryony_domain.house.codes import NOT_DUE
 from bryony_domain.house.roles import CASHIERS, MANAGERS, TIMER
 from bryony_domain.house.totals import OPEN, DayTotals
 from bryony_domain.ledger.accounts import CAGE, MAX_BALANCE, VAULT, bank, rake, stakes
 from bryony_domain.ledger.refusals import NotFound, Refusal
 from bryony_domain.tables.table import Table
+
+DAY_NOT_FOUND = NotFound.declare("day_not_found", "There is no such day.")
+DAY_OPEN = Refusal.declare("day_open", "Cash is counted after the close.")
+TOO_MANY_CLOSES = Refusal.declare("too_many_closes", "The date has been closed too many times.")
+TOO_MANY_COUNTS = Refusal.declare("too_many_counts", "The day's cash has been counted too many times.")
+WRONG_DAY = Refusal.declare("wrong_day", "That is not the open gaming day.")
 
 MAX_COUNTS = 20
 
@@ -151,12 +158,12 @@ def close(decision: Decision, closed: DayClosed) -> None:
     books = decision.books
     house = books.house
     if closed.day not in (None, house.day):
-        raise Refusal("wrong_day", f"The open `day` is {house.day}.")
+        raise WRONG_DAY(f"The open `day` is {house.day}.")
     if not close_is_due(books, decision.at):
         if decision.actor.id == TIMER:
-            raise Refusal("not_due", f"The day runs until {house.cut_off}.")
+            raise NOT_DUE(f"The day runs until {house.cut_off}.")
         if part_of(house.day) >= MAX_PARTS:
-            raise Refusal("too_many_closes", f"A date has at most {MAX_PARTS} parts; this one ends at {house.cut_off}.")
+            raise TOO_MANY_CLOSES(f"A date has at most {MAX_PARTS} parts; this one ends at {house.cut_off}.")
     today = closed.next_day[:10]
     require_date(today, decision.at)
     require_cut_off(closed.next_cut_off, decision.at)
@@ -168,15 +175,15 @@ def close(decision: Decision, closed: DayClosed) -> None:
 @command(CashCounted, by=CASHIERS)
 def count_cash(decision: Decision, counted: CashCounted) -> None:
     if counted.day == decision.books.house.day:
-        raise Refusal("day_open", f"Close {counted.day} first: the count is held against its closing cash.")
+        raise DAY_OPEN(f"Close {counted.day} first: the count is held against its closing cash.")
     day = find_closed_day(decision.books, counted.day)
     if len(day.counts) >= MAX_COUNTS:
-        raise Refusal("too_many_counts", f"The cash of one day is counted at most {MAX_COUNTS} times.")
+        raise TOO_MANY_COUNTS(f"The cash of one day is counted at most {MAX_COUNTS} times.")
     decision.emit(replace(counted, difference=counted.amount - day.figures.closing_cash), stream=HOUSE)
 
 
 def find_closed_day(books: Books, label: str) -> ClosedDay:
     day = books.get(ClosedDay, label)
     if day is None:
-        raise NotFound("day_not_found", f"There is no gaming day {label}. The open one is {books.house.day}.")
+        raise DAY_NOT_FOUND(f"There is no gaming day {label}. The open one is {books.house.day}.")
     return day

@@ -9,7 +9,10 @@ from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.calendar import CUT_OFF_HOUR, Hour, ZoneName, require_cut_off, require_date, utc_day
 from bryony_domain.house.roles import MANAGERS, OPERATOR
-from bryony_domain.ledger.refusals import Invalid, Refusal
+from bryony_domain.ledger.codes import UNKNOWN_VERSION
+from bryony_domain.ledger.refusals import Refusal
+
+HOUSE_EXISTS = Refusal.declare("house_exists", "A house has that name already.")
 
 RULES_VERSION = 1
 """The version of the rules outside the games."""
@@ -71,9 +74,9 @@ class CutOffChanged(Fact, frozen=True):
 @command(HouseOpened, by={OPERATOR})
 def open_house(decision: Decision, opened: HouseOpened) -> None:
     if decision.books.position:
-        raise Refusal("house_exists", "This house is open already.")
+        raise HOUSE_EXISTS("This house is open already.")
     if opened.rules != RULES_VERSION:
-        raise Invalid("unknown_version", f"This release knows version {RULES_VERSION} of the house's rules.")
+        raise UNKNOWN_VERSION(f"This release knows version {RULES_VERSION} of the house's rules.")
     if opened.time_zone == "UTC" and not opened.cut_off:
         day, cut_off = utc_day(decision.at, opened.cut_off_hour)
         opened = replace(opened, day=day, cut_off=cut_off)

@@ -11,7 +11,7 @@ from bryony_domain.house.players import Player, at_stake, find_player
 from bryony_domain.house.roles import MANAGERS
 from bryony_domain.house.totals import CountedFact
 from bryony_domain.ledger.accounts import VAULT, Amount, AmountOrZero, Transfer, purse
-from bryony_domain.ledger.refusals import Refusal
+from bryony_domain.ledger.codes import INSUFFICIENT_FUNDS
 
 
 @record("erased")
@@ -59,9 +59,7 @@ def top_up(decision: Decision, asked: GuestsToppedUp) -> None:
     gives, takes = top_up_differences(books, asked, decision.at)
     given, taken_back = sum(gives.values()), sum(takes.values())
     if given - taken_back > (vault := books.balance(VAULT)):
-        raise Refusal(
-            "insufficient_funds", f"This needs {given - taken_back} from the vault, which holds {vault}. Fund it first."
-        )
+        raise INSUFFICIENT_FUNDS(f"This needs {given - taken_back} from the vault, which holds {vault}. Fund it first.")
     if held_back(decision, GuestsToppedUp(asked.amount, asked.reset), max((gives | takes).values(), default=0)):
         return
     decision.emit(GuestsToppedUp(asked.amount, asked.reset, len(gives) + len(takes), given, taken_back), stream=HOUSE)

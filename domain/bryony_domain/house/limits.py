@@ -14,6 +14,14 @@ from bryony_domain.house.roles import CASHIERS, MANAGERS, PLAYERS, require, requ
 from bryony_domain.ledger.accounts import AmountOrZero
 from bryony_domain.ledger.refusals import Refusal
 
+ALREADY_BARRED = Refusal.declare("already_barred", "The player is barred already.")
+BUY_IN_LIMIT = Refusal.declare("buy_in_limit", "It would pass the player's limit on buy-ins.")
+EXCLUSION_STANDS = Refusal.declare("exclusion_stands", "A self-exclusion can only be made longer.")
+LOSS_LIMIT = Refusal.declare("loss_limit", "It would pass the player's limit on losses.")
+NOT_BARRED = Refusal.declare("not_barred", "The player is not barred.")
+PLAYER_BARRED = Refusal.declare("player_barred", "A barred player can only finish a live round and cash out.")
+SELF_EXCLUDED = Refusal.declare("self_excluded", "An excluded player can only finish a live round and cash out.")
+
 MAX_EXCLUSION_DAYS = 36_500
 
 Limits = dict[Literal["buy_in", "loss"], AmountOrZero | None]
@@ -26,23 +34,23 @@ def excluded(player: Player, at: str) -> bool:
 
 def require_welcome(player: Player, at: str) -> None:
     if player.barred:
-        raise Refusal("player_barred", f"{player.id} is barred, and can only finish a live round and cash out.")
+        raise PLAYER_BARRED(f"{player.id} is barred, and can only finish a live round and cash out.")
     if excluded(player, at):
-        raise Refusal("self_excluded", f"{player.id} is excluded by their own wish until {player.excluded_until}.")
+        raise SELF_EXCLUDED(f"{player.id} is excluded by their own wish until {player.excluded_until}.")
 
 
 def check_buy_in(books: Books, player: Player, amount: int, at: str) -> None:
     require_welcome(player, at)
     limit = player.buy_in_limit
     if limit is not None and amount > (room := max(limit - today(books, player).bought_in, 0)):
-        raise Refusal("buy_in_limit", f"The player's buy-in limit is {limit} a day; `amount` can be at most {room}.")
+        raise BUY_IN_LIMIT(f"The player's buy-in limit is {limit} a day; `amount` can be at most {room}.")
 
 
 def check_loss(books: Books, player: Player, amount: int) -> None:
     """Every stake counts as lost until its round ends, so no outcome can pass the limit."""
     limit = player.loss_limit
     if limit is not None and amount > (room := max(limit + today(books, player).won - at_stake(books, player), 0)):
-        raise Refusal("loss_limit", f"The player's loss limit is {limit} a day, which leaves {room} to stake.")
+        raise LOSS_LIMIT(f"The player's loss limit is {limit} a day, which leaves {room} to stake.")
 
 
 @fact("player.limits_set")
@@ -82,14 +90,14 @@ class Unbarred(Fact, frozen=True):
 @command(Barred, by=MANAGERS)
 def bar(decision: Decision, barred: Barred) -> None:
     if find_player(decision.books, decision.stream).barred:
-        raise Refusal("already_barred", f"{decision.stream} is barred already.")
+        raise ALREADY_BARRED(f"{decision.stream} is barred already.")
     decision.emit(barred)
 
 
 @command(Unbarred, by=MANAGERS)
 def unbar(decision: Decision, unbarred: Unbarred) -> None:
     if not find_player(decision.books, decision.stream).barred:
-        raise Refusal("not_barred", f"{decision.stream} is not barred. Nobody can lift a self-exclusion.")
+        raise NOT_BARRED(f"{decision.stream} is not barred. Nobody can lift a self-exclusion.")
     decision.emit(unbarred)
 
 
@@ -110,5 +118,5 @@ def exclude(decision: Decision, asked: SelfExcluded) -> None:
     was = player.excluded_until if excluded(player, decision.at) else None
     until = later(decision.at, asked.days * 86_400)
     if was is not None and until < was:
-        raise Refusal("exclusion_stands", f"An exclusion can only be made longer, and this one runs until {was}.")
+        raise EXCLUSION_STANDS(f"An exclusion can only be made longer, and this one runs until {was}.")
     decision.emit(SelfExcluded(asked.days, until, was))

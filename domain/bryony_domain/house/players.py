@@ -9,7 +9,10 @@ from bryony_domain.core.books import Books, Record, record
 from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.roles import CASHIERS, CLIENTS
-from bryony_domain.ledger.refusals import Invalid, NotFound
+from bryony_domain.ledger.codes import BAD_ID
+from bryony_domain.ledger.refusals import NotFound
+
+PLAYER_NOT_FOUND = NotFound.declare("player_not_found", "There is no such player.")
 
 
 class PlayersDay(Struct, frozen=True, omit_defaults=True):
@@ -38,7 +41,7 @@ class Player(Record, frozen=True):
 def find_player(books: Books, id: str) -> Player:
     player = books.get(Player, id)
     if player is None:
-        raise NotFound("player_not_found", f"There is no player {id}.")
+        raise PLAYER_NOT_FOUND(f"There is no player {id}.")
     return player
 
 
@@ -82,5 +85,5 @@ class PlayerRegistered(Fact, frozen=True):
 @command(PlayerRegistered, by=CASHIERS | CLIENTS)
 def register(decision: Decision, registered: PlayerRegistered) -> None:
     if not decision.stream.startswith("ply_") or decision.books.get(Player, decision.stream):
-        raise Invalid("bad_id", "A player needs a new id that starts with ply_.")
+        raise BAD_ID("A player needs a new id that starts with ply_.")
     decision.emit(registered)

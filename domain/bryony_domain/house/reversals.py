@@ -17,6 +17,9 @@ from bryony_domain.house.totals import count_reversal
 from bryony_domain.ledger.accounts import CAGE, VAULT, Amount, Transfer, purse
 from bryony_domain.ledger.refusals import Invalid, Refusal
 
+ALREADY_REVERSED = Refusal.declare("already_reversed", "It was reversed before.")
+NOT_REVERSIBLE = Invalid.declare("not_reversible", "That type of event cannot be reversed.")
+
 Reversible = Literal["cage.bought_in", "cage.cashed_out", "cage.gift_given", "vault.deposited"]
 
 
@@ -59,9 +62,7 @@ class Reversed(Quoting, frozen=True):
 def reversal_of(original: Event[Fact]) -> Reversed:
     if original.type not in get_args(Reversible):
         allowed = ", ".join(get_args(Reversible))
-        raise Invalid(
-            "not_reversible", f"Event {original.position} is {original.type}. These can be reversed: {allowed}."
-        )
+        raise NOT_REVERSIBLE(f"Event {original.position} is {original.type}. These can be reversed: {allowed}.")
     return Reversed(original.position, cast(Reversible, original.type), original.transfers[0].amount)
 
 
@@ -70,7 +71,7 @@ def reverse(decision: Decision, asked: Reversed) -> None:
     if asked.type == "vault.deposited":
         require(decision.actor, OWNERS, "reverse a deposit")
     if done := decision.books.get(Reversal, str(asked.original)):
-        raise Refusal("already_reversed", f"Event {asked.original} was reversed by event {done.position}.")
+        raise ALREADY_REVERSED(f"Event {asked.original} was reversed by event {done.position}.")
     player = purse(decision.stream)
     source, to = {
         "cage.bought_in": (player, CAGE),

@@ -4,7 +4,7 @@ from collections.abc import Set
 from typing import Literal
 
 from bryony_domain.core.books import Record
-from bryony_domain.ledger.refusals import Forbidden
+from bryony_domain.ledger.codes import FORBIDDEN
 
 Role = Literal["owner", "manager", "cashier", "dealer", "auditor", "client", "player"]
 
@@ -35,10 +35,10 @@ class Actor(Record, frozen=True):
 def require(actor: Actor, roles: Set[str], to: str = "do this") -> None:
     if actor.role not in roles:
         allowed = ", ".join(sorted(roles - {TIMER, OPERATOR, CODE})) or "none"
-        raise Forbidden("forbidden", f"The role {actor.role} may not {to}. Roles that may: {allowed}.")
+        raise FORBIDDEN(f"The role {actor.role} may not {to}. Roles that may: {allowed}.")
 
 
 def require_own(actor: Actor, player: str) -> None:
     """A player's token stands for that player alone."""
     if actor.player is not None and actor.player != player:
-        raise Forbidden("forbidden", f"This token stands for {actor.player} alone.")
+        raise FORBIDDEN(f"This token stands for {actor.player} alone.")

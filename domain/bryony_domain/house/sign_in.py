@@ -15,16 +15,18 @@ from bryony_domain.core.times import later
 from bryony_domain.house.players import Player, find_player
 from bryony_domain.house.roles import CASHIERS, CLIENTS, CODE
 from bryony_domain.house.tokens import Token, require_new_id
-from bryony_domain.ledger.refusals import Unauthorized
+from bryony_domain.ledger.refusals import Rejection, Unauthorized
+
+BAD_CODE = Unauthorized.declare("bad_code", "The sign-in code is wrong, used, replaced or expired.")
 
 MAX_MINUTES = 30 * 24 * 60
 
 Minutes = Annotated[int, Meta(ge=1, le=MAX_MINUTES)]
 
 
-def bad_code() -> Unauthorized:
+def bad_code() -> Rejection:
     """The one answer for a code that is unknown, used, replaced or expired, so that a guess learns nothing."""
-    return Unauthorized("bad_code", "This code is wrong, has been used, or has expired. Ask for a new one.")
+    return BAD_CODE("This code is wrong, has been used, or has expired. Ask for a new one.")
 
 
 @fact("sign_in.code_issued")

@@ -9,7 +9,12 @@ from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.players import find_player
 from bryony_domain.house.roles import OPERATOR, OWNERS, TIMER, Actor, Role, require
-from bryony_domain.ledger.refusals import Invalid, NotFound, Refusal, Unauthorized
+from bryony_domain.ledger.codes import BAD_ID, UNAUTHORIZED
+from bryony_domain.ledger.refusals import Invalid, NotFound, Refusal
+
+ALREADY_REVOKED = Refusal.declare("already_revoked", "The token was revoked before.")
+PLAYER_AND_ROLE = Invalid.declare("player_and_role", "`player` goes with the role `player`, and with no other.")
+TOKEN_NOT_FOUND = NotFound.declare("token_not_found", "There is no such token.")
 
 
 @record("token")
@@ -27,7 +32,7 @@ def actor(books: Books, id: str) -> Actor:
         return _TOKENLESS[id]
     token = books.get(Token, id)
     if token is None or token.revoked:
-        raise Unauthorized("unauthorized", "This token is unknown here, or has been revoked.")
+        raise UNAUTHORIZED("This token is unknown here, or has been revoked.")
     return token
 
 
@@ -49,7 +54,7 @@ class TokenRevoked(Fact, frozen=True):
 @command(TokenIssued, by=OWNERS)
 def issue(decision: Decision, issued: TokenIssued) -> None:
     if (issued.role == "player") != (issued.player is not None):
-        raise Invalid("player_and_role", "Give `player` with the role `player`, and with no other.")
+        raise PLAYER_AND_ROLE("Give `player` with the role `player`, and with no other.")
     if issued.player is not None:
         find_player(decision.books, issued.player)
     require_new_id(decision)
@@ -58,7 +63,7 @@ def issue(decision: Decision, issued: TokenIssued) -> None:
 
 def require_new_id(decision: Decision) -> None:
     if not decision.stream.startswith("tok_") or decision.books.get(Token, decision.stream):
-        raise Invalid("bad_id", "A token needs a new id that starts with tok_.")
+        raise BAD_ID("A token needs a new id that starts with tok_.")
 
 
 @command(TokenRevoked, by=OWNERS | {"player"})
@@ -67,7 +72,7 @@ def revoke(decision: Decision, revoked: TokenRevoked) -> None:
         require(decision.actor, OWNERS, "revoke another token")
     token = decision.books.get(Token, decision.stream)
     if token is None:
-        raise NotFound("token_not_found", f"There is no token {decision.stream}.")
+        raise TOKEN_NOT_FOUND(f"There is no token {decision.stream}.")
     if token.revoked:
-        raise Refusal("already_revoked", f"{token.id} has been revoked already.")
+        raise ALREADY_REVOKED(f"{token.id} has been revoked already.")
     decision.emit(revoked)

@@ -1,5 +1,7 @@
 """The ways to say no. Each has a stable `code`, and a `detail` that says what would have been accepted."""
 
+from typing import NamedTuple
+
 
 class Rejection(Exception):
     """A request that changed nothing."""
@@ -8,6 +10,28 @@ class Rejection(Exception):
         super().__init__(f"{code}: {detail}")
         self.code = code
         self.detail = detail
+
+    @classmethod
+    def declare(cls, name: str, meaning: str) -> "ErrorCode":
+        """Declare an error code, once. The schema and the manual are made from these declarations."""
+        if any((known.kind, known.name) == (cls, name) for known in ERROR_CODES):
+            raise TypeError(f"the error code {name} is declared twice")
+        ERROR_CODES.append(declared := ErrorCode(cls, name, meaning))
+        return declared
+
+
+class ErrorCode(NamedTuple):
+    """Called with a `detail`, it gives the rejection to raise."""
+
+    kind: type[Rejection]
+    name: str
+    meaning: str
+
+    def __call__(self, detail: str) -> Rejection:
+        return self.kind(self.name, detail)
+
+
+ERROR_CODES: list[ErrorCode] = []
 
 
 class Refusal(Rejection):

@@ -8,7 +8,7 @@ from bryony_domain.core.events import fact
 from bryony_domain.house.roles import MANAGERS
 from bryony_domain.house.totals import CountedFact
 from bryony_domain.ledger.accounts import VAULT, Amount, Transfer, bank, rake
-from bryony_domain.ledger.refusals import Refusal
+from bryony_domain.tables.codes import BANK_CANNOT_COVER
 from bryony_domain.tables.table import find_open_table, find_table
 
 
@@ -66,6 +66,4 @@ def credit(decision: Decision, credited: Credited) -> None:
     left, owed = books.balance(bank(table)), exposure(books, table)
     if left < owed:
         spare = left + credited.amount - owed
-        raise Refusal(
-            "bank_cannot_cover", f"The bank must keep {owed} for the bets on the table; it can spare {spare}."
-        )
+        raise BANK_CANNOT_COVER(f"The bank must keep {owed} for the bets on the table; it can spare {spare}.")

@@ -12,10 +12,20 @@ from bryony_domain.house.limits import check_loss, require_welcome
 from bryony_domain.house.players import find_player
 from bryony_domain.ledger import accounts
 from bryony_domain.ledger.accounts import Transfer
+from bryony_domain.ledger.codes import INSUFFICIENT_FUNDS
 from bryony_domain.ledger.refusals import Invalid, Refusal
+from bryony_domain.tables.codes import BANK_CANNOT_COVER, GAME_OFF
 from bryony_domain.tables.round import Round, spot
 from bryony_domain.tables.round_events import Moved
-from bryony_domain.tables.table import find_table
+from bryony_domain.tables.table import TABLE_IS, find_table
+
+ABOVE_MAX_BET = Invalid.declare("above_max_bet", "The bet is above the table's greatest.")
+ALREADY_ENTERED = Refusal.declare("already_entered", "The player is in this round.")
+BELOW_MIN_BET = Invalid.declare("below_min_bet", "The bet is below the table's least.")
+NOTHING_STAKED = Refusal.declare("nothing_staked", "There is nothing to withdraw.")
+TOO_MANY_MOVES = Refusal.declare(
+    "too_many_moves", "This round's betting has had too many moves, and takes only a `withdraw`."
+)
 
 MOVES_PER_PLAYER = 500
 # Players can come and go while betting is open, so a round needs a bound of its own.
@@ -32,7 +42,7 @@ def withdraw(decision: Decision, round: Round, moved: Moved[Any]) -> None:
     wagers = round.stakes_of(moved.seat)
     if not wagers:
         only_prisoners = " A prisoner cannot be taken back." if moved.seat in round.players else ""
-        raise Refusal("nothing_staked", f"You have staked nothing in this round.{only_prisoners}")
+        raise NOTHING_STAKED(f"You have staked nothing in this round.{only_prisoners}")
     amount = sum(wager.amount for wager in wagers)
     _record(decision, round, moved, Transfer(accounts.stakes(round.table), accounts.purse(moved.player), amount))
 
@@ -47,14 +57,13 @@ class Bettor:
     def __init__(self, books: Books, round: Round, player: str, at: str) -> None:
         table, who = find_table(books, round.table), find_player(books, player)
         if table.status != "open":
-            raise Refusal(f"table_{table.status}", f"This table is {table.status}, and takes no new stakes.")
+            raise TABLE_IS[table.status](f"This table is {table.status}, and takes no new stakes.")
         if table.game_off:
-            raise Refusal("game_off", f"The house has switched {round.game.name} off, so it takes no new stakes.")
+            raise GAME_OFF(f"The house has switched {round.game.name} off, so it takes no new stakes.")
         require_welcome(who, at)
         moves = round.betting_moves
         if moves.get(player, 0) >= MOVES_PER_PLAYER or sum(moves.values()) >= MOVES_PER_ROUND:
-            raise Refusal(
-                "too_many_moves",
+            raise TOO_MANY_MOVES(
                 f"Betting allows {MOVES_PER_PLAYER} moves a player and {MOVES_PER_ROUND} in all; "
                 "now you can only withdraw.",
             )
@@ -65,9 +74,7 @@ class Bettor:
     def check(self, wager: Wager) -> None:
         _check_limits(self._round, wager)
         if wager.amount > self._balance:
-            raise Refusal(
-                "insufficient_funds", f"This needs {wager.amount}, and the player's balance is {self._balance}."
-            )
+            raise INSUFFICIENT_FUNDS(f"This needs {wager.amount}, and the player's balance is {self._balance}.")
         check_loss(self._books, self._player, wager.amount)
         if self._round.game.top_odds:
             self._check_bank(wager)
@@ -101,8 +108,7 @@ class Bettor:
         if self._exposure_with is None:
             self._exposure_with = round.game.exposure_with(round.wagers.values())
         if (worst := self._exposure_with(wager)) > bank:
-            raise Refusal(
-                "bank_cannot_cover",
+            raise BANK_CANNOT_COVER(
                 f"With this bet the table could have to pay {worst}, and its bank holds {bank}. "
                 "Bet less, or have it filled.",
             )
@@ -112,14 +118,14 @@ def _check_limits(round: Round, wager: Wager) -> None:
     options, before = round.options, round.wagers.get(spot(wager))
     if not isinstance(options, BetOptions):
         if before is not None:
-            raise Refusal("already_entered", "You are in this round already.")
+            raise ALREADY_ENTERED("You are in this round already.")
         return
     total = wager.amount + (before.amount if before else 0)
     if total < options.min_bet:
-        raise Invalid("below_min_bet", f"`amount` must be at least {options.min_bet} at this table.")
+        raise BELOW_MIN_BET(f"`amount` must be at least {options.min_bet} at this table.")
     if total > options.max_bet:
         room = options.max_bet - total + wager.amount
-        raise Invalid("above_max_bet", f"A bet is at most {options.max_bet} here, so `amount` can be at most {room}.")
+        raise ABOVE_MAX_BET(f"A bet is at most {options.max_bet} here, so `amount` can be at most {room}.")
 
 
 def betting_moves(books: Books, round: Round, seat: Seat, player: str, at: str) -> list[Move]:

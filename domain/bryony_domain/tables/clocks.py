@@ -13,6 +13,9 @@ from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import RoundFact
 
+CLOCKS_RUNNING = Refusal.declare("clocks_running", "The clocks are running already.")
+CLOCKS_STOPPED = Refusal.declare("clocks_stopped", "The clocks are stopped already.")
+
 
 @fact("house.clocks_stopped")
 class ClocksStopped(Fact, frozen=True):
@@ -46,7 +49,7 @@ class ClockStarted(RoundFact, frozen=True):
 @command(ClocksStopped, by=MANAGERS)
 def stop(decision: Decision, stopped: ClocksStopped) -> None:
     if controls(decision.books).clocks_stopped:
-        raise Refusal("clocks_stopped", "The clocks are stopped already.")
+        raise CLOCKS_STOPPED("The clocks are stopped already.")
     decision.emit(stopped, stream=HOUSE)
     _tell_every_round(decision, ClockStopped())
 
@@ -54,7 +57,7 @@ def stop(decision: Decision, stopped: ClocksStopped) -> None:
 @command(ClocksStarted, by=MANAGERS)
 def start(decision: Decision, started: ClocksStarted) -> None:
     if not controls(decision.books).clocks_stopped:
-        raise Refusal("clocks_running", "The clocks are running already.")
+        raise CLOCKS_RUNNING("The clocks are running already.")
     decision.emit(started, stream=HOUSE)
     _tell_every_round(decision, ClockStarted())
 

@@ -14,8 +14,11 @@ from bryony_domain.games.contract import Seat, Wager
 from bryony_domain.house.players import count_winnings
 from bryony_domain.house.totals import count_correction, count_resettlement
 from bryony_domain.ledger.refusals import Refusal
+from bryony_domain.tables.codes import SEEDED_TABLE
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Result, RoundFact, RoundOpened, RoundSettled, RoundStarted, Thrown
+
+ROUND_NOT_SETTLED = Refusal.declare("round_not_settled", "Only a settled round can be corrected.")
 
 
 class FirstPlay(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -36,7 +39,7 @@ def restate(events: Sequence[Event[Fact]]) -> FirstPlay:
     """From a round's events, in order."""
     first = events[0]
     if not isinstance(first.data, RoundOpened) or first.data.chance != "recorded":
-        raise Refusal("seeded_table", "Only a throw that a dealer recorded can be corrected. A seeded draw stands.")
+        raise SEEDED_TABLE("Only a throw that a dealer recorded can be corrected. A seeded draw stands.")
     round = first.data.begin(first)
     throws: list[tuple[int, ...]] = []
     for event in events[1:]:
@@ -58,7 +61,7 @@ def restate(events: Sequence[Event[Fact]]) -> FirstPlay:
             throws.append(data.faces)
         elif isinstance(data, RoundFact) and (round.phase == "betting" or isinstance(data, RoundStarted)):
             round = data.after(round, event)
-    raise Refusal("round_not_settled", "Only a settled round can be corrected. A live one can be voided.")
+    raise ROUND_NOT_SETTLED("Only a settled round can be corrected. A live one can be voided.")
 
 
 @record("correction")

@@ -16,6 +16,7 @@ from bryony_domain.ledger.accounts import VAULT, Transfer, purse
 from bryony_domain.ledger.pot import clockwise
 from bryony_domain.ledger.refusals import Invalid, Refusal
 from bryony_domain.tables.banks import exposure, make_up, return_to_vault
+from bryony_domain.tables.codes import IMPOSSIBLE_THROW
 from bryony_domain.tables.correction_events import (
     Correction,
     FirstPlay,
@@ -30,6 +31,11 @@ from bryony_domain.tables.round_events import Result, untold
 from bryony_domain.tables.settlement import close_unless_playable, results_of, taken_by_the_house
 from bryony_domain.tables.table import find_table
 
+PRISONERS_IN_PLAY = Refusal.declare("prisoners_in_play", "The zero's prisoners are in the spin under way.")
+SAME_THROW = Refusal.declare("same_throw", "The correction changes nothing.")
+SEQUEL_NEEDED = Invalid.declare("sequel_needed", "A correction leaves out the round that decided its prisoners.")
+VAULT_CANNOT_COVER = Refusal.declare("vault_cannot_cover", "The vault cannot make up what the correction needs.")
+
 
 @command(RoundCorrected, by=MANAGERS)
 def correct(decision: Decision, asked: RoundCorrected) -> None:
@@ -38,7 +44,7 @@ def correct(decision: Decision, asked: RoundCorrected) -> None:
     standing = _standing(books, played)
     throw, results = play_again(played, asked.faces)
     if asked.faces == standing.faces:
-        raise Refusal("same_throw", f"The last throw stands as {list(standing.faces)} already.")
+        raise SAME_THROW(f"The last throw stands as {list(standing.faces)} already.")
     holder, sequel = _trace_prisoners(books, table.id, asked, standing)
     corrected = RoundCorrected(asked.faces, played, sequel, throw.die.name, standing.faces)
     decision.emit(corrected, round=played.round)
@@ -70,7 +76,7 @@ def play_again(played: FirstPlay, faces: tuple[int, ...]) -> tuple[Throw, tuple[
     for thrown in (*played.throws[:-1], faces):
         throw = game.awaits(state)
         if not isinstance(throw, Throw):
-            raise Invalid("impossible_throw", "The round would have ended before its last throw.")
+            raise IMPOSSIBLE_THROW("The round would have ended before its last throw.")
         require_faces(throw, thrown)
         state = game.thrown(state, thrown, untold)
     assert isinstance(throw, Throw)
@@ -95,12 +101,10 @@ def _trace_prisoners(
     live = books.rounds.get(table)
     if live is not None and live.prisoners_from == standing.id:
         if live.phase != "betting":
-            raise Refusal(
-                "prisoners_in_play", "That zero's prisoners are in the spin now under way. Finish or void it first."
-            )
+            raise PRISONERS_IN_PLAY("That zero's prisoners are in the spin now under way. Finish or void it first.")
         return live, None
     if asked.sequel is None or asked.sequel.prisoners_from != standing.id:
-        raise Invalid("sequel_needed", "The round that decided this one's prisoners must be restated too.")
+        raise SEQUEL_NEEDED("The round that decided this one's prisoners must be restated too.")
     return None, asked.sequel
 
 
@@ -152,7 +156,6 @@ def _cover(books: Books, differences: dict[str, int], standing: Correction) -> d
 
 def _require_vault(books: Books, needed: int) -> None:
     if needed > (vault := books.balance(VAULT)):
-        raise Refusal(
-            "vault_cannot_cover",
+        raise VAULT_CANNOT_COVER(
             f"This correction needs {needed} from the vault, which holds {vault}. Deposit or credit the rest first.",
         )

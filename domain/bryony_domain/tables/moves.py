@@ -6,9 +6,12 @@ from typing import Any
 from bryony_domain.core.books import Books
 from bryony_domain.core.decision import Decision, command
 from bryony_domain.games.contract import Back, Move, Seat, Throw, ThrowNow, Withdraw, illegal_move
+from bryony_domain.house.codes import NOT_DUE
 from bryony_domain.house.roles import DEALERS, PLAYERS, TIMER, require, require_own
-from bryony_domain.ledger.refusals import Malformed, Refusal
+from bryony_domain.ledger.codes import INVALID_REQUEST
+from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables import betting
+from bryony_domain.tables.codes import BETTING_CLOSED, BETTING_OPEN
 from bryony_domain.tables.draws import MAX_SEED_BYTES
 from bryony_domain.tables.play import carry_on, current_round, deal_if_all_are_in, make_move
 from bryony_domain.tables.round import Round
@@ -16,6 +19,9 @@ from bryony_domain.tables.round_events import Moved
 from bryony_domain.tables.settlement import close_unless_playable
 from bryony_domain.tables.table import find_open_table, require_seat
 from bryony_domain.tables.timers import default_move, require_due
+
+NOT_AWAY = Refusal.declare("not_away", "Only a player who is away can come `back`.")
+NOT_YOUR_TURN = Refusal.declare("not_your_turn", "The player is not in `to_move`.")
 
 
 @command(Moved, by=PLAYERS | DEALERS | {TIMER})
@@ -28,7 +34,7 @@ def move(decision: Decision, moved: Moved[Any]) -> None:
         require(decision.actor, PLAYERS, "move for a player at a seeded table")
     require_own(decision.actor, moved.player)
     if moved.seed is not None and (len(moved.seed.encode()) > MAX_SEED_BYTES or "\0" in moved.seed):
-        raise Malformed("invalid_request", f"`seed` is text of at most {MAX_SEED_BYTES} bytes, without NUL.")
+        raise INVALID_REQUEST(f"`seed` is text of at most {MAX_SEED_BYTES} bytes, without NUL.")
     round = current_round(decision)
     moved = Moved(moved.player, round.game.tidy(moved.move), require_seat(table, moved.player), moved.seed)
     if round.phase == "betting":
@@ -45,21 +51,21 @@ def _in_betting(decision: Decision, round: Round, moved: Moved[Any]) -> None:
         betting.withdraw(decision, round, moved)
         close_unless_playable(decision)
     else:
-        raise Refusal("betting_open", "Play has not started. For now you can stake or withdraw.")
+        raise BETTING_OPEN("Play has not started. For now you can stake or withdraw.")
 
 
 def _in_play(decision: Decision, round: Round, moved: Moved[Any]) -> None:
     seat, move = moved.seat, moved.move
     if isinstance(move, (Withdraw, *round.game.betting_moves)):
-        raise Refusal("betting_closed", "Betting is closed until this round ends.")
+        raise BETTING_CLOSED("Betting is closed until this round ends.")
     if moved.seed is not None:
-        raise Refusal("betting_closed", "A `seed` can be added only while betting is open; send the move without it.")
+        raise BETTING_CLOSED("A `seed` can be added only while betting is open; send the move without it.")
     if isinstance(move, Back):
         if not round.away(seat):
-            raise Refusal("not_away", "Only a player who is away can come back.")
+            raise NOT_AWAY("Only a player who is away can come back.")
     elif seat not in round.to_move:
         waiting = ", ".join(round.players[other] for other in round.to_move) or "the dealer"
-        raise Refusal("not_your_turn", f"The round waits for {waiting}.")
+        raise NOT_YOUR_TURN(f"The round waits for {waiting}.")
     elif isinstance(round.awaited, Throw) != isinstance(move, ThrowNow):
         raise illegal_move()
     elif not isinstance(move, ThrowNow):
@@ -71,7 +77,7 @@ def _in_play(decision: Decision, round: Round, moved: Moved[Any]) -> None:
 def _time_out(decision: Decision, round: Round) -> None:
     require_due(decision, round)
     if not round.to_move:
-        raise Refusal("not_due", "The round waits for no player.")
+        raise NOT_DUE("The round waits for no player.")
     seat = round.to_move[0]
     make_move(decision, round, seat, default_move(round, seat), automatic=True)
     carry_on(decision, timed_out=round.step)

@@ -15,10 +15,14 @@ from bryony_domain.house.roles import MANAGERS
 from bryony_domain.house.totals import count_transfers
 from bryony_domain.ledger.accounts import VAULT, AmountOrZero, Transfer, bank
 from bryony_domain.ledger.refusals import Refusal
+from bryony_domain.tables.codes import GAME_OFF
 from bryony_domain.tables.round_events import RoundVoided
 from bryony_domain.tables.seating import read_options, require_room_for_a_table
 from bryony_domain.tables.settlement import close_unless_playable, open_round, refund
-from bryony_domain.tables.table import Status, Table, change_table, find_table
+from bryony_domain.tables.table import TABLE_IS, Status, Table, change_table, find_table
+
+GAME_ON = Refusal.declare("game_on", "The game is switched on already.")
+SEAT_IN_USE = Refusal.declare("seat_in_use", "The new options would take away a seat that someone has.")
 
 
 @fact("table.paused")
@@ -56,7 +60,7 @@ class TableReopened(Fact, frozen=True):
 
 def _require_status(table: Table, *allowed: Status) -> None:
     if table.status not in allowed:
-        raise Refusal(f"table_{table.status}", f"This table is {table.status}; it must be {' or '.join(allowed)}.")
+        raise TABLE_IS[table.status](f"This table is {table.status}; it must be {' or '.join(allowed)}.")
 
 
 @command(TablePaused, by=MANAGERS)
@@ -111,7 +115,7 @@ def change(decision: Decision, asked: TableChanged) -> None:
     options, name = read_options(game, table.options | asked.options), asked.name or table.name
     seats = max(game.entrants(msgspec.convert(options, game.options)))
     if beyond := [sitter.seat for sitter in table.seats if sitter.seat > seats]:
-        raise Refusal("seat_in_use", f"That would leave {seats} seats, and seat {beyond[-1]} is taken. Free it first.")
+        raise SEAT_IN_USE(f"That would leave {seats} seats, and seat {beyond[-1]} is taken. Free it first.")
     was = {key: table.options.get(key) for key in sorted(options) if options[key] != table.options.get(key)}
     renamed = {"name": table.name} if name != table.name else {}
     decision.emit(TableChanged(options, name, game.version, seats, was | renamed))
@@ -149,7 +153,7 @@ def switch(decision: Decision, switched: GameSwitched) -> None:
     books, game = decision.books, find_game(switched.game)
     if switched.on != (game.id in controls(books).games_off):
         state = "on" if switched.on else "off"
-        raise Refusal(f"game_{state}", f"{game.name} is switched {state} already.")
+        raise (GAME_ON if switched.on else GAME_OFF)(f"{game.name} is switched {state} already.")
     tables = sorted(table for table, round in books.rounds.items() if round.game.id == game.id)
     books.need(Table.kind, tables)
     decision.emit(switched, stream=HOUSE)

@@ -8,12 +8,18 @@ from bryony_domain.games.contract import Back, Ended, Move, Personal, Pot, Seat,
 from bryony_domain.house.players import find_player
 from bryony_domain.house.roles import CLIENTS, DEALERS, TIMER, require
 from bryony_domain.ledger.pot import clockwise
-from bryony_domain.ledger.refusals import Invalid, Refusal
+from bryony_domain.ledger.refusals import Refusal
+from bryony_domain.tables.codes import BETTING_CLOSED, BETTING_OPEN, IMPOSSIBLE_THROW, SEEDED_TABLE
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Drawn, Moved, RoundStarted, Shuffled, Thrown
 from bryony_domain.tables.settlement import settle
 from bryony_domain.tables.table import find_open_table, find_table
 from bryony_domain.tables.timers import default_move, require_due
+
+NO_THROW_DUE = Refusal.declare("no_throw_due", "The round waits for a player, not for the dealer.")
+NOT_ENOUGH_PLAYERS = Refusal.declare("not_enough_players", "The game cannot be played by as many as have entered.")
+WRONG_ROUND = Refusal.declare("wrong_round", "The table has moved on to another round.")
+WRONG_STEP = Refusal.declare("wrong_step", "The round has moved on to another step.")
 
 
 def current_round(decision: Decision) -> Round:
@@ -21,9 +27,9 @@ def current_round(decision: Decision) -> Round:
     round = decision.books.rounds[decision.stream]
     expected = decision.expected
     if expected.round is not None and expected.round != round.id:
-        raise Refusal("wrong_round", f"The table's `round` is now {round.id}.")
+        raise WRONG_ROUND(f"The table's `round` is now {round.id}.")
     if expected.step is not None and expected.step != round.step:
-        raise Refusal("wrong_step", f"The round's `step` is now {round.step}.")
+        raise WRONG_STEP(f"The round's `step` is now {round.step}.")
     return round
 
 
@@ -33,12 +39,12 @@ def deal(decision: Decision, _: RoundStarted) -> None:
         require(decision.actor, DEALERS | {TIMER}, "close betting at a recorded table")
     round = current_round(decision)
     if round.phase != "betting":
-        raise Refusal("betting_closed", "Play has started already.")
+        raise BETTING_CLOSED("Play has started already.")
     require_due(decision, round)
     if not round.playable:
         allowed = round.game.entrants(round.options)
         wanted = f"{allowed[0]} or more" if isinstance(allowed, range) else " or ".join(map(str, allowed))
-        raise Refusal("not_enough_players", f"This table plays with {wanted}; {len(round.players)} entered.")
+        raise NOT_ENOUGH_PLAYERS(f"This table plays with {wanted}; {len(round.players)} entered.")
     _start(decision, round)
 
 
@@ -60,13 +66,13 @@ def _start(decision: Decision, round: Round) -> None:
 @command(Thrown, by=DEALERS)
 def record_throw(decision: Decision, thrown: Thrown) -> None:
     if find_open_table(decision.books, decision.stream).chance != "recorded":
-        raise Refusal("seeded_table", "This table draws from its seed. Only a recorded table takes throws.")
+        raise SEEDED_TABLE("This table draws from its seed. Only a recorded table takes throws.")
     round = current_round(decision)
     if round.phase == "betting":
-        raise Refusal("betting_open", "Deal first: that closes the betting.")
+        raise BETTING_OPEN("Deal first: that closes the betting.")
     throw = round.awaited
     if not isinstance(throw, Throw):
-        raise Refusal("no_throw_due", "The round waits for the players in `to_move`, not for a throw.")
+        raise NO_THROW_DUE("The round waits for the players in `to_move`, not for a throw.")
     require_faces(throw, thrown.faces)
     _draw(decision, round, Thrown(thrown.faces, throw.die.name, round.draws, throw.seat))
     carry_on(decision)
@@ -75,7 +81,7 @@ def record_throw(decision: Decision, thrown: Thrown) -> None:
 def require_faces(throw: Throw, faces: tuple[int, ...]) -> None:
     if len(faces) != throw.count or not set(faces) <= set(throw.die.faces):
         possible = ", ".join(map(str, throw.die.faces))
-        raise Invalid("impossible_throw", f"`faces` must hold exactly {throw.count}, each one of: {possible}.")
+        raise IMPOSSIBLE_THROW(f"`faces` must hold exactly {throw.count}, each one of: {possible}.")
 
 
 def carry_on(decision: Decision, timed_out: int | None = None) -> None:

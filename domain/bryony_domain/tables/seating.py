@@ -12,10 +12,21 @@ from bryony_domain.house.limits import require_welcome
 from bryony_domain.house.players import find_player
 from bryony_domain.house.roles import DEALERS, MANAGERS, PLAYERS, require_own
 from bryony_domain.ledger.accounts import MAX_AMOUNT, VAULT, Transfer, bank
-from bryony_domain.ledger.refusals import Invalid, Malformed, Refusal
+from bryony_domain.ledger.codes import BAD_ID, INVALID_REQUEST
+from bryony_domain.ledger.refusals import Invalid, Refusal
+from bryony_domain.tables.codes import GAME_OFF
 from bryony_domain.tables.play import deal_if_all_are_in
 from bryony_domain.tables.settlement import open_round
 from bryony_domain.tables.table import SeatFreed, SeatTaken, Table, TableOpened, find_open_table, require_seat
+
+ALREADY_SEATED = Refusal.declare("already_seated", "The player has a seat here.")
+NOT_RECORDABLE = Invalid.declare("not_recordable", "The game has no wheel or open dice for a dealer to record.")
+STAKE_IN_PLAY = Refusal.declare("stake_in_play", "A player cannot leave a round that they are in.")
+STAKE_TOO_HIGH = Invalid.declare(
+    "stake_too_high", "The table's `stake` is so high that entering would pass the limit on an amount."
+)
+TABLE_FULL = Refusal.declare("table_full", "Every seat is taken.")
+TOO_MANY_TABLES = Refusal.declare("too_many_tables", "The house has too many open tables.")
 
 MAX_OPEN_TABLES = 10_000
 
@@ -30,20 +41,18 @@ def read_options(game: AnyGame, given: dict[str, Any]) -> dict[str, Any]:
     except msgspec.ValidationError as error:
         known = ", ".join(game.options.__struct_fields__)
         cause = str(error).replace("`$", "`$.options")
-        raise Malformed("invalid_request", f"{cause}. The `options` of {game.id} are: {known}.") from None
+        raise INVALID_REQUEST(f"{cause}. The `options` of {game.id} are: {known}.") from None
     if game.hold(options) > MAX_AMOUNT:
-        raise Invalid(
-            "stake_too_high", f"Entering would hold {game.hold(options)}; lower `stake` to hold at most {MAX_AMOUNT}."
-        )
+        raise STAKE_TOO_HIGH(f"Entering would hold {game.hold(options)}; lower `stake` to hold at most {MAX_AMOUNT}.")
     written: dict[str, Any] = msgspec.to_builtins(options)
     return written
 
 
 def require_room_for_a_table(books: Books, game: str) -> None:
     if game in controls(books).games_off:
-        raise Refusal("game_off", f"The house has switched {game} off. Switch it on first.")
+        raise GAME_OFF(f"The house has switched {game} off. Switch it on first.")
     if len(books.rounds) >= MAX_OPEN_TABLES:
-        raise Refusal("too_many_tables", f"A house has at most {MAX_OPEN_TABLES} open tables; close one first.")
+        raise TOO_MANY_TABLES(f"A house has at most {MAX_OPEN_TABLES} open tables; close one first.")
 
 
 @command(TableOpened, by=MANAGERS)
@@ -51,10 +60,10 @@ def open_table(decision: Decision, opened: TableOpened) -> None:
     game, table = decision.chance.edition(opened.game), decision.stream
     options = read_options(game, _UNTIMED | opened.options if opened.chance == "recorded" else opened.options)
     if opened.chance == "recorded" and not game.recordable:
-        raise Invalid("not_recordable", f"{game.name} has nothing that a dealer could record; `chance` must be seeded.")
+        raise NOT_RECORDABLE(f"{game.name} has nothing that a dealer could record; `chance` must be seeded.")
     require_room_for_a_table(decision.books, game.id)
     if not table.startswith("tbl_") or decision.books.get(Table, table):
-        raise Invalid("bad_id", "A table needs a new id that starts with tbl_.")
+        raise BAD_ID("A table needs a new id that starts with tbl_.")
     opened = TableOpened(game.id, opened.name or game.name, opened.chance, options, opened.bank, game.version)
     decision.emit(opened, [Transfer(VAULT, bank(table), opened.bank)])
     open_round(decision)
@@ -66,12 +75,12 @@ def sit(decision: Decision, taken: SeatTaken) -> None:
     table = find_open_table(decision.books, decision.stream)
     require_welcome(find_player(decision.books, taken.player), decision.at)
     if (seat := table.seat_of(taken.player)) is not None:
-        raise Refusal("already_seated", f"{taken.player} has seat {seat} at this table.")
+        raise ALREADY_SEATED(f"{taken.player} has seat {seat} at this table.")
     round = decision.books.rounds[table.id]
     seats = max(round.game.entrants(round.options))
     seats = min(seats, table.most_seats or seats)
     if len(table.seats) >= seats:
-        raise Refusal("table_full", f"All {seats} seats are taken.")
+        raise TABLE_FULL(f"All {seats} seats are taken.")
     free = set(range(1, seats + 1)) - {sitter.seat for sitter in table.seats}
     decision.emit(SeatTaken(taken.player, min(free)))
 
@@ -82,8 +91,6 @@ def retire(decision: Decision, freed: SeatFreed) -> None:
     table = find_open_table(decision.books, decision.stream)
     seat = require_seat(table, freed.player)
     if seat in decision.books.rounds[table.id].players:
-        raise Refusal(
-            "stake_in_play", "Nobody leaves a live round. Withdraw while betting is open, or wait for its end."
-        )
+        raise STAKE_IN_PLAY("Nobody leaves a live round. Withdraw while betting is open, or wait for its end.")
     decision.emit(SeatFreed(freed.player, seat))
     deal_if_all_are_in(decision)

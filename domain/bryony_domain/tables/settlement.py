@@ -23,6 +23,9 @@ from bryony_domain.tables.round_events import Result, RoundOpened, RoundSettled,
 from bryony_domain.tables.table import SeatFreed, find_table
 from bryony_domain.tables.timers import require_due
 
+ENOUGH_PLAYERS = Refusal.declare("enough_players", "A timer voided a round that could be played.")
+ROUND_ENDED = Refusal.declare("round_ended", "Only a live round can be voided.")
+
 
 def open_round(
     decision: Decision,
@@ -130,12 +133,12 @@ def void(decision: Decision, voided: RoundVoided) -> None:
     find_table(decision.books, decision.stream)
     round = decision.books.rounds.get(decision.stream)
     if round is None or decision.expected.round not in (None, round.id):
-        raise Refusal("round_ended", "That round has ended. Only a live round can be voided.")
+        raise ROUND_ENDED("That round has ended. Only a live round can be voided.")
     require(decision.actor, _MAY_VOID.get(voided.cause, frozenset()))
     if voided.cause == "not_enough_players":
         require_due(decision, round)
         if round.phase != "betting" or round.playable:
-            raise Refusal("enough_players", "This round can be played.")
+            raise ENOUGH_PLAYERS("This round can be played.")
     if not held_back(decision, RoundVoided(voided.cause), round.staked, round.id):
         refund(decision, round, voided)
 

@@ -1,6 +1,6 @@
 """A table: its game, its options and who sits where. What happens in play belongs to its rounds."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
@@ -12,8 +12,15 @@ from bryony_domain.house.totals import count_transfers
 from bryony_domain.ledger.accounts import AmountOrZero
 from bryony_domain.ledger.refusals import NotFound, Refusal
 
+NOT_SEATED = Refusal.declare("not_seated", "The player has no seat here.")
+TABLE_NOT_FOUND = NotFound.declare("table_not_found", "There is no such table.")
+
 ChanceKind = Literal["seeded", "recorded"]
 Status = Literal["open", "paused", "closing", "closed"]
+TABLE_IS = {
+    status: Refusal.declare(f"table_{status}", f"The table is {status}, which does not allow this.")
+    for status in get_args(Status)
+}
 
 
 class Sitter(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -50,7 +57,7 @@ class Table(Record, frozen=True):
 def find_table(books: Books, id: str) -> Table:
     table = books.get(Table, id)
     if table is None:
-        raise NotFound("table_not_found", f"There is no table {id}.")
+        raise TABLE_NOT_FOUND(f"There is no table {id}.")
     return table
 
 
@@ -58,7 +65,7 @@ def find_open_table(books: Books, id: str) -> Table:
     """A table with a live round, though it may be paused or closing."""
     table = find_table(books, id)
     if table.status == "closed":
-        raise Refusal("table_closed", "This table is closed. A manager can reopen it.")
+        raise TABLE_IS["closed"]("This table is closed. A manager can reopen it.")
     return table
 
 
@@ -69,7 +76,7 @@ def change_table(books: Books, event: Event[Any], **changes: Any) -> None:
 def require_seat(table: Table, player: str) -> int:
     seat = table.seat_of(player)
     if seat is None:
-        raise Refusal("not_seated", f"{player} has no seat at this table; take one first.")
+        raise NOT_SEATED(f"{player} has no seat at this table; take one first.")
     return seat
 
 

@@ -4,8 +4,8 @@ from bryony_domain.core.decision import Decision
 from bryony_domain.core.events import Fact
 from bryony_domain.core.times import later
 from bryony_domain.games.contract import Move, Seat, Throw, ThrowNow
+from bryony_domain.house.codes import NOT_DUE
 from bryony_domain.house.roles import TIMER
-from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Moved, RoundStarted, RoundVoided
 
@@ -23,7 +23,7 @@ def deadline(round: Round, not_before: str = "") -> str | None:
 
 def require_due(decision: Decision, round: Round) -> None:
     if decision.actor.id == TIMER and ((due := deadline(round)) is None or decision.at < due):
-        raise Refusal("not_due", "The time has not run out.")
+        raise NOT_DUE("The time has not run out.")
 
 
 def default_move(round: Round, seat: Seat) -> Move:

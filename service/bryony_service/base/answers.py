@@ -48,6 +48,22 @@ class TooMany(Rejection):
     """This caller has too much under way."""
 
 
+class NotAllowed(Rejection):
+    """The path does not take this method."""
+
+
+class TooSlow(Rejection):
+    """The request stalled on its way in."""
+
+
+class HeadTooLarge(Rejection):
+    """The request's line and headers are over their limit."""
+
+
+class Failed(Rejection):
+    """A fault of the service."""
+
+
 class Unavailable(Rejection):
     """The house cannot take this now. Sending it again, under the same key, is safe."""
 
@@ -61,6 +77,10 @@ _STATUS: dict[type[Rejection], int] = {
     TooLarge: 413,
     Invalid: 422,
     TooMany: 429,
+    NotAllowed: 405,
+    TooSlow: 408,
+    HeadTooLarge: 431,
+    Failed: 500,
     Unavailable: 503,
 }
 
@@ -70,5 +90,8 @@ def problem(status: int, code: str, detail: str) -> Answer[Problem]:
 
 
 def rejected(rejection: Rejection) -> Answer[Problem]:
-    status = next(_STATUS[kind] for kind in type(rejection).__mro__ if kind in _STATUS)
-    return problem(status, rejection.code, rejection.detail)
+    return problem(status_of(type(rejection)), rejection.code, rejection.detail)
+
+
+def status_of(kind: type[Rejection]) -> int:
+    return next(_STATUS[base] for base in kind.__mro__ if base in _STATUS)

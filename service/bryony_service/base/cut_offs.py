@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from bryony_domain.core.times import stamp
 from bryony_domain.house.day import DayClosed
 from bryony_domain.house.founding import RULES_VERSION, CutOffChanged, HouseOpened, HouseRecord
-from bryony_domain.ledger.refusals import Invalid
+from bryony_service.base.codes import UNKNOWN_TIME_ZONE
 
 _DAY = timedelta(days=1)
 
@@ -28,7 +28,7 @@ def find_zone(name: str) -> str:
         return zones[asked]
     alike = [zone for zone in sorted(zones) if zone.endswith(f"/{asked}")] or get_close_matches(asked, zones, 1)
     example = zones[alike[0]] if alike else "Europe/London"
-    raise Invalid("unknown_time_zone", f"There is no `time_zone` {name[:64]!r}. Give an IANA name, such as {example}.")
+    raise UNKNOWN_TIME_ZONE(f"There is no `time_zone` {name[:64]!r}. Give an IANA name, such as {example}.")
 
 
 def day_at(at: str, time_zone: str, cut_off_hour: int) -> tuple[str, str]:

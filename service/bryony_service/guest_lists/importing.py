@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from bryony_domain.core.books import Books, Missing
+from bryony_domain.core.decision import BALANCE_LIMIT
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.cage import BoughtIn
 from bryony_domain.house.players import PlayerRegistered
 from bryony_domain.ledger.accounts import CAGE, MAX_BALANCE
-from bryony_domain.ledger.refusals import Refusal
 from bryony_service.base.ids import new_id
 from bryony_service.guest_lists.reading import Guest, GuestList, refuse_doubts, same_name
 from bryony_service.postgres.database import Connection, allow_long_work
@@ -115,7 +115,7 @@ class Import:
 
     def _require_room(self, books: Books) -> None:
         if self._bought_in > (room := MAX_BALANCE + books.balance(CAGE)):
-            raise Refusal("balance_limit", f"The buy-ins come to {self._bought_in}, and the house has room for {room}.")
+            raise BALANCE_LIMIT(f"The buy-ins come to {self._bought_in}, and the house has room for {room}.")
 
     def _answer(self, books: Books, players: list[ImportedPlayer], dry_run: bool) -> Imported:
         return Imported(

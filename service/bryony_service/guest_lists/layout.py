@@ -9,6 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from bryony_domain.ledger.refusals import Malformed
+from bryony_service.base.codes import DOUBTFUL_HEADER, NO_HEADER, NOT_CSV, TOO_MANY_COLUMNS
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50
@@ -66,14 +67,14 @@ def read_rows(text: str, separator: str) -> Iterator[Row]:
     def remembered() -> Iterator[str]:
         for line in io.StringIO(text, newline=None):
             if len(line) > MAX_LINE:
-                raise Malformed("not_csv", f"Row {number} is longer than {MAX_LINE} characters.")
+                raise NOT_CSV(f"Row {number} is longer than {MAX_LINE} characters.")
             lines.append(line)
             yield line
 
     try:
         for cells in csv.reader(remembered(), delimiter=separator, skipinitialspace=True):
             if len(cells) > MAX_COLUMNS and any(cells[MAX_COLUMNS:]):
-                raise Malformed("too_many_columns", f"Row {number} has more than {MAX_COLUMNS} columns.")
+                raise TOO_MANY_COLUMNS(f"Row {number} has more than {MAX_COLUMNS} columns.")
             if len(lines) > 1 or (cells and cells[-1].endswith("\n")):
                 # A stray quotation mark swallows the rows below it, so a cell of many lines must be quoted properly.
                 next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
@@ -81,9 +82,7 @@ def read_rows(text: str, separator: str) -> Iterator[Row]:
             lines.clear()
             number += 1
     except csv.Error:
-        raise Malformed(
-            "not_csv", f"Row {number} has a quotation mark that is not closed: {lines[0][:60]!r}."
-        ) from None
+        raise NOT_CSV(f"Row {number} has a quotation mark that is not closed: {lines[0][:60]!r}.") from None
 
 
 def _tidy(cell: str) -> str:
@@ -108,8 +107,7 @@ def find_layout(text: str, separators: str) -> Layout:
             unreadable = unreadable or error
     if best is None:
         first = text.lstrip()[:80].splitlines()
-        raise unreadable or Malformed(
-            "no_header",
+        raise unreadable or NO_HEADER(
             f"None of the first {HEADER_WITHIN} rows has the heading `name`; `ref` and `buy_in` may stand beside it. "
             + (f"The file begins {first[0]!r}." if first else "The file is empty."),
         )
@@ -132,8 +130,7 @@ def _columns(header: Row) -> dict[str, int]:
     for (field, is_plain), column in found:
         if (is_plain or field not in plain) and columns.setdefault(field, column) != column:
             one, other = header.cells[columns[field]], header.cells[column]
-            raise Malformed(
-                "doubtful_header",
+            raise DOUBTFUL_HEADER(
                 f"In row {header.number}, both {one[:60]!r} and {other[:60]!r} could be `{field}`. Rename one.",
             )
     if columns.keys() >= {"name", "first", "last"}:

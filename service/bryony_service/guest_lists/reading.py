@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bryony_domain.ledger.refusals import Malformed
+from bryony_domain.ledger.refusals import Rejection
+from bryony_service.base.codes import DOUBTFUL_ROWS, NO_GUESTS, TOO_MANY_ROWS
 from bryony_service.guest_lists.amounts import DecimalMark, decimal_marks, read_coins
 from bryony_service.guest_lists.layout import Layout, Row, find_layout, read_rows, without_separator_line
 from bryony_service.guest_lists.text import decode
@@ -70,7 +71,7 @@ def read_guest_list(file: bytes, encoding: str | None = None, decimal: DecimalMa
         )
     refuse_doubts(doubts)
     if not guests:
-        raise Malformed("no_guests", f"There are no guests below the header in row {layout.header.number}.")
+        raise NO_GUESTS(f"There are no guests below the header in row {layout.header.number}.")
     used = layout.columns.values()
     ignored = [heading[:MAX_TEXT] for at, heading in enumerate(layout.header.cells) if heading and at not in used]
     return GuestList(guests, encoding, ignored, sorted(skipped))
@@ -80,7 +81,7 @@ def refuse_doubts(doubts: Sequence[str]) -> None:
     """Not as a `Refusal`: that would be remembered under its key, names and all, where no erasure reaches."""
     if doubts:
         more = f" And {len(doubts) - DOUBTS_SHOWN} more." if len(doubts) > DOUBTS_SHOWN else ""
-        raise Malformed("doubtful_rows", f"Nobody was imported. {' '.join(doubts[:DOUBTS_SHOWN])}{more}")
+        raise DOUBTFUL_ROWS(f"Nobody was imported. {' '.join(doubts[:DOUBTS_SHOWN])}{more}")
 
 
 def _guest_rows(text: str, layout: Layout) -> tuple[list[Row], list[int]]:
@@ -101,8 +102,8 @@ def _guest_rows(text: str, layout: Layout) -> tuple[list[Row], list[int]]:
     return rows, skipped
 
 
-def _too_many_rows() -> Malformed:
-    return Malformed("too_many_rows", f"A list holds at most {MAX_GUESTS} guests, in {MAX_ROWS} rows. Split it.")
+def _too_many_rows() -> Rejection:
+    return TOO_MANY_ROWS(f"A list holds at most {MAX_GUESTS} guests, in {MAX_ROWS} rows. Split it.")
 
 
 def _cell(row: Row, layout: Layout, field: str) -> str:

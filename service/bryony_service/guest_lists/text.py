@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from bryony_domain.ledger.refusals import Malformed
+from bryony_service.base.codes import NOT_CSV, UNKNOWN_ENCODING, WRONG_ENCODING
 
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
 _MARKS = (
@@ -37,7 +37,7 @@ def decode(file: bytes, encoding: str | None = None) -> tuple[str, str]:
     """The text, and the encoding that it was read in. A byte order mark outranks the `encoding` given."""
     for signature, kind in _NOT_TEXT.items():
         if file.startswith(signature):
-            raise Malformed("not_csv", f"This file is {kind}. Save the list as CSV, and send that.")
+            raise NOT_CSV(f"This file is {kind}. Save the list as CSV, and send that.")
     marked = next((name for mark, name in _MARKS if file.startswith(mark)), None)
     encoding = marked or encoding or _guess(file)
     try:
@@ -46,12 +46,12 @@ def decode(file: bytes, encoding: str | None = None) -> tuple[str, str]:
         text = file.decode(encoding)
     except UnicodeDecodeError as error:
         line = file.count(b"\n", 0, error.start) + 1
-        raise Malformed(
-            "wrong_encoding", f"Line {line} is not {encoding}. Save the list as UTF-8, or name its `encoding`."
+        raise WRONG_ENCODING(
+            f"Line {line} is not {encoding}. Save the list as UTF-8, or name its `encoding`."
         ) from None
     except (LookupError, ValueError):
-        raise Malformed(
-            "unknown_encoding", f"There is no `encoding` {encoding[:40]!r}. Examples: utf-8, windows-1251, shift_jis."
+        raise UNKNOWN_ENCODING(
+            f"There is no `encoding` {encoding[:40]!r}. Examples: utf-8, windows-1251, shift_jis."
         ) from None
     # Files that were joined keep a mark at each join, and DOS programs end theirs with Ctrl-Z.
     return text.replace("\ufeff", "").rstrip("\x1a\0"), encoding
@@ -82,8 +82,7 @@ def _code_page(file: bytes) -> str:
         if len({b" ".join(words).decode(page) for page in clean}) == 1:
             return clean[0]
         doubtful = odd[WESTERN][0]
-    raise Malformed(
-        "wrong_encoding",
+    raise WRONG_ENCODING(
         f"This file is not all UTF-8, and as {WESTERN} its {_reading(file, doubtful)}. "
         "Save it as UTF-8, or name its `encoding`, such as windows-1250, windows-1251, macintosh or shift_jis.",
     )
@@ -93,8 +92,7 @@ def _refuse_if_eastern(file: bytes, words: list[bytes]) -> None:
     """Either reading may be right, so the sender must choose."""
     for word in words:
         if _EAST_READ_AS_WEST.search(word.decode(WESTERN, "replace").lower()):
-            raise Malformed(
-                "wrong_encoding",
+            raise WRONG_ENCODING(
                 f"As {WESTERN} this file's {_reading(file, word)}, and as {_EASTERN} {word[:40].decode(_EASTERN)!r}. "
                 "Name its `encoding`, or save it as UTF-8.",
             )

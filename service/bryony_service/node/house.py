@@ -10,7 +10,7 @@ from bryony_domain.core.events import Event, Fact
 from bryony_domain.house import tokens
 from bryony_domain.house.roles import OPERATOR, Actor
 from bryony_domain.house.tokens import Token, TokenIssued, TokenRevoked
-from bryony_domain.ledger.refusals import Unauthorized
+from bryony_domain.ledger.codes import UNAUTHORIZED
 from bryony_service.base.cut_offs import opening
 from bryony_service.base.installation import HouseKeys
 from bryony_service.base.signed_notes import Signer
@@ -51,7 +51,7 @@ class House:
             return known
         id = await self._tokens.find(hashed)
         if id is None:
-            raise Unauthorized("unauthorized", "This token is unknown here, or has been revoked.")
+            raise UNAUTHORIZED("This token is unknown here, or has been revoked.")
         actor = await self.writer.read(lambda books: tokens.actor(books, id))
         if len(self._callers) >= CALLERS_KEPT:
             self._callers.clear()

@@ -11,9 +11,9 @@ import asyncpg
 import structlog
 
 from bryony_domain.house.calendar import CUT_OFF_HOUR
-from bryony_domain.ledger.refusals import Invalid, NotFound
 from bryony_service.base import clock, metrics
 from bryony_service.base.answers import Unavailable
+from bryony_service.base.codes import BAD_HOUSE_NAME, HOUSE_NOT_FOUND
 from bryony_service.base.cut_offs import find_zone
 from bryony_service.base.installation import Installation
 from bryony_service.node.house import House
@@ -65,7 +65,7 @@ class Node:
             return house
         row = await self._heads.find(name) if HOUSE_NAME.fullmatch(name) else None
         if row is None:
-            raise NotFound("house_not_found", "This installation has no house of that name.")
+            raise HOUSE_NOT_FOUND("This installation has no house of that name.")
         self.installation.require({row["fingerprint"]})
         if name not in self.houses:
             keys = self.installation.keys(name, row["salt"])
@@ -82,9 +82,7 @@ class Node:
     ) -> bool:
         """Open a new house, and hand its owner's token to `keep`. False if it is open already."""
         if not HOUSE_NAME.fullmatch(name):
-            raise Invalid(
-                "bad_house_name", "A house's name is up to 40 small letters, digits, hyphens and underscores."
-            )
+            raise BAD_HOUSE_NAME("A house's name is up to 40 small letters, digits, hyphens and underscores.")
         time_zone, salt = find_zone(time_zone), secrets.token_bytes(16)
         async with self.database.reading() as connection:
             await connection.execute(

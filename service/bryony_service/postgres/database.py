@@ -9,7 +9,8 @@ from weakref import WeakSet
 
 import asyncpg
 
-from bryony_service.base.answers import Unavailable
+from bryony_domain.ledger.refusals import Rejection
+from bryony_service.base.codes import DATABASE_UNAVAILABLE
 from bryony_service.postgres.heartbeat import SILENCE_SECONDS, Heartbeat
 
 if TYPE_CHECKING:
@@ -48,10 +49,8 @@ def is_outage(error: BaseException) -> bool:
     return isinstance(error, _OUTAGES)
 
 
-def outage() -> Unavailable:
-    return Unavailable(
-        "database_unavailable", "The database did not answer. Send the same request again, under its key."
-    )
+def outage() -> Rejection:
+    return DATABASE_UNAVAILABLE("The database did not answer. Send the same request again, under its key.")
 
 
 async def connect(url: str) -> "asyncpg.Connection[asyncpg.Record]":
@@ -214,7 +213,7 @@ class Database:
             first = await connection.fetchrow(version, house) if on_citus(connection) else None
             yield connection
             if first and first != await connection.fetchrow(version, house):
-                raise Unavailable("database_unavailable", "The house was moved while it was being read. Try again.")
+                raise DATABASE_UNAVAILABLE("The house was moved while it was being read. Try again.")
 
     @asynccontextmanager
     async def _borrow(self, pool: Pool) -> AsyncIterator[Connection]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from bryony_domain.edge.projection import EdgeProjection
-from bryony_domain.ledger.refusals import Refusal
+from bryony_service.base.codes import REBUILD_OVERTAKEN
 from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection, Database
 from bryony_service.projections.cursors import (
@@ -37,7 +37,7 @@ async def rebuild(database: Database, house: str) -> int:
         async with database.reading() as connection:
             size, _, building = await progress(connection, house)
             if building is None or building.generation != generation:
-                raise Refusal("rebuild_overtaken", "Another rebuild has begun since this one, and does its work.")
+                raise REBUILD_OVERTAKEN("Another rebuild has begun since this one, and does its work.")
             if building.position >= min(target, size) and await _swap(connection, house, generation):
                 break
         await advance(database, house, building, size)

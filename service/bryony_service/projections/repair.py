@@ -5,8 +5,9 @@ import msgspec
 from bryony_domain.audit.merkle import Frontier, leaf_hash
 from bryony_domain.core.books import BALANCE, RECORD_KINDS, Books
 from bryony_domain.ledger.accounts import CAGE
-from bryony_domain.ledger.refusals import Refusal
+from bryony_domain.ledger.refusals import Rejection
 from bryony_domain.rules import decode
+from bryony_service.base.codes import LOG_UNFIT_TO_REBUILD
 from bryony_service.postgres.database import Connection, Database, transaction
 from bryony_service.store.head import Head, check_seal, lock_head, read_head
 
@@ -55,8 +56,8 @@ class _Replay:
         }
 
 
-def _unsound(fault: str) -> Refusal:
-    return Refusal("log_damaged", f"The log {fault}, so nothing is rebuilt from it. `bryony check` says where.")
+def _unsound(fault: str) -> Rejection:
+    return LOG_UNFIT_TO_REBUILD(f"The log {fault}, so nothing is rebuilt from it. `bryony check` says where.")
 
 
 async def repair_books(database: Database, house: str, seal_key: bytes) -> list[Row]:

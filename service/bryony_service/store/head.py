@@ -7,6 +7,7 @@ import asyncpg
 
 from bryony_domain.audit.merkle import Frontier, TreeHead
 from bryony_service.base.answers import Unavailable
+from bryony_service.base.codes import LOG_DAMAGED
 from bryony_service.postgres.database import Connection
 
 
@@ -25,7 +26,7 @@ class LogDamaged(Unavailable):
     """The stored log is not one that this house built. Nothing is added to it, and nothing signed."""
 
     def __init__(self, why: str) -> None:
-        super().__init__("log_damaged", f"The house has stopped, because {why}. Its operator must look into it.")
+        super().__init__(LOG_DAMAGED.name, f"The house has stopped, because {why}. Its operator must look into it.")
 
 
 def sealed(key: bytes, house: str, size: int, frontier: bytes, at: str) -> Head:

@@ -16,10 +16,11 @@ from bryony_domain.house.founding import RULES_VERSION, HouseOpened
 from bryony_domain.house.players import Player, PlayerRegistered
 from bryony_domain.house.roles import OPERATOR
 from bryony_domain.ledger.accounts import AmountOrZero, purse
-from bryony_domain.ledger.refusals import Malformed, Refusal, Rejection
+from bryony_domain.ledger.refusals import Refusal, Rejection
 from bryony_domain.tables.draws import KeyedChance
 from bryony_domain.tables.table import ChanceKind, TableOpened
 from bryony_service.base import clock
+from bryony_service.base.codes import INVALID_SEED
 from bryony_service.base.ids import new_id
 from bryony_service.node.house import Done, House
 from bryony_service.postgres.database import Connection
@@ -60,14 +61,14 @@ class Seed(Strict, frozen=True):
 
 def read_seed(content: bytes) -> Seed:
     if len(content) > MAX_BYTES:
-        raise Malformed("invalid_seed", f"A seed file is at most {MAX_BYTES} bytes.")
+        raise INVALID_SEED(f"A seed file is at most {MAX_BYTES} bytes.")
     try:
         seed = msgspec.convert(tomllib.loads(content.decode("utf-8-sig")), Seed)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise Malformed("invalid_seed", f"A seed file is TOML, in UTF-8: {in_words(error)}.") from None
+        raise INVALID_SEED(f"A seed file is TOML, in UTF-8: {in_words(error)}.") from None
     refs = [guest.ref for guest in seed.guests if guest.ref]
     if repeated := next((ref for index, ref in enumerate(refs) if ref in refs[:index]), None):
-        raise Malformed("invalid_seed", f"Two guests have the `ref` {repeated!r}.")
+        raise INVALID_SEED(f"Two guests have the `ref` {repeated!r}.")
     return seed
 
 
@@ -94,7 +95,7 @@ def _sow(decider: Decider, seed: Seed, guests: Sequence[str], tables: Sequence[s
         try:
             decider.decide(id, TableOpened(table.game, table.name, table.chance, table.options, table.bank))
         except Rejection as rejection:
-            raise Malformed("invalid_seed", f"Cannot open {table.name!r}. {rejection.detail}") from None
+            raise INVALID_SEED(f"Cannot open {table.name!r}. {rejection.detail}") from None
     return Done(decider.position)
 
 

@@ -6,7 +6,9 @@ from http import HTTPStatus
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from bryony_service.base.answers import problem
+from bryony_domain.ledger.refusals import Rejection
+from bryony_service.base.answers import rejected
+from bryony_service.base.codes import HEADERS_TOO_LARGE, REQUEST_TIMEOUT, TOO_MANY_CONNECTIONS
 
 MAX_CONNECTIONS = 20_000
 MAX_HEAD = 64 * 1024
@@ -52,7 +54,7 @@ class Connection(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         if len(self.connections) > MAX_CONNECTIONS:
-            self._refuse(503, "too_many_connections", f"This node holds at most {MAX_CONNECTIONS} connections.")
+            self._refuse(TOO_MANY_CONNECTIONS(f"This node holds at most {MAX_CONNECTIONS} connections."))
 
     def on_headers_complete(self) -> None:
         HttpToolsProtocol.on_headers_complete(self)
@@ -88,7 +90,7 @@ class Connection(HttpToolsProtocol):
         if self._sweeps * SWEEP_SECONDS < STALL_SECONDS:
             return
         if self._may_answer() and not self._deaf and not self.transport.get_write_buffer_size():
-            self._refuse(408, "request_timeout", f"The request made no headway for {STALL_SECONDS} seconds.")
+            self._refuse(REQUEST_TIMEOUT(f"The request made no headway for {STALL_SECONDS} seconds."))
         else:
             self.transport.abort()
 
@@ -113,7 +115,7 @@ class Connection(HttpToolsProtocol):
         if self.transport.is_closing():
             return
         if self._may_answer():
-            self._refuse(431, "headers_too_large", f"A request's line and headers must be at most {MAX_HEAD} bytes.")
+            self._refuse(HEADERS_TOO_LARGE(f"A request's line and headers must be at most {MAX_HEAD} bytes."))
         elif self.cycle.response_complete:
             # The rest of a body that was refused unread. Most clients look for the answer only once it is all sent.
             self._deaf = True
@@ -121,8 +123,9 @@ class Connection(HttpToolsProtocol):
         else:
             self.transport.abort()
 
-    def _refuse(self, status: int, code: str, detail: str) -> None:
-        body = problem(status, code, detail).body
+    def _refuse(self, rejection: Rejection) -> None:
+        answer = rejected(rejection)
+        status, body = answer.status, answer.body
         head = f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\ncontent-type: application/problem+json\r\n"
         head += f"content-length: {len(body)}\r\nconnection: close\r\n" + "retry-after: 1\r\n" * (status == 503)
         self._deaf = True

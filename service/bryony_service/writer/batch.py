@@ -16,7 +16,8 @@ from bryony_domain.house.approvals import ApprovalRequested, approval_id
 from bryony_domain.house.roles import TIMER
 from bryony_domain.ledger.refusals import Refusal, Rejection, Unauthorized
 from bryony_domain.tables.draws import Chance
-from bryony_service.base.answers import Answer, Waiting, problem, rejected
+from bryony_service.base.answers import Answer, Waiting, rejected
+from bryony_service.base.codes import IDEMPOTENCY_KEY_REUSED
 from bryony_service.postgres.database import Connection
 from bryony_service.writer.cache import Cache, Overtaken
 from bryony_service.writer.commit import Commit, Remembered, recall
@@ -28,8 +29,8 @@ log = structlog.get_logger()
 
 _encode = msgspec.json.Encoder().encode
 
-_KEY_REUSED = problem(
-    422, "idempotency_key_reused", "This Idempotency-Key was used for another request. Give each request its own."
+_KEY_REUSED = rejected(
+    IDEMPOTENCY_KEY_REUSED("This Idempotency-Key was used for another request. Give each request its own.")
 )
 
 

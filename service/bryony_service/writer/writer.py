@@ -16,7 +16,8 @@ import structlog
 from bryony_domain.core.books import Books, Missing
 from bryony_domain.tables.draws import KeyedChance
 from bryony_service.base import clock, metrics
-from bryony_service.base.answers import Answer, Unavailable
+from bryony_service.base.answers import Answer
+from bryony_service.base.codes import OVERLOADED, SHUTTING_DOWN
 from bryony_service.base.ids import new_id
 from bryony_service.base.installation import HouseKeys
 from bryony_service.postgres.database import Connection, Database, is_outage, outage, transaction
@@ -129,9 +130,9 @@ class Writer:
         if self._damaged:
             raise self._damaged.with_traceback(None)
         if self._closed:
-            raise Unavailable("shutting_down", "This node is stopping. Send the same request again.")
+            raise SHUTTING_DOWN("This node is stopping. Send the same request again.")
         if waiting >= limit:
-            raise Unavailable("overloaded", f"{limit} requests are waiting for this house. Try again shortly.")
+            raise OVERLOADED(f"{limit} requests are waiting for this house. Try again shortly.")
 
     def _start(self) -> None:
         if self._task is None:

@@ -7,6 +7,8 @@ from msgspec import Meta, Struct
 
 from bryony_domain.ledger.refusals import Invalid
 
+UNKNOWN_CARD = Invalid.declare("unknown_card", "The card is not in the deck.")
+
 TRUMPS = "trumps"
 
 CardId = Annotated[str, Meta(max_length=32, description="A card's `id`, as `GET /v1/decks` lists it.")]
@@ -40,7 +42,7 @@ class Deck:
     def tidy(self, sent: Cards) -> Cards:
         """The one spelling of several cards that a player named."""
         if not all(card in self.height for card in sent):
-            raise Invalid("unknown_card", f"Name each card by its `id` in the {self.id} deck of `GET /v1/decks`.")
+            raise UNKNOWN_CARD(f"Name each card by its `id` in the {self.id} deck of `GET /v1/decks`.")
         return self.lowest_first(sent)
 
 

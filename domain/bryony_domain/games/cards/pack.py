@@ -10,6 +10,8 @@ from bryony_domain.games.cards.decks import Cards, Deck
 from bryony_domain.games.contract import Seat, Secret, Shuffle, Tell
 from bryony_domain.ledger.refusals import Invalid
 
+CARD_NOT_HELD = Invalid.declare("card_not_held", "The card is not in the player's hand.")
+
 
 @fact("cards.dealt")
 class Dealt(Secret, frozen=True):
@@ -116,7 +118,7 @@ class Pack(Struct, frozen=True):
     def require_held(self, seat: Seat, cards: Iterable[str]) -> None:
         # A refusal is remembered and may be logged, so it names no card, not even one of the player's own.
         if not includes(self.hands[seat], cards):
-            raise Invalid("card_not_held", "You can play only what you hold. The view's `state.hand` lists it.")
+            raise CARD_NOT_HELD("You can play only what you hold. The view's `state.hand` lists it.")
 
     def hand_of(self, viewer: Seat | None) -> Cards:
         """All the hidden cards that a viewer may see: none, for a spectator."""

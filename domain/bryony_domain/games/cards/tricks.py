@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from bryony_domain.core.events import Fact, fact
 from bryony_domain.games.cards.decks import TRUMPS, CardId, Cards, Deck
 from bryony_domain.games.cards.pack import Pack, left_of
+from bryony_domain.games.codes import MUST_FOLLOW_SUIT
 from bryony_domain.games.contract import Move, Seat, Tell
-from bryony_domain.ledger.refusals import Invalid
+from bryony_domain.ledger.refusals import Rejection
 
 
 class PlayCard(Move, frozen=True, tag="play"):
@@ -47,9 +48,9 @@ class TrickRules:
         """The cards of a hand that may be played on a lead, lowest first."""
         return self.of_suit(hand, self.deck.suit[led]) or hand
 
-    def refusal(self, hand: Cards, led: str) -> Invalid:
+    def refusal(self, hand: Cards, led: str) -> Rejection:
         """Why a card that is not among the `answers` may not be played."""
-        return Invalid("must_follow_suit", f"You must follow the suit led, which is {self.deck.suit[led]}.")
+        return MUST_FOLLOW_SUIT(f"You must follow the suit led, which is {self.deck.suit[led]}.")
 
     def beats(self, card: str, best: str) -> bool:
         suit, rank = self.deck.suit, self.deck.rank

@@ -9,8 +9,10 @@ from typing import Any
 import msgspec
 
 from bryony_domain.house.roles import require
-from bryony_domain.ledger.refusals import NotFound, Rejection, Unauthorized
-from bryony_service.base.answers import TooMany, Unavailable
+from bryony_domain.ledger.codes import UNAUTHORIZED
+from bryony_domain.ledger.refusals import NotFound, Rejection
+from bryony_service.base.answers import Unavailable
+from bryony_service.base.codes import TOO_MANY_REQUESTS, TOO_MANY_UPLOADS
 from bryony_service.node.node import Node
 from bryony_service.web.api import tickets
 from bryony_service.web.api.call import Call
@@ -41,7 +43,7 @@ async def admit(node: Node, operation: Operation, scope: Any, receive: Receive) 
         call.actor = await house.caller(_bearer(call.headers.get(b"authorization", b"")))
     token = call.actor.id
     if house.in_flight[token] >= IN_FLIGHT_LIMIT:
-        raise TooMany("too_many_requests", f"A token may have {IN_FLIGHT_LIMIT} requests under way at once.")
+        raise TOO_MANY_REQUESTS(f"A token may have {IN_FLIGHT_LIMIT} requests under way at once.")
     house.in_flight[token] += 1
     try:
         require(call.actor, operation.roles)
@@ -63,7 +65,7 @@ async def admit(node: Node, operation: Operation, scope: Any, receive: Receive) 
 def _bearer(authorization: bytes) -> bytes:
     scheme, _, secret = authorization.partition(b" ")
     if scheme.lower() != b"bearer" or not secret:
-        raise Unauthorized("unauthorized", "Send a token of this house, as `Authorization: Bearer TOKEN`.")
+        raise UNAUTHORIZED("Send a token of this house, as `Authorization: Bearer TOKEN`.")
     return secret.strip()
 
 
@@ -83,7 +85,7 @@ def uploading(node: Node, receive: Receive) -> Iterator[Receive]:
         received += len(message.get("body", b""))
         if received > MAX_BODY and counting not in node.uploads:
             if len(node.uploads) >= MAX_UPLOADS:
-                raise TooMany("too_many_uploads", f"A node takes {MAX_UPLOADS} large files at once. Try again shortly.")
+                raise TOO_MANY_UPLOADS(f"A node takes {MAX_UPLOADS} large files at once. Try again shortly.")
             node.uploads.add(counting)
         return message
 

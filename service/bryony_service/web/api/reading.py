@@ -8,8 +8,9 @@ from urllib.parse import parse_qsl
 
 import msgspec
 
-from bryony_domain.ledger.refusals import Malformed
-from bryony_service.base.answers import TooLarge
+from bryony_domain.ledger.codes import INVALID_REQUEST
+from bryony_domain.ledger.refusals import Rejection
+from bryony_service.base.codes import BODY_TOO_LARGE, IDEMPOTENCY_KEY_REQUIRED, INVALID_IDEMPOTENCY_KEY, INVALID_JSON
 from bryony_service.web.api.fields import PATTERNS_IN_WORDS
 
 MAX_BODY = 64 * 1024
@@ -30,13 +31,13 @@ async def read_body(receive: Callable[[], Awaitable[Any]], declared: bytes | Non
     while not too_large:
         message = await receive()
         if message["type"] != "http.request":
-            raise Malformed("invalid_request", "The connection closed before the body was complete.")
+            raise INVALID_REQUEST("The connection closed before the body was complete.")
         chunks.append(chunk := message.get("body", b""))
         length += len(chunk)
         too_large = length > limit
         if not too_large and not message.get("more_body"):
             return b"".join(chunks)
-    raise TooLarge("body_too_large", f"The request's body must be at most {limit} bytes.")
+    raise BODY_TOO_LARGE(f"The request's body must be at most {limit} bytes.")
 
 
 def decode_body(decoder: msgspec.json.Decoder[T], body: bytes) -> T:
@@ -48,7 +49,7 @@ def decode_body(decoder: msgspec.json.Decoder[T], body: bytes) -> T:
         raise _invalid(error) from None
     except (msgspec.DecodeError, UnicodeError) as error:
         cause = str(error) if isinstance(error, msgspec.DecodeError) else "it is not UTF-8"
-        raise Malformed("invalid_json", f"The body must be JSON, in UTF-8 with no lone surrogates: {cause}.") from None
+        raise INVALID_JSON(f"The body must be JSON, in UTF-8 with no lone surrogates: {cause}.") from None
 
 
 def _check_depth(body: bytes) -> None:
@@ -63,20 +64,20 @@ def _check_depth(body: bytes) -> None:
             field = token[1:-1]
         if depth > MAX_DEPTH:
             name = field[:64].decode(errors="replace")
-            raise Malformed("invalid_request", f"`{name}` is nested too deeply: at most {MAX_DEPTH} levels are read.")
+            raise INVALID_REQUEST(f"`{name}` is nested too deeply: at most {MAX_DEPTH} levels are read.")
 
 
 def decode_query(kind: type[S], query: bytes) -> S:
     if len(query) > MAX_QUERY:
-        raise Malformed("invalid_request", f"The query must be at most {MAX_QUERY} bytes.")
+        raise INVALID_REQUEST(f"The query must be at most {MAX_QUERY} bytes.")
     try:
         pairs = parse_qsl(query.decode(), keep_blank_values=True, errors="strict")
     except UnicodeError:
-        raise Malformed("invalid_request", "The query must be UTF-8.") from None
+        raise INVALID_REQUEST("The query must be UTF-8.") from None
     given: dict[str, str] = {}
     for name, value in pairs:
         if name in given or "\0" in value:
-            raise Malformed("invalid_request", f"Give `{name[:64]}` once, and without NUL.")
+            raise INVALID_REQUEST(f"Give `{name[:64]}` once, and without NUL.")
         given[name] = value
     try:
         decoded = msgspec.convert(given, kind, strict=False)
@@ -85,15 +86,15 @@ def decode_query(kind: type[S], query: bytes) -> S:
     for name, attribute in zip(kind.__struct_encode_fields__, kind.__struct_fields__, strict=True):
         # msgspec would take the word null for no value, and a number for a time: either would drop a filter in silence.
         if (read := getattr(decoded, attribute)) is None and name in given:
-            raise Malformed("invalid_request", f"Give `{name}` a value, or leave it out of the query.")
+            raise INVALID_REQUEST(f"Give `{name}` a value, or leave it out of the query.")
         # At the very ends of the calendar, a time has no equal in UTC and a day has no next.
         if isinstance(read, date) and not (1 < read.year < 9999 and given[name].startswith(f"{read.year:04}-")):
-            raise Malformed("invalid_request", f"`{name}` must be an RFC 3339 time in the years 2 to 9998.")
+            raise INVALID_REQUEST(f"`{name}` must be an RFC 3339 time in the years 2 to 9998.")
     return decoded
 
 
-def _invalid(error: msgspec.ValidationError, where: str = "") -> Malformed:
-    return Malformed("invalid_request", f"{in_words(error)}{where}.")
+def _invalid(error: msgspec.ValidationError, where: str = "") -> Rejection:
+    return INVALID_REQUEST(f"{in_words(error)}{where}.")
 
 
 def in_words(error: Exception) -> str:
@@ -107,11 +108,9 @@ def in_words(error: Exception) -> str:
 def idempotency_key(header: bytes | None) -> bytes:
     """The key, whether it is bare or a quoted string as the IETF draft has it."""
     if header is None:
-        raise Malformed(
-            "idempotency_key_required", "Send an Idempotency-Key header, such as a new UUID, with every write."
-        )
+        raise IDEMPOTENCY_KEY_REQUIRED("Send an Idempotency-Key header, such as a new UUID, with every write.")
     match = _KEY.fullmatch(header.strip())
     key = match and (match[2] or re.sub(rb"\\(.)", rb"\1", match[1]))
     if not key or len(key) > MAX_KEY:
-        raise Malformed("invalid_idempotency_key", f"An Idempotency-Key is 1 to {MAX_KEY} printable ASCII characters.")
+        raise INVALID_IDEMPOTENCY_KEY(f"An Idempotency-Key is 1 to {MAX_KEY} printable ASCII characters.")
     return key

@@ -8,8 +8,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, field
 
-from bryony_domain.ledger.refusals import Invalid
-from bryony_service.base.answers import Unavailable
+from bryony_service.base.codes import POSITION_BEYOND_LOG, REPORT_BEHIND, REPORT_HAS_TOO_MANY_ROWS
 from bryony_service.base.pacing import paced
 from bryony_service.reports.edge import Players, Scope
 from bryony_service.reports.spreadsheet import csv_file, csv_lines
@@ -77,7 +76,7 @@ async def require_in_log(call: Call, min_position: int | None) -> int:
     """Gives the log's size."""
     size = await call.log_size()
     if (min_position or 0) > size:
-        raise Invalid("position_beyond_log", f"`min_position` can be at most {size}, the length of the log.")
+        raise POSITION_BEYOND_LOG(f"`min_position` can be at most {size}, the length of the log.")
     return size
 
 
@@ -88,15 +87,13 @@ async def catch_up(call: Call, min_position: int | None) -> None:
             await call.house.follower.reach(size if min_position is None else min_position)
     except TimeoutError:
         if min_position is not None:
-            raise Unavailable(
-                "report_behind", "The report has not reached `min_position` yet. Try again shortly."
-            ) from None
+            raise REPORT_BEHIND("The report has not reached `min_position` yet. Try again shortly.") from None
 
 
 def require_few(rows: Sequence[object]) -> None:
     if len(rows) > MAX_ROWS:
-        raise Invalid(
-            "too_many_rows", f"A report has at most {MAX_ROWS} rows at once. Page it with `limit` and `after`."
+        raise REPORT_HAS_TOO_MANY_ROWS(
+            f"A report has at most {MAX_ROWS} rows at once. Page it with `limit` and `after`."
         )
 
 

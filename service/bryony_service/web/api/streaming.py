@@ -12,7 +12,7 @@ from bryony_domain.ledger.refusals import Rejection
 from bryony_domain.tables.table import Table, find_table
 from bryony_domain.tables.view import TableView, view
 from bryony_service.base import clock, metrics
-from bryony_service.base.answers import TooMany, Unavailable
+from bryony_service.base.codes import NODE_HAS_TOO_MANY_STREAMS, TOO_MANY_STREAMS
 from bryony_service.web.api.call import Call
 from bryony_service.web.api.replies import EVENT_STREAM, Flow, encode
 from bryony_service.writer.cache import scratch_books
@@ -46,9 +46,9 @@ class Stream:
         actor = self._call.actor
         most = STREAMS_PER_TOKEN if actor.player is None else STREAMS_PER_PLAYER_TOKEN
         if self._call.house.streams[actor.id] >= most:
-            raise TooMany("too_many_streams", f"This token may have {most} streams open. /stream follows many tables.")
+            raise TOO_MANY_STREAMS(f"This token may have {most} streams open. /stream follows many tables.")
         if Stream.open_now >= MAX_STREAMS:
-            raise Unavailable("too_many_streams", f"This node serves at most {MAX_STREAMS} streams.")
+            raise NODE_HAS_TOO_MANY_STREAMS(f"This node serves at most {MAX_STREAMS} streams.")
 
     async def _messages(self) -> AsyncGenerator[bytes, None]:
         self._require_room()

@@ -13,8 +13,9 @@ from urllib.parse import parse_qsl
 from bryony_domain.core.times import stamp
 from bryony_domain.house import tokens
 from bryony_domain.house.roles import Actor
-from bryony_domain.ledger.refusals import Unauthorized
+from bryony_domain.ledger.codes import UNAUTHORIZED
 from bryony_service.base import clock
+from bryony_service.base.codes import BAD_TICKET, TICKET_EXPIRED
 from bryony_service.node.house import House
 from bryony_service.web.api.reading import MAX_QUERY
 
@@ -34,12 +35,12 @@ async def holder(house: House, path: str, query: bytes) -> Actor:
     """Whose ticket is in this query."""
     given = dict(parse_qsl(query[:MAX_QUERY].decode(errors="replace")))
     if "ticket" not in given:
-        raise Unauthorized("unauthorized", "Send `Authorization: Bearer TOKEN`, or a `ticket` from /stream-ticket.")
+        raise UNAUTHORIZED("Send `Authorization: Bearer TOKEN`, or a `ticket` from /stream-ticket.")
     parts = _read(given["ticket"])
     if not parts or not compare_digest(parts[3], _sign(house, parts[1], int(parts[2]), path, given.get("as"))):
-        raise Unauthorized("bad_ticket", "A ticket opens only the stream, and the `as`, that it was asked for.")
+        raise BAD_TICKET("A ticket opens only the stream, and the `as`, that it was asked for.")
     if _now() >= int(parts[2]):
-        raise Unauthorized("ticket_expired", f"A ticket lasts {SECONDS} seconds. Get another, and resume with `after`.")
+        raise TICKET_EXPIRED(f"A ticket lasts {SECONDS} seconds. Get another, and resume with `after`.")
     return await house.writer.read(lambda books: tokens.actor(books, parts[1]))
 
 

@@ -5,8 +5,9 @@ from typing import Any
 
 import msgspec
 
-from bryony_domain.ledger.refusals import NotFound, Rejection
+from bryony_domain.ledger.refusals import Rejection
 from bryony_service.base.answers import Answer, Problem, rejected
+from bryony_service.base.codes import NOT_FOUND
 from bryony_service.node.node import Node
 from bryony_service.web.api.door import admit
 from bryony_service.web.api.operations import OPERATIONS, Operation
@@ -31,7 +32,7 @@ def operation_at(house: str, method: str, path: str) -> tuple[Operation, dict[st
     """A path is under the house's own, unless it starts with /v1/."""
     whole = path if path.startswith("/v1/") else f"/v1/houses/{house}{path}"
     if (found := find(OPERATIONS, method, whole)) is None:
-        raise NotFound("not_found", "The house has no such thing.")
+        raise NOT_FOUND("The house has no such thing.")
     return *found, whole
 
 

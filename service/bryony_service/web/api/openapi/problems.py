@@ -3,7 +3,7 @@
 from http import HTTPStatus
 
 from bryony_service.base.answers import Problem
-from bryony_service.web.api.openapi.codes import CODES
+from bryony_service.web.api.openapi.codes import by_status
 from bryony_service.web.api.openapi.schemas import Schema, Schemas, ref
 from bryony_service.web.api.operations import Operation
 
@@ -46,14 +46,14 @@ def responses() -> dict[str, Schema]:
 
 
 def spell_out(schemas: Schemas) -> None:
-    by_status = [
+    listed = [
         f"- {status} {HTTPStatus(status).phrase}: {', '.join(f'`{code}`' for code in codes)}"
-        for status, codes in CODES.items()
+        for status, codes in by_status().items()
     ]
     code = {
-        "description": "\n".join(["Programs may depend on a code. A later release may add some.", "", *by_status]),
+        "description": "\n".join(["Programs may depend on a code. A later release may add some.", "", *listed]),
         "type": "string",
-        "enum": sorted({code for codes in CODES.values() for code in codes}),
+        "enum": sorted({code for codes in by_status().values() for code in codes}),
     }
     problem = schemas.of(Problem)
     problem["description"] = "An error, as in RFC 9457."

@@ -9,9 +9,8 @@ from msgspec import Meta, Struct
 from bryony_domain.audit.proofs import Span, consistency_path, inclusion_path
 from bryony_domain.house.roles import AUDITORS, EVERYONE
 from bryony_domain.ledger.accounts import MAX_BALANCE
-from bryony_domain.ledger.refusals import Invalid
 from bryony_service.audit import exports
-from bryony_service.base.answers import TooMany, Unavailable
+from bryony_service.base.codes import POSITION_BEYOND_LOG, SHUTTING_DOWN, TOO_MANY_EXPORTS
 from bryony_service.store.tree import prove
 from bryony_service.web.api.call import Call
 from bryony_service.web.api.fields import Position, Strict
@@ -66,9 +65,9 @@ async def _size(call: Call, asked: int | None, field: str, within: int) -> int:
     length = await call.log_size()
     size = length if asked is None else asked
     if size > length:
-        raise Invalid("position_beyond_log", f"`size` can be at most {length}, the length of the log.")
+        raise POSITION_BEYOND_LOG(f"`size` can be at most {length}, the length of the log.")
     if within > size:
-        raise Invalid("position_beyond_log", f"`{field}` can be at most {size}, the `size` of the tree.")
+        raise POSITION_BEYOND_LOG(f"`{field}` can be at most {size}, the `size` of the tree.")
     return size
 
 
@@ -91,7 +90,7 @@ async def export_log(call: Call) -> Flow[bytes]:
 
 async def _export(call: Call) -> AsyncGenerator[bytes, None]:
     if _Exports.under_way >= MAX_EXPORTS:
-        raise TooMany("too_many_exports", f"A node sends at most {MAX_EXPORTS} exports at once. Try again shortly.")
+        raise TOO_MANY_EXPORTS(f"A node sends at most {MAX_EXPORTS} exports at once. Try again shortly.")
     _Exports.under_way += 1
     try:
         async with aclosing(exports.export(call.house)) as pages:
@@ -99,7 +98,7 @@ async def _export(call: Call) -> AsyncGenerator[bytes, None]:
                 yield page
                 # Raising breaks the connection, so that a part is never taken for the whole.
                 if call.node.stopping:
-                    raise Unavailable("shutting_down", "This node is stopping. Ask for the export again.")
+                    raise SHUTTING_DOWN("This node is stopping. Ask for the export again.")
                 await call.check_again()
     finally:
         _Exports.under_way -= 1

@@ -11,10 +11,10 @@ from bryony_domain.house.approvals import ThresholdSet
 from bryony_domain.house.controls import controls
 from bryony_domain.house.roles import CLIENTS, MANAGERS, OWNERS, STAFF
 from bryony_domain.ledger.accounts import AmountOrZero
-from bryony_domain.ledger.refusals import NotFound
 from bryony_domain.tables.clocks import ClocksStarted, ClocksStopped
 from bryony_domain.tables.pit import GameSwitched
 from bryony_service.base.answers import Answer
+from bryony_service.base.codes import GAME_NOT_FOUND
 from bryony_service.store.texts import noting
 from bryony_service.web.api.call import Call
 from bryony_service.web.api.fields import Explained
@@ -84,5 +84,5 @@ async def switch_game_on(call: Call, game: str, body: Explained) -> Answer[House
 
 def _known(game: str) -> str:
     if game not in GAMES:
-        raise NotFound("game_not_found", f"The games are: {', '.join(GAMES)}.")
+        raise GAME_NOT_FOUND(f"The games are: {', '.join(GAMES)}.")
     return game

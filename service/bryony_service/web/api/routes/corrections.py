@@ -9,11 +9,11 @@ from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.reversals import reversal_of
 from bryony_domain.house.roles import MANAGERS
 from bryony_domain.ledger.accounts import VAULT, purse
-from bryony_domain.ledger.refusals import NotFound
 from bryony_domain.rules import decode
 from bryony_domain.tables.correction_events import FirstPlay, RoundCorrected, RoundResettled, restate
 from bryony_domain.tables.round_events import Result
 from bryony_service.base.answers import Answer
+from bryony_service.base.codes import EVENT_NOT_FOUND, ROUND_NOT_FOUND
 from bryony_service.postgres.database import Connection, allow_long_work
 from bryony_service.store.log import find_events, round_span
 from bryony_service.store.texts import noting, write_note
@@ -74,7 +74,7 @@ async def correct_throw(call: Call, round: str, body: CorrectionRequest) -> Answ
 async def _played(connection: Connection, house: str, round: str) -> tuple[str, FirstPlay]:
     span = await round_span(connection, house, round)
     if span is None:
-        raise NotFound("round_not_found", f"There is no round {round}.")
+        raise ROUND_NOT_FOUND(f"There is no round {round}.")
     stored = await find_events(connection, house, 0, span.last or span.first, None, round=round)
     return span.table, restate([decode(event.line) for event in stored])
 
@@ -116,7 +116,7 @@ async def reverse_transaction(call: Call, body: ReversalRequest) -> Answer[NewBa
     async with call.house.database.reading() as connection:
         found = await find_events(connection, house, body.position - 1, body.position, 1)
     if not found:
-        raise NotFound("event_not_found", f"There is no event at position {body.position}.")
+        raise EVENT_NOT_FOUND(f"There is no event at position {body.position}.")
     original = decode(found[0].line)
     player = original.stream if original.stream.startswith("ply_") else None
 

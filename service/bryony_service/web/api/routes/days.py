@@ -9,7 +9,7 @@ from bryony_domain.core.books import HOUSE, Books
 from bryony_domain.house.calendar import Hour, ZoneName
 from bryony_domain.house.day import Cash, CashCounted, ClosedDay, find_closed_day
 from bryony_domain.house.roles import AUDITORS, CASHIERS, EVERYONE, MANAGERS
-from bryony_domain.ledger.refusals import Malformed
+from bryony_domain.ledger.codes import INVALID_REQUEST
 from bryony_service.base import cut_offs
 from bryony_service.base.answers import Answer
 from bryony_service.reports import closes
@@ -56,7 +56,7 @@ class SettingsChange(Strict, frozen=True):
 async def change_settings(call: Call, body: SettingsChange) -> Answer[Settings]:
     """Change the time zone or the cut-off hour. The open day then ends when the house's clock next strikes that hour."""
     if body.time_zone is None and body.cut_off_hour is None:
-        raise Malformed("invalid_request", "Give `time_zone`, `cut_off_hour` or both.")
+        raise INVALID_REQUEST("Give `time_zone`, `cut_off_hour` or both.")
     time_zone = body.time_zone and cut_offs.find_zone(body.time_zone)
 
     def work(decider: Decider) -> Settings:

@@ -11,8 +11,8 @@ from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.guests import GuestsToppedUp, PlayerErased
 from bryony_domain.house.roles import CASHIERS, MANAGERS
 from bryony_domain.ledger.accounts import AmountOrZero
-from bryony_domain.ledger.refusals import Malformed
 from bryony_service.base.answers import Answer
+from bryony_service.base.codes import NOT_CSV
 from bryony_service.guest_lists.amounts import DecimalMark
 from bryony_service.guest_lists.importing import Import, Imported
 from bryony_service.guest_lists.reading import MAX_FILE_BYTES, read_guest_list
@@ -41,7 +41,7 @@ async def import_players(call: Call, query: ImportQuery, body: bytes) -> Answer[
     answers 200 with each row as it was read, and leaves its Idempotency-Key unused.
     """
     if call.headers.get(b"content-type", b"").lower().startswith(b"multipart/"):
-        raise Malformed("not_csv", "Send the file itself as the body, not a form: with curl, --data-binary @FILE.")
+        raise NOT_CSV("Send the file itself as the body, not a form: with curl, --data-binary @FILE.")
     guests = Import(call.house.name, await asyncio.to_thread(read_guest_list, body, query.encoding, query.decimal))
     if not query.dry_run:
         return await call.submit(guests.work, before=guests.before, after=guests.after)

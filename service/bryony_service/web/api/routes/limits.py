@@ -10,7 +10,7 @@ from bryony_domain.house.limits import Barred, Days, Limits, LimitsSet, SelfExcl
 from bryony_domain.house.players import find_player, today
 from bryony_domain.house.roles import CASHIERS, MANAGERS, PLAYERS, require_own
 from bryony_domain.ledger.accounts import AmountOrZero
-from bryony_domain.ledger.refusals import Malformed
+from bryony_domain.ledger.codes import INVALID_REQUEST
 from bryony_service.base import clock
 from bryony_service.base.answers import Answer
 from bryony_service.store.texts import noting
@@ -69,7 +69,7 @@ async def set_limits(call: Call, player: str, body: LimitsRequest) -> Answer[Pla
     if body.loss is not UNSET:
         limits["loss"] = body.loss
     if not limits:
-        raise Malformed("invalid_request", "Give `buy_in`, `loss` or both.")
+        raise INVALID_REQUEST("Give `buy_in`, `loss` or both.")
     return await _change(call, player, LimitsSet(limits), body.reason)
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from bryony_domain.core.events import Fact
 from bryony_domain.house.roles import MANAGERS
 from bryony_domain.ledger.accounts import AmountOrZero
-from bryony_domain.ledger.refusals import Malformed
+from bryony_domain.ledger.codes import INVALID_REQUEST
 from bryony_domain.tables.pit import TableChanged, TableClosing, TablePaused, TableReopened, TableResumed
 from bryony_domain.tables.table import Status, find_table
 from bryony_service.base.answers import Answer
@@ -69,5 +69,5 @@ class TableChange(Explained, frozen=True):
 async def change_table(call: Call, table: str, body: TableChange) -> Answer[TableStatus]:
     """Rename a table, or change some of its options from the next round that anyone enters."""
     if body.name is None and not body.options:
-        raise Malformed("invalid_request", "Give a `name`, or the `options` that are to change.")
+        raise INVALID_REQUEST("Give a `name`, or the `options` that are to change.")
     return await _at_table(call, table, TableChanged(body.options, body.name or ""), body.reason)

@@ -8,11 +8,11 @@ from bryony_domain.core.decision import Expected
 from bryony_domain.core.events import Fact
 from bryony_domain.games.catalogue import find_game
 from bryony_domain.house.roles import CLIENTS, DEALERS, MANAGERS, PLAYERS
-from bryony_domain.ledger.refusals import NotFound
 from bryony_domain.tables.reading import read_move
 from bryony_domain.tables.round_events import Moved, RoundStarted, RoundVoided, Thrown
 from bryony_domain.tables.table import find_table
 from bryony_service.base.answers import Answer
+from bryony_service.base.codes import ROUND_NOT_FOUND
 from bryony_service.node.house import Done
 from bryony_service.store.log import round_span
 from bryony_service.store.texts import noting
@@ -95,7 +95,7 @@ async def void_round(call: Call, round: str, body: VoidRequest) -> Answer[Done]:
     async with call.house.database.reading() as connection:
         span = await round_span(connection, call.house.name, round)
     if span is None:
-        raise NotFound("round_not_found", f"There is no round {round}.")
+        raise ROUND_NOT_FOUND(f"There is no round {round}.")
     return await call.command(
         span.table, RoundVoided("staff"), Expected(round), after=noting(call.house.name, body.reason)
     )

@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from bryony_domain.core.books import BALANCE, Books
 from bryony_domain.core.events import Event, Fact
-from bryony_domain.house.players import Player, PlayerRegistered, at_stake, find_player
+from bryony_domain.house.players import PLAYER_NOT_FOUND, Player, PlayerRegistered, at_stake, find_player
 from bryony_domain.house.roles import AUDITORS, CASHIERS, CLIENTS, PLAYERS, STAFF, require_own
 from bryony_domain.ledger.accounts import purse
-from bryony_domain.ledger.refusals import NotFound, Refusal
 from bryony_service.base.answers import Answer
+from bryony_service.base.codes import REF_TAKEN
 from bryony_service.base.ids import new_id
 from bryony_service.postgres.database import Connection
 from bryony_service.store import texts
@@ -42,7 +42,7 @@ async def register_player(call: Call, body: Registration) -> Answer[Created]:
 
     async def ref_is_free(connection: Connection) -> None:
         if body.ref and (other := await texts.person_with_ref(connection, house, body.ref)):
-            raise Refusal("ref_taken", f"That `ref` belongs to {other.player}. Each player needs their own.")
+            raise REF_TAKEN(f"That `ref` belongs to {other.player}. Each player needs their own.")
 
     def work(decider: Decider) -> Created:
         decider.decide(id, PlayerRegistered(body.house))
@@ -99,7 +99,7 @@ async def get_player(call: Call, player: str) -> PlayerEntry:
     async with call.house.database.reading() as connection:
         people = await texts.people(connection, call.house.name, [player])
     if not people:
-        raise NotFound("player_not_found", f"There is no player {player}.")
+        raise PLAYER_NOT_FOUND(f"There is no player {player}.")
     return (await _entries(call, people))[0]
 
 

@@ -5,7 +5,7 @@ from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 
-from bryony_domain.ledger.refusals import NotFound
+from bryony_service.base.codes import FILE_NOT_FOUND
 from bryony_service.web.api import openapi
 from bryony_service.web.api.call import Call
 from bryony_service.web.api.operations import OPERATIONS, route
@@ -40,7 +40,7 @@ async def show_reference(call: Call) -> Document:
 @route("GET", "/docs/{file}", by=None, in_house=False)
 async def get_reference_file(call: Call, file: str) -> Document:
     if file not in _FOLDERS:
-        raise NotFound("file_not_found", "The reference at /docs has no such file.")
+        raise FILE_NOT_FOUND("The reference at /docs has no such file.")
     media_type = "text/css" if file.endswith(".css") else "text/javascript"
     return Document(f"{media_type}; charset=utf-8", _read(_FOLDERS[file] / file), [(b"cache-control", b"max-age=600")])
 

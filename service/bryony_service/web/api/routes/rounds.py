@@ -9,7 +9,6 @@ from msgspec import Raw, Struct, field
 from bryony_domain.audit.steps import RoundDraws, recompute, seen, steps
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.roles import EVERYONE
-from bryony_domain.ledger.refusals import NotFound, Refusal
 from bryony_domain.rules import decode
 from bryony_domain.tables.correction_events import RoundResettled
 from bryony_domain.tables.round import Phase
@@ -17,6 +16,7 @@ from bryony_domain.tables.round_events import Result, RoundOpened, RoundSettled,
 from bryony_domain.tables.table import find_table
 from bryony_domain.tables.view import TableView, viewer_for
 from bryony_service.audit import exports
+from bryony_service.base.codes import ROUND_LIVE, ROUND_NOT_FOUND
 from bryony_service.store.log import Horizon, Stored, find_events, round_span
 from bryony_service.web.api.call import Call
 from bryony_service.web.api.fields import Id, Limit, Position, Strict
@@ -40,7 +40,7 @@ async def _history(call: Call, round: str) -> _History:
     async with call.house.database.reading() as connection:
         stored = await find_events(connection, call.house.name, 0, horizon.size, None, round=round)
     if not stored:
-        raise NotFound("round_not_found", f"There is no round {round}.")
+        raise ROUND_NOT_FOUND(f"There is no round {round}.")
     events = [decode(event.line) for event in stored]
     opened = events[0].data
     assert isinstance(opened, RoundOpened)
@@ -53,7 +53,7 @@ async def _history(call: Call, round: str) -> _History:
 async def _ended(call: Call, round: str) -> _History:
     history = await _history(call, round)
     if history.end is None:
-        raise Refusal("round_live", "This round's seed is secret until it ends. Ask again then.")
+        raise ROUND_LIVE("This round's seed is secret until it ends. Ask again then.")
     return history
 
 
@@ -100,7 +100,7 @@ async def list_round_events(call: Call, round: str, query: RoundEventQuery) -> E
     async with call.house.database.reading() as connection:
         found = await find_events(connection, house, query.after, horizon.size, query.limit, round=round)
         if not found and await round_span(connection, house, round) is None:
-            raise NotFound("round_not_found", f"There is no round {round}.")
+            raise ROUND_NOT_FOUND(f"There is no round {round}.")
     return Events([Raw(horizon.show(event)) for event in found])
 
 

@@ -6,7 +6,7 @@ import contextlib
 from msgspec import Struct
 from prometheus_client import generate_latest
 
-from bryony_service.base.answers import Unavailable
+from bryony_service.base.codes import SHUTTING_DOWN
 from bryony_service.postgres.database import outage
 from bryony_service.web.api.call import Call
 from bryony_service.web.api.operations import route
@@ -23,7 +23,7 @@ class Health(Struct):
 async def get_health(call: Call) -> Health:
     """Whether this node takes commands."""
     if call.node.stopping:
-        raise Unavailable("shutting_down", "This node is stopping.")
+        raise SHUTTING_DOWN("This node is stopping.")
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(HEALTH_SECONDS):
             if await call.node.database.heartbeat.takes_writes():

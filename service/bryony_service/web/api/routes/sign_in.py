@@ -13,8 +13,9 @@ from bryony_domain.house.players import Player
 from bryony_domain.house.roles import CASHIERS, CLIENTS, CODE
 from bryony_domain.house.sign_in import CodeIssued, CodeRedeemed, Minutes, bad_code
 from bryony_domain.house.tokens import Token, TokenRevoked
-from bryony_domain.ledger.refusals import Invalid, Unauthorized
+from bryony_domain.ledger.refusals import Unauthorized
 from bryony_service.base.answers import Answer
+from bryony_service.base.codes import REPEATED_PLAYER
 from bryony_service.base.ids import new_id
 from bryony_service.node.house import Done
 from bryony_service.postgres.database import Connection
@@ -68,7 +69,7 @@ async def issue_codes(call: Call, body: SheetRequest) -> Answer[SignInCodes]:
     """A code for each of many players, in their order and all or nothing, for a sheet of cards."""
     ((player, times),) = Counter(body.players).most_common(1)
     if times > 1:
-        raise Invalid("repeated_player", f"{player} is listed {times} times, and only a player's newest code works.")
+        raise REPEATED_PLAYER(f"{player} is listed {times} times, and only a player's newest code works.")
     return await _issue(call, body.players, body.minutes, lambda codes: SignInCodes(codes[-1].position, codes))
 
 

@@ -11,7 +11,7 @@ from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.roles import AUDITORS
 from bryony_domain.house.tokens import Token
-from bryony_domain.ledger.refusals import Malformed
+from bryony_domain.ledger.codes import INVALID_REQUEST
 from bryony_domain.rules import decode
 from bryony_service.postgres.database import Connection
 from bryony_service.reports.spreadsheet import write_csv
@@ -59,7 +59,7 @@ class SignificantEvents(Struct):
 async def list_significant_events(call: Call, query: SignificantQuery) -> SignificantEvents | Document:
     """Who changed what, from what, and why. With `order=newest`, `after` goes on to older events."""
     if query.type is not None and query.type not in CHANGES:
-        raise Malformed("invalid_request", f"`type` must be one of: {', '.join(CHANGES)}.")
+        raise INVALID_REQUEST(f"`type` must be one of: {', '.join(CHANGES)}.")
     house, size = call.house.name, await call.log_size()
     async with call.house.database.reading() as connection:
         events = await _find(connection, house, size, query)

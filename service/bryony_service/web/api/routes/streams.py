@@ -7,9 +7,10 @@ from msgspec import Meta, Struct, field
 
 from bryony_domain.core.books import Books
 from bryony_domain.house.roles import EVERYONE
-from bryony_domain.ledger.refusals import Invalid, Malformed
+from bryony_domain.ledger.codes import INVALID_REQUEST
 from bryony_domain.tables.table import find_table
 from bryony_domain.tables.view import TableView, viewer_for
+from bryony_service.base.codes import VIEWER_WITHOUT_TABLE
 from bryony_service.web.api import tickets
 from bryony_service.web.api.call import Call
 from bryony_service.web.api.fields import Id, Position, Strict
@@ -79,7 +80,7 @@ async def get_stream_ticket(call: Call, query: TicketQuery) -> StreamTicket:
     if table is not None:
         await call.read(lambda books: viewer_for(books, call.actor, find_table(books, table), viewer))
     elif viewer is not None:
-        raise Invalid("viewer_without_table", "Give `as` only with the `table` at which to look.")
+        raise VIEWER_WITHOUT_TABLE("Give `as` only with the `table` at which to look.")
     path = HOUSE_PREFIX.format(house=call.house.name) + (f"/tables/{table}/stream" if table else "/stream")
     ticket, expires = tickets.issue(call.house, call.actor.id, path, viewer)
     return StreamTicket(ticket, expires, f"{path}?{urlencode(({'as': viewer} if viewer else {}) | {'ticket': ticket})}")
@@ -91,5 +92,5 @@ def _start(call: Call, query: StreamQuery) -> int | None:
     if not sent:
         return query.after
     if not sent.isdigit() or len(sent) > 16:
-        raise Malformed("invalid_request", "`Last-Event-ID` must be the position that a message gave as its id.")
+        raise INVALID_REQUEST("`Last-Event-ID` must be the position that a message gave as its id.")
     return int(sent)

@@ -1,0 +1,6 @@
+"""The error codes that several parts of the house give."""
+
+from bryony_domain.ledger.refusals import Refusal
+
+DAY_NOT_CLOSED = Refusal.declare("day_not_closed", "Something other than the close follows a cut-off.")
+NOT_DUE = Refusal.declare("not_due", "A timer acted early.")
