@@ -6,7 +6,7 @@ keeps those can prove anything about any size that the log has had.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from bryony_domain.audit.merkle import node_hash
+from bryony_domain.audit.merkle import HASH_BYTES, node_hash
 
 Span = tuple[int, int]
 """The leaves from one index up to but not including another, counting from 0."""
@@ -86,6 +86,8 @@ def grow(leaves: Sequence[bytes], start: int = 0) -> dict[Subtree, bytes]:
 
 def is_included(leaf: bytes, position: int, size: int, proof: Sequence[bytes], root: bytes) -> bool:
     if not 1 <= position <= size or len(path := inclusion_path(position, size)) != len(proof):
+        return False
+    if any(len(node) != HASH_BYTES for node in (leaf, root, *proof)):
         return False
     node = leaf
     for (start, _), sibling in zip(path, proof, strict=True):

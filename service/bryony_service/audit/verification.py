@@ -94,8 +94,6 @@ def _verify(verdict: Verdict, file: AuditFile, key: VerifierKey, since: str | No
         _check_receipt(verdict, file.heading.receipt, head, file)
         return
     earlier = None if since is None else _earlier(key, since)
-    if earlier is not None and earlier.origin != origin:
-        raise Unsound(None, "fork", f"The earlier checkpoint is of another log, {earlier.origin}.")
     verdict.extends = earlier.head.size if earlier else None
     for count, command in enumerate(Audit(verdict, file.lines, head, earlier.head if earlier else None).commands()):
         if progress and not count % _PROGRESS_EVERY:

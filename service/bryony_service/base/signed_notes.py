@@ -5,8 +5,10 @@ from base64 import b64decode, b64encode
 from hashlib import sha256
 from typing import NamedTuple
 
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from nacl.bindings import crypto_core_ed25519_is_valid_point, crypto_sign_BYTES
+from nacl.exceptions import BadSignatureError
+from nacl.signing import VerifyKey
 
 from bryony_domain.audit.merkle import HASH_BYTES, TreeHead
 
@@ -44,6 +46,28 @@ def _base64(text: str, what: str) -> bytes:
         raise MalformedNote(f"{what} is not base64") from None
 
 
+class PublicKey:
+    """An Ed25519 key under which nobody can forge a signature, or turn one signature into another.
+
+    It is libsodium's check. OpenSSL takes any point for a key, and under the identity one signature fits every message.
+    """
+
+    def __init__(self, point: bytes) -> None:
+        if not crypto_core_ed25519_is_valid_point(point):
+            raise MalformedNote("it is not a canonical point of prime order, so its signatures would prove nothing")
+        self._key = VerifyKey(point)
+
+    def signed(self, message: bytes, signature: bytes) -> bool:
+        """Only with a canonical R, and S below the group's order."""
+        if len(signature) != crypto_sign_BYTES:
+            return False
+        try:
+            self._key.verify(message, signature)
+        except BadSignatureError:
+            return False
+        return True
+
+
 class Signer:
     def __init__(self, name: str, secret: bytes) -> None:
         self._name = name
@@ -75,7 +99,7 @@ class VerifierKey:
             raise MalformedNote("it is not an Ed25519 key")
         if _key_id(self.name, typed_key) != self._id:
             raise MalformedNote("its id does not match the rest of it, so it was copied wrongly")
-        self._public = Ed25519PublicKey.from_public_bytes(typed_key[1:])
+        self._public = PublicKey(typed_key[1:])
 
     def open(self, note: str) -> str:
         """The text of a note that this key has signed. Other keys' signatures are passed over."""
@@ -92,10 +116,8 @@ class VerifierKey:
                 raise MalformedNote("a signature line is not an em dash, a key's name and base64")
             signature = _base64(parts[2], "a signature")
             if (parts[1], signature[:4]) == (self.name, self._id):
-                try:
-                    self._public.verify(signature[4:], text.encode())
-                except InvalidSignature:
-                    raise NotSigned("its signature is false") from None
+                if not self._public.signed(text.encode(), signature[4:]):
+                    raise NotSigned("its signature is false")
                 signed = True
         if not signed:
             raise NotSigned(f"it is not signed by this key, {self.name}")
@@ -108,4 +130,6 @@ class VerifierKey:
         root = _base64(lines[2], "its root")
         if len(root) != HASH_BYTES:
             raise MalformedNote("its root is not a SHA-256 hash")
+        if lines[0] != self.name:
+            raise NotSigned(f"it is of the log {lines[0][:200]}, and this key is that of {self.name}")
         return Checkpoint(lines[0], TreeHead(int(lines[1]), root))

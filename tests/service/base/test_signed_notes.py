@@ -4,6 +4,7 @@ from hashlib import sha256
 import pytest
 
 from bryony_domain.audit.merkle import TreeHead
+from bryony_domain.audit.proofs import is_included
 from bryony_service.base.signed_notes import MalformedNote, NotSigned, Signer, VerifierKey
 
 # The worked example of Go's sumdb/note package, which the C2SP text describes.
@@ -54,7 +55,7 @@ def test_one_false_signature_of_the_known_key_spoils_the_note():
 
 
 def test_extension_lines_are_allowed():
-    assert KEY.checkpoint(HOUSE.sign(f"origin\n41\n{ROOT}\nmore\n")).head == HEAD
+    assert KEY.checkpoint(HOUSE.sign(f"{KEY.name}\n41\n{ROOT}\nmore\n")).head == HEAD
 
 
 @pytest.mark.parametrize(
@@ -84,3 +85,50 @@ def test_what_the_texts_forbid_is_refused(note):
 def test_a_key_that_was_copied_wrongly_is_refused(key):
     with pytest.raises(MalformedNote):
         VerifierKey(key)
+
+
+def test_a_key_vouches_only_for_the_log_that_it_is_named_for():
+    with pytest.raises(NotSigned, match="of the log elsewhere"):
+        KEY.checkpoint(HOUSE.sign(f"elsewhere\n41\n{ROOT}\n"))
+
+
+# The field and the group's order, from RFC 8032.
+P = 2**255 - 19
+L = 2**252 + 27742317777372353535851937790883648493
+BASE_Y = 4 * pow(5, -1, P) % P
+
+
+@pytest.mark.parametrize(
+    "y",
+    [1, P - 1, 0, P + 1, 1 + 2**255, 2, P - BASE_Y],
+    ids=["identity", "order 2", "order 4", "unreduced", "minus zero", "off the curve", "order 2L"],
+)
+def test_a_key_must_be_a_canonical_point_of_prime_order(y):
+    def key(y):
+        typed = b"\x01" + y.to_bytes(32, "little")
+        id = sha256(b"log\n" + typed).hexdigest()[:8]
+        return VerifierKey(f"log+{id}+{b64encode(typed).decode()}")
+
+    assert key(BASE_Y).name == "log"
+    with pytest.raises(MalformedNote, match="prime order"):
+        key(y)
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [
+        lambda signed: signed[:36] + (int.from_bytes(signed[36:], "little") + L).to_bytes(32, "little"),
+        lambda signed: signed + b"\0",
+        lambda signed: signed[:-1],
+    ],
+)
+def test_a_signature_has_one_spelling(respell):
+    text, _, signature = NOTE.rpartition(" ")
+    with pytest.raises(NotSigned, match="false"):
+        KEY.checkpoint(f"{text} {b64encode(respell(b64decode(signature))).decode()}\n")
+
+
+@pytest.mark.parametrize("root", [b"", b"short"])
+def test_nothing_is_included_under_a_root_that_is_no_hash(root):
+    assert is_included(HEAD.root, 1, 1, [], HEAD.root)
+    assert not is_included(root, 1, 1, [], root)
