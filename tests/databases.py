@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import asyncpg
 import pytest
 
-from bryony_service.postgres import schema
+from bryony_service.node import upgrade
 from bryony_service.postgres.database import has_citus
 from tests.floor import Urls, eventually
 
@@ -99,7 +99,7 @@ class Databases:
                 await self._join(blank, citus)
             await self._make_template(blank)
             await self._copy(blank, migrated)
-            await schema.migrate(in_database(self.owner_url, migrated), self.service_role)
+            await upgrade.migrate(in_database(self.owner_url, migrated), self.service_role)
         await self._make_template(migrated)
 
     async def _tear_down(self):

@@ -16,7 +16,7 @@ from bryony_domain.core.times import later
 from bryony_migrations import SERVICE_PRIVILEGES
 from bryony_service.base import clock
 from bryony_service.base.answers import Unavailable
-from bryony_service.node import poller
+from bryony_service.node import poller, upgrade
 from bryony_service.postgres import schema
 from bryony_service.postgres.database import POOL_SIZE
 from tests.cluster.citus import place_of
@@ -81,8 +81,8 @@ async def test_migrate_distributes_a_database_that_holds_houses_and_any_table_ad
         )
         owner = await asyncpg.connect(urls.owner)
         try:
-            assert await schema.migrate(urls.owner, citus_databases.service_role)
-            assert not await schema.migrate(urls.service)
+            assert await upgrade.migrate(urls.owner, citus_databases.service_role)
+            assert not await upgrade.migrate(urls.service)
             tables = await owner.fetch("SELECT table_name::text, distribution_column, colocation_id FROM citus_tables")
             assert {name for name, *_ in tables} == SERVICE_PRIVILEGES.keys() - {"alembic_version"} | {"later"}
             assert {tuple(place) for _, *place in tables} == {("house", tables[0]["colocation_id"])}
@@ -91,7 +91,7 @@ async def test_migrate_distributes_a_database_that_holds_houses_and_any_table_ad
 
             await owner.execute('CREATE TABLE latest (house text COLLATE "C" PRIMARY KEY)')
             with pytest.raises(schema.SchemaError, match="as the schema's owner"):
-                await schema.migrate(urls.service)
+                await upgrade.migrate(urls.service)
         finally:
             await owner.close()
 

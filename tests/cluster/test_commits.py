@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from bryony_service.node.upgrade import GUARDED_WRITES
 from bryony_service.postgres import citus, guarded, schema
 from bryony_service.postgres import database as databases
 from bryony_service.postgres.embedded import EmbeddedServer
@@ -60,7 +61,7 @@ async def wait_for_standbys(floor, names):
 
 async def test_a_guarded_write_does_the_same_as_a_function(floor, other, monkeypatch):
     async with connected(floor.database.owner) as owner:
-        for write in await citus.missing_functions(owner):
+        for write in await citus.missing_functions(owner, GUARDED_WRITES):
             await citus.create_function(owner, write)
     monkeypatch.setattr(guarded, "on_citus", lambda _: True)
 

@@ -22,8 +22,8 @@ from bryony_service.node.house import House
 from bryony_service.projections import rebuild
 from bryony_service.store.head import Head, LogDamaged, check_seal, read_head
 from bryony_service.store.log import find_events
-from bryony_service.store.tree import stored_subtrees
-from bryony_service.writer.commit import LOWEST_STORED_LEVEL, entries
+from bryony_service.store.tree import LOWEST_STORED_LEVEL, stored_subtrees
+from bryony_service.writer.commit import entries
 
 MAX_NAMED = 1_000
 

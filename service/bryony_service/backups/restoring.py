@@ -19,6 +19,7 @@ from bryony_service.backups.files import BackupError, BackupReader, Heading
 from bryony_service.backups.rewinds import Voided, void_live_rounds
 from bryony_service.backups.tables import SETTINGS, house_tables, quoted
 from bryony_service.base.installation import Installation
+from bryony_service.node import upgrade
 from bryony_service.node.house import House
 from bryony_service.node.node import Node
 from bryony_service.postgres import schema
@@ -69,7 +70,7 @@ async def restore(
         await _require_room(connection, installation, names)
         staging = await stack.enter_async_context(_staging_schema(connection, url))
         await load(file, installation, staging)
-        await schema.migrate(staging)
+        await upgrade.migrate(staging)
         voided = []
         async with Node.open(installation.folder, staging) as node:
             for name in names:

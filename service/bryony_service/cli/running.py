@@ -15,8 +15,8 @@ from bryony_domain.ledger.refusals import Rejection
 from bryony_service.backups.files import BackupError
 from bryony_service.base import logs
 from bryony_service.base.installation import SECRET_FILE, Installation, InstallationError, has_secret
+from bryony_service.node import upgrade
 from bryony_service.node.node import Node
-from bryony_service.postgres import schema
 from bryony_service.postgres.embedded import EmbeddedError, EmbeddedServer, Urls, has_database, running_urls
 from bryony_service.postgres.schema import SchemaError
 
@@ -53,7 +53,7 @@ def failing_as(outcome: str) -> Iterator[None]:
 
 async def migrate(url: str, grant: str | None = None) -> bool:
     try:
-        return await schema.migrate(url, grant)
+        return await upgrade.migrate(url, grant)
     except _DATABASE_ERRORS as error:
         cause = str(error) or "it did not answer in time"
         raise click.ClickException(f"Cannot use the database: {cause}. Check --database-url.") from None

@@ -1,18 +1,16 @@
 """Sharing the houses among the workers of a Citus cluster. All of one house's rows lie on one worker."""
 
+from collections.abc import Sequence
+
 from bryony_service.postgres.database import Connection, Database
 from bryony_service.postgres.guarded import GuardedWrite
-from bryony_service.projections.cursors import ADVANCE
-from bryony_service.writer.commit import COMMIT
-
-GUARDED_WRITES = (COMMIT, ADVANCE)
 
 
-async def is_distributed(connection: Connection) -> bool:
-    return not await _local_tables(connection) and not await missing_functions(connection)
+async def is_distributed(connection: Connection, writes: Sequence[GuardedWrite]) -> bool:
+    return not await _local_tables(connection) and not await missing_functions(connection, writes)
 
 
-async def distribute(connection: Connection) -> None:
+async def distribute(connection: Connection, writes: Sequence[GuardedWrite]) -> None:
     """Distribute whatever is not yet, with any rows that it holds. For the schema's owner, in a transaction."""
     # Functions can be sent to the workers only in a transaction that uses one connection to each.
     await connection.execute("SET LOCAL citus.multi_shard_modify_mode = 'sequential'")
@@ -23,7 +21,7 @@ async def distribute(connection: Connection) -> None:
         )
         # The coordinator would keep a copy of the rows, out of erasure's reach.
         await connection.execute("SELECT truncate_local_data_after_distributing_table($1::text)", table)
-    for write in await missing_functions(connection):
+    for write in await missing_functions(connection, writes):
         await connection.execute(
             "SELECT create_distributed_function($1::text::regprocedure, '$1', 'heads', force_delegation => true)",
             await create_function(connection, write),
@@ -65,5 +63,5 @@ async def _local_tables(connection: Connection) -> list[str]:
     return [table for (table,) in rows]
 
 
-async def missing_functions(connection: Connection) -> list[GuardedWrite]:
-    return [w for w in GUARDED_WRITES if await connection.fetchval("SELECT to_regproc($1) IS NULL", w.function)]
+async def missing_functions(connection: Connection, writes: Sequence[GuardedWrite]) -> list[GuardedWrite]:
+    return [w for w in writes if await connection.fetchval("SELECT to_regproc($1) IS NULL", w.function)]

@@ -1,6 +1,9 @@
 """A write to several of a house's tables that takes one round trip, and happens only if its first row is as expected."""
 
+import re
+from collections.abc import Sequence
 from hashlib import sha256
+from itertools import count
 from typing import Any
 
 from bryony_service.postgres.database import Connection, committing, on_citus
@@ -8,12 +11,15 @@ from bryony_service.postgres.database import Connection, committing, on_citus
 
 class GuardedWrite:
     """`guard` is an UPDATE of one row. Each of `writes` selects from `guard`. In all of them, $1 is the house.
+    Each `$?` is one more parameter, after those that have numbers.
 
     PostgreSQL gets them as one statement. Citus would send the guard's result to every worker and commit on all of them,
     so there they are the steps of a function, which it hands whole to the house's worker.
     """
 
     def __init__(self, name: str, guard: str, *writes: str) -> None:
+        numbers = count(max(map(int, re.findall(r"\$(\d+)", " ".join((guard, *writes))))) + 1)
+        writes = tuple(re.sub(r"\$\?", lambda _: f"${next(numbers)}", write) for write in writes)
         parts = "".join(f", write_{number} AS ({write})" for number, write in enumerate(writes))
         self.statement = f"WITH guard AS ({guard} RETURNING true){parts} SELECT EXISTS (SELECT FROM guard)"
         steps = "".join(f"WITH guard AS (SELECT) {write};\n" for write in writes)
@@ -28,3 +34,8 @@ class GuardedWrite:
             statement = f"SELECT {self.function}({', '.join(f'${n + 1}' for n in range(len(arguments)))})"
         with committing(connection) as timeout:
             return bool(await connection.fetchval(statement, *arguments, timeout=timeout))
+
+
+def as_columns(rows: Sequence[Sequence[object]], width: int) -> list[tuple[object, ...]]:
+    """One array for each column, as `unnest` takes them."""
+    return list(zip(*rows, strict=True)) if rows else [()] * width

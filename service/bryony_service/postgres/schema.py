@@ -1,5 +1,6 @@
 """Bringing a database up to this release's schema, and giving a role just what the service needs."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import asyncpg
@@ -7,6 +8,7 @@ import asyncpg
 from bryony_migrations import REVISIONS, SERVICE_PRIVILEGES
 from bryony_service.postgres import citus
 from bryony_service.postgres.database import Connection, connect, has_citus
+from bryony_service.postgres.guarded import GuardedWrite
 
 _MIGRATION_LOCK = 0x6272796F6E79  # "bryony"
 
@@ -15,8 +17,11 @@ class SchemaError(Exception):
     """The database cannot be used as it is. The message says what to do."""
 
 
-async def migrate(url: str, grant: str | None = None) -> bool:
-    """Whether there was anything to migrate. Any number of processes may call this at once."""
+async def migrate(url: str, grant: str | None = None, writes: Sequence[GuardedWrite] = ()) -> bool:
+    """Whether there was anything to migrate. Any number of processes may call this at once.
+
+    On Citus, each of `writes` is made a function.
+    """
     connection = await connect(url)
     try:
         if grant and not await connection.fetchval("SELECT true FROM pg_roles WHERE rolname = $1", grant):
@@ -24,8 +29,8 @@ async def migrate(url: str, grant: str | None = None) -> bool:
         behind = await _is_behind(connection)
         if behind:
             await upgrade(url)
-        if await has_citus(connection) and not await citus.is_distributed(connection):
-            await _distribute(connection)
+        if await has_citus(connection) and not await citus.is_distributed(connection, writes):
+            await _distribute(connection, writes)
             behind = True
         if grant:
             await _grant(connection, grant)
@@ -84,11 +89,11 @@ async def upgrade(url: str, revision: str = "head") -> None:
         await engine.dispose()
 
 
-async def _distribute(connection: Connection) -> None:
+async def _distribute(connection: Connection, writes: Sequence[GuardedWrite]) -> None:
     try:
         async with connection.transaction():
             await connection.execute("SELECT pg_advisory_xact_lock($1)", _MIGRATION_LOCK)
-            await citus.distribute(connection)
+            await citus.distribute(connection, writes)
     except asyncpg.PostgresError as error:
         raise SchemaError(
             f"This database has Citus, and distributing the houses failed: {error}. "

@@ -1,1 +1,1 @@
-"""What follows the log, behind the writer: reports and alerts."""
+"""What follows the log, behind the writer. Each projection is one module, and a line in `cursors.PROJECTIONS`."""

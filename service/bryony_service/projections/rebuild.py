@@ -3,16 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from bryony_domain.edge.projection import EdgeProjection
 from bryony_service.base.codes import REBUILD_OVERTAKEN
 from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection, Database
 from bryony_service.projections.cursors import (
+    PROJECTIONS,
     SLICE,
     advance,
     begin_following,
     followed_events,
-    monitor_text,
     progress,
     snapshot,
 )
@@ -59,7 +58,7 @@ async def _swap(connection: Connection, house: str, generation: int) -> bool:
 
 
 async def _sweep(database: Database, house: str, live: int) -> None:
-    for table in ("edge", "watches"):
+    for table in (table for projection in PROJECTIONS for table in projection.tables):
         while True:
             async with database.reading() as connection:
                 deleted = await connection.execute(
@@ -76,35 +75,23 @@ async def differences(database: Database, house: str) -> list[str]:
     """Each stored row of a projection that is not what the log makes it. Nothing is written."""
     async with snapshot(database, house) as (connection, cursor):
         size = (await progress(connection, house)).size
-        sums = await connection.fetch(
-            """SELECT grouping, day, "table", key, circle, scale, game,
-                      concat_ws(' ', rounds, turnover, house_win, rake, expected, variance, net)
-               FROM edge WHERE house = $1 AND generation = $2""",
-            house,
-            cursor.generation,
-        )
-        watches = await connection.fetch(
-            "SELECT kind, id, raised, state FROM watches WHERE house = $1 AND generation = $2", house, cursor.generation
-        )
+        projections = [kind() for kind in PROJECTIONS]
+        stored = [await projection.stored(connection, house, cursor.generation) for projection in projections]
     if cursor.position > size:
         return [f"The projections claim to reflect position {cursor.position}, and the log ends at {size}."]
-    projection = EdgeProjection()
     for after in range(0, cursor.position, SLICE):
         async for event in paced(await followed_events(database, house, after, min(after + SLICE, cursor.position))):
-            projection.follow(event)
-    # A watch is not quoted, since it may hold the dice under a live cup.
-    return await _compare(
-        "edge row",
-        {tuple(row[:-1]): row[-1] async for row in paced(sums)},
-        {line: " ".join(map(str, tally)) async for line, tally in paced(projection.sums.items())},
-    ) + await _compare(
-        "watch",
-        {(kind, id): (raised, state) async for kind, id, raised, state in paced(watches)},
-        {subject: (watch.raised, monitor_text(watch)) async for subject, watch in paced(projection.monitors.items())},
-    )
+            for projection in projections:
+                projection.follow(event)
+    found = []
+    for projection, held in zip(projections, stored, strict=True):
+        for what, true in (await projection.rows()).items():
+            found += await _compare(what, held[what], true)
+    return found
 
 
 async def _compare(what: str, stored: Mapping[Any, object], true: Mapping[Any, object]) -> list[str]:
+    """A row's value is not quoted, since it may hold the dice under a live cup."""
     found = []
     async for key in paced(stored.keys() | true.keys()):
         if stored.get(key) != true.get(key):

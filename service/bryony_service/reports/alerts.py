@@ -6,7 +6,8 @@ from bryony_domain.edge.monitors import Monitor, TableMonitor
 from bryony_domain.edge.projection import Subject
 from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection
-from bryony_service.projections.cursors import Cursor, read_monitor
+from bryony_service.projections.cursors import Cursor
+from bryony_service.projections.edge import read_monitor
 
 
 async def raised_monitors(connection: Connection, house: str, cursor: Cursor) -> dict[Subject, Monitor]:

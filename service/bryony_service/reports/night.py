@@ -9,7 +9,8 @@ from bryony_domain.edge.figures import EdgeFigures, Sum, figures, total
 from bryony_domain.edge.monitors import DayMonitor, Takings
 from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection
-from bryony_service.projections.cursors import Cursor, read_monitor
+from bryony_service.projections.cursors import Cursor
+from bryony_service.projections.edge import read_monitor
 from bryony_service.reports.edge import Scope, groups
 
 Circle = Literal["guests", "house"]

@@ -1,11 +1,10 @@
 """Free text about people. It is kept beside the log and not in it, so that it can be erased."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
 from bryony_domain.core.events import Event, Fact
 from bryony_service.postgres.database import Connection
-from bryony_service.writer.orders import After
 
 
 class Person(NamedTuple):
@@ -60,7 +59,9 @@ async def write_note(connection: Connection, house: str, subject: str, player: s
     )
 
 
-def noting(house: str, text: str | None, player: str | None = None) -> After | None:
+def noting(
+    house: str, text: str | None, player: str | None = None
+) -> Callable[[Connection, Sequence[Event[Fact]]], Awaitable[None]] | None:
     """Keep a note or a reason under the position of the order's first event."""
 
     async def write(connection: Connection, events: Sequence[Event[Fact]]) -> None:

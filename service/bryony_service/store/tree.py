@@ -8,8 +8,8 @@ from bryony_domain.audit.merkle import TreeHead, node_hash
 from bryony_domain.audit.proofs import Span, Subtree
 from bryony_service.postgres.database import Connection
 from bryony_service.store.head import LogDamaged
-from bryony_service.writer.commit import LOWEST_STORED_LEVEL
 
+LOWEST_STORED_LEVEL = 6
 _BLOCK = 1 << LOWEST_STORED_LEVEL
 
 

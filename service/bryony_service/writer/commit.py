@@ -15,13 +15,13 @@ from bryony_domain.core.events import Event, Fact
 from bryony_domain.rules import encode
 from bryony_service.base.answers import Answer
 from bryony_service.postgres.database import Connection
-from bryony_service.postgres.guarded import GuardedWrite
+from bryony_service.postgres.guarded import GuardedWrite, as_columns
 from bryony_service.store.head import Head, sealed
+from bryony_service.store.tree import LOWEST_STORED_LEVEL
 from bryony_service.writer.cache import Overtaken
 from bryony_service.writer.feed import Command
 from bryony_service.writer.orders import Order
 
-LOWEST_STORED_LEVEL = 6
 _LONG = 10_000
 """A commit of more events than this is prepared in a thread, so that other houses need not wait for it."""
 
@@ -37,21 +37,21 @@ COMMIT = GuardedWrite(
        WHERE house = $1 AND seal = $2""",
     """INSERT INTO events (house, at, position, stream, round, actor, type, secret, ends_command, line)
        SELECT $1, $8::timestamptz, new.* FROM guard,
-           unnest($9::bigint[], $10::text[], $11::text[], $12::text[], $13::text[], $14::bool[], $15::bool[],
-                  $16::bytea[]) new""",
+           unnest($?::bigint[], $?::text[], $?::text[], $?::text[], $?::text[], $?::bool[], $?::bool[],
+                  $?::bytea[]) new""",
     """INSERT INTO entries (house, player, position, balance)
-       SELECT $1, new.* FROM guard, unnest($17::text[], $18::bigint[], $19::bigint[]) new""",
+       SELECT $1, new.* FROM guard, unnest($?::text[], $?::bigint[], $?::bigint[]) new""",
     """INSERT INTO tree (house, level, index, hash)
-       SELECT $1, new.* FROM guard, unnest($20::smallint[], $21::bigint[], $22::bytea[]) new""",
+       SELECT $1, new.* FROM guard, unnest($?::smallint[], $?::bigint[], $?::bytea[]) new""",
     """INSERT INTO balances (house, account, balance)
-       SELECT $1, new.* FROM guard, unnest($23::text[], $24::bigint[]) new
+       SELECT $1, new.* FROM guard, unnest($?::text[], $?::bigint[]) new
        ON CONFLICT (house, account) DO UPDATE SET balance = excluded.balance""",
     """INSERT INTO records (house, kind, id, value)
-       SELECT $1, new.* FROM guard, unnest($25::text[], $26::text[], $27::text[]) new
+       SELECT $1, new.* FROM guard, unnest($?::text[], $?::text[], $?::text[]) new
        ON CONFLICT (house, kind, id) DO UPDATE SET value = excluded.value""",
     """INSERT INTO requests (house, at, key, fingerprint, status, answer, player, actor, request)
        SELECT $1, $8::timestamptz, new.* FROM guard,
-           unnest($28::bytea[], $29::bytea[], $30::smallint[], $31::bytea[], $32::text[], $33::text[], $34::text[]) new""",
+           unnest($?::bytea[], $?::bytea[], $?::smallint[], $?::bytea[], $?::text[], $?::text[], $?::text[]) new""",
 )
 
 
@@ -125,12 +125,12 @@ class Commit:
                 else:
                     records.append((kind, id, _encode(record).decode()))
         columns = [
-            *_columns(self._events, 8),
-            *_columns(self._entries, 3),
-            *_columns(subtrees, 3),
-            *_columns(balances, 2),
-            *_columns(records, 3),
-            *_columns(self._requests, 7),
+            *as_columns(self._events, 8),
+            *as_columns(self._entries, 3),
+            *as_columns(subtrees, 3),
+            *as_columns(balances, 2),
+            *as_columns(records, 3),
+            *as_columns(self._requests, 7),
         ]
         return head, columns, removed
 
@@ -140,12 +140,8 @@ class Commit:
         await connection.execute(
             "DELETE FROM records WHERE house = $1 AND (kind, id) IN (SELECT * FROM unnest($2::text[], $3::text[]))",
             self.house,
-            *_columns(records, 2),
+            *as_columns(records, 2),
         )
-
-
-def _columns(rows: Sequence[tuple[Any, ...]], width: int) -> list[Any]:
-    return [[row[at] for row in rows] for at in range(width)]
 
 
 def entries(events: Sequence[Event[Fact]], books: Books) -> list[tuple[str, int, int | None]]:

@@ -3,7 +3,8 @@ import asyncio
 import pytest
 
 from bryony_domain.ledger.refusals import Refusal
-from bryony_service.projections import cursors, rebuild, repair
+from bryony_service.projections import cursors, rebuild
+from bryony_service.store import repair
 from tests.floor import eventually
 from tests.process import bryony
 
@@ -56,7 +57,7 @@ async def test_rows_that_were_edited_are_named_and_a_rebuild_mends_them(house):
     await house.sql("UPDATE watches SET state = '{}' WHERE id = $1", house.wheel)
     found = await differences(house)
     assert [(fault.split()[1:4], fault.rpartition(") ")[2]) for fault in found[-1:]] == [
-        (["watch", "(table,", f"{house.wheel})"], "differs from the log.")
+        (["monitor", "(table,", f"{house.wheel})"], "differs from the log.")
     ]
     assert [fault.rpartition(") ")[2] for fault in found[:-1]] == [
         "is not in the log.",

@@ -6,7 +6,7 @@ from bryony_service.audit.wording import count, printable
 from bryony_service.cli import flags
 from bryony_service.cli.running import joined_node, run
 from bryony_service.projections.rebuild import rebuild
-from bryony_service.projections.repair import Row, repair_books
+from bryony_service.store.repair import Row, repair_books
 
 ROWS_NAMED = 20
 

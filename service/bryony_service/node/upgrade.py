@@ -1,0 +1,11 @@
+"""Making a database fit for this release's nodes."""
+
+from bryony_service.postgres import schema
+from bryony_service.projections.cursors import ADVANCE
+from bryony_service.writer.commit import COMMIT
+
+GUARDED_WRITES = (COMMIT, ADVANCE)
+
+
+async def migrate(url: str, grant: str | None = None) -> bool:
+    return await schema.migrate(url, grant, GUARDED_WRITES)

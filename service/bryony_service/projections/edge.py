@@ -1,0 +1,108 @@
+"""The house-edge accounts: sums in `edge`, and the monitors behind the alerts in `watches`."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, ClassVar
+
+import msgspec
+
+from bryony_domain.core.books import HOUSE
+from bryony_domain.core.events import Event, Fact
+from bryony_domain.edge.monitors import MONITORS, DayMonitor, HouseMonitor, Monitor
+from bryony_domain.edge.projection import FOLLOWED, EdgeProjection, Subject, subjects
+from bryony_service.base.pacing import paced
+from bryony_service.postgres.database import Connection
+from bryony_service.postgres.guarded import as_columns
+from bryony_service.projections.interface import Rows
+
+
+class Edge(EdgeProjection):
+    follows: ClassVar[Collection[str]] = FOLLOWED
+    tables: ClassVar[Sequence[str]] = ("edge", "watches")
+    # The numbers go as text, which is several times quicker to send than decimals.
+    writes: ClassVar[Sequence[str]] = (
+        """INSERT INTO edge (house, generation, grouping, day, "table", key, circle, scale, game,
+                             rounds, turnover, house_win, rake, expected, variance, net)
+           SELECT $1, $2, new.* FROM guard, unnest(
+               $?::text[], $?::text[], $?::text[], $?::text[], $?::text[], $?::bigint[], $?::text[], $?::text[]::bigint[],
+               $?::text[]::numeric[], $?::text[]::numeric[], $?::text[]::numeric[], $?::text[]::numeric[],
+               $?::text[]::numeric[], $?::text[]::numeric[]) new
+           ON CONFLICT (house, generation, grouping, day, "table", key, circle, scale) DO UPDATE SET
+               rounds = edge.rounds + excluded.rounds, turnover = edge.turnover + excluded.turnover,
+               house_win = edge.house_win + excluded.house_win, rake = edge.rake + excluded.rake,
+               expected = edge.expected + excluded.expected, variance = edge.variance + excluded.variance,
+               net = edge.net + excluded.net""",
+        """INSERT INTO watches (house, generation, kind, id, raised, state)
+           SELECT $1, $2, new.* FROM guard, unnest($?::text[], $?::text[], $?::bool[], $?::text[]) new
+           ON CONFLICT (house, generation, kind, id) DO UPDATE SET raised = excluded.raised, state = excluded.state""",
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._stored: dict[Subject, str] = {}
+
+    async def resume(self, connection: Connection, house: str, generation: int, events: Sequence[Event[Fact]]) -> None:
+        wanted = {(HouseMonitor.kind, HOUSE)} | {
+            subject async for event in paced(events) for subject in subjects(event)
+        }
+        self._stored = await _stored_monitors(connection, house, generation, wanted)
+        if state := self._stored.get((HouseMonitor.kind, HOUSE)):
+            open_day = DayMonitor.kind, msgspec.json.decode(state, type=HouseMonitor).day
+            self._stored |= await _stored_monitors(connection, house, generation, [open_day])
+        self.monitors = {
+            subject: read_monitor(subject[0], state) async for subject, state in paced(self._stored.items())
+        }
+
+    async def arguments(self) -> list[Any]:
+        sums = [(*line, *map(str, tally)) async for line, tally in paced(self.sums.items())]
+        monitors = [
+            (*subject, monitor.raised, state)
+            async for subject, monitor in paced(self.monitors.items())
+            if (state := monitor_text(monitor)) != self._stored.get(subject)
+        ]
+        return [*as_columns(sums, 14), *as_columns(monitors, 4)]
+
+    async def rows(self) -> Rows:
+        return {
+            "edge row": {line: " ".join(map(str, tally)) async for line, tally in paced(self.sums.items())},
+            "monitor": {key: (one.raised, monitor_text(one)) async for key, one in paced(self.monitors.items())},
+        }
+
+    async def stored(self, connection: Connection, house: str, generation: int) -> Rows:
+        sums = await connection.fetch(
+            """SELECT grouping, day, "table", key, circle, scale, game,
+                      concat_ws(' ', rounds, turnover, house_win, rake, expected, variance, net)
+               FROM edge WHERE house = $1 AND generation = $2""",
+            house,
+            generation,
+        )
+        monitors = await connection.fetch(
+            "SELECT kind, id, raised, state FROM watches WHERE house = $1 AND generation = $2", house, generation
+        )
+        return {
+            "edge row": {tuple(row[:-1]): row[-1] async for row in paced(sums)},
+            "monitor": {(kind, id): (raised, state) async for kind, id, raised, state in paced(monitors)},
+        }
+
+
+def read_monitor(kind: str, state: str) -> Monitor:
+    return msgspec.json.decode(state, type=MONITORS[kind])
+
+
+def monitor_text(monitor: Monitor) -> str:
+    return msgspec.json.encode(monitor).decode()
+
+
+async def _stored_monitors(
+    connection: Connection, house: str, generation: int, wanted: Collection[Subject]
+) -> dict[Subject, str]:
+    # LIMIT keeps it to a look-up for each, even where the statistics have yet to hear of a new generation.
+    rows = await connection.fetch(
+        """SELECT kind, id, state FROM unnest($3::text[], $4::text[]) AS wanted (kind, id),
+           LATERAL (SELECT state FROM watches
+                    WHERE house = $1 AND generation = $2 AND kind = wanted.kind AND id = wanted.id LIMIT 1) AS found""",
+        house,
+        generation,
+        [kind for kind, _ in wanted],
+        [id for _, id in wanted],
+    )
+    return {(kind, id): state for kind, id, state in rows}
