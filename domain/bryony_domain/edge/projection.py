@@ -9,7 +9,7 @@ from bryony_domain.edge.bias import Bias
 from bryony_domain.edge.drift import PLAYER_ODDS, TABLE_ODDS, Luck
 from bryony_domain.edge.monitors import DayMonitor, HouseMonitor, Monitor, PairMonitor, PlayerMonitor, TableMonitor
 from bryony_domain.edge.tally import Tally, tallies_by_circle
-from bryony_domain.games.catalogue import find_game
+from bryony_domain.games.catalogue import GAMES, find_game
 from bryony_domain.games.contract import DICE
 from bryony_domain.house.cage import BoughtIn, CashedOut, GiftGiven
 from bryony_domain.house.day import DayClosed
@@ -121,7 +121,8 @@ def _gain(event: Event[Fact], account: str) -> int:
 
 
 def _open_table(projection: EdgeProjection, event: Event[TableOpened]) -> None:
-    projection.monitor(TableMonitor, event.stream).top_odds = find_game(event.data.game).top_odds
+    game = GAMES.get(event.data.game)
+    projection.monitor(TableMonitor, event.stream).top_odds = game.top_odds if game else 0
     _set_options(projection, event)
     _fill_or_credit(projection, event)
 

@@ -8,8 +8,12 @@ from bryony_domain.core.events import fact
 from bryony_domain.house.roles import MANAGERS
 from bryony_domain.house.totals import CountedFact
 from bryony_domain.ledger.accounts import VAULT, Amount, Transfer, bank, rake
+from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.codes import BANK_CANNOT_COVER
+from bryony_domain.tables.roundless import ROUNDLESS
 from bryony_domain.tables.table import find_open_table, find_table
+
+NO_BANK = Refusal.declare("no_bank", "This kind of table keeps no bank.")
 
 
 @fact("bank.filled")
@@ -39,6 +43,11 @@ def exposure(books: Books, table: str) -> int:
     return round.game.exposure(round.wagers.values()) if round else 0
 
 
+def require_banked(game: str, amount: int) -> None:
+    if amount and game in ROUNDLESS and not ROUNDLESS[game].banked:
+        raise NO_BANK(f"A table of the kind `{game}` keeps no bank.")
+
+
 def make_up(decision: Decision, account: str, lacking: int) -> None:
     if lacking > 0:
         decision.emit(MadeUp(), [Transfer(VAULT, account, lacking)])
@@ -54,6 +63,7 @@ def return_to_vault(decision: Decision) -> None:
 @command(Filled, by=MANAGERS)
 def fill(decision: Decision, filled: Filled) -> None:
     table = find_open_table(decision.books, decision.stream)
+    require_banked(table.game, filled.amount)
     decision.emit(filled, [Transfer(VAULT, bank(table.id), filled.amount)])
 
 

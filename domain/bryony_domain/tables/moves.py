@@ -17,7 +17,7 @@ from bryony_domain.tables.play import carry_on, current_round, deal_if_all_are_i
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Moved
 from bryony_domain.tables.settlement import close_unless_playable
-from bryony_domain.tables.table import find_open_table, require_seat
+from bryony_domain.tables.table import find_live_table, require_seat
 from bryony_domain.tables.timers import default_move, require_due
 
 NOT_AWAY = Refusal.declare("not_away", "Only a player who is away can come `back`.")
@@ -26,7 +26,7 @@ NOT_YOUR_TURN = Refusal.declare("not_your_turn", "The player is not in `to_move`
 
 @command(Moved, by=PLAYERS | DEALERS | {TIMER})
 def move(decision: Decision, moved: Moved[Any]) -> None:
-    table = find_open_table(decision.books, decision.stream)
+    table = find_live_table(decision.books, decision.stream)
     if decision.actor.id == TIMER:
         _time_out(decision, current_round(decision))
         return

@@ -10,13 +10,16 @@ from bryony_domain.core.books import HOUSE, Books
 from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.games.catalogue import find_game
+from bryony_domain.games.contract import Game
 from bryony_domain.house.controls import Controls, change_controls, controls
 from bryony_domain.house.roles import MANAGERS
 from bryony_domain.house.totals import count_transfers
 from bryony_domain.ledger.accounts import VAULT, AmountOrZero, Transfer, bank
 from bryony_domain.ledger.refusals import Refusal
+from bryony_domain.tables.banks import require_banked, return_to_vault
 from bryony_domain.tables.codes import GAME_OFF
-from bryony_domain.tables.round_events import RoundVoided
+from bryony_domain.tables.round_events import RoundVoided, TableClosed
+from bryony_domain.tables.roundless import ROUNDLESS
 from bryony_domain.tables.seating import read_options, require_room_for_a_table
 from bryony_domain.tables.settlement import close_unless_playable, open_round, refund
 from bryony_domain.tables.table import TABLE_IS, Status, Table, change_table, find_table
@@ -81,7 +84,12 @@ def close(decision: Decision, _: TableClosing) -> None:
     table = find_table(decision.books, decision.stream)
     _require_status(table, "open", "paused")
     decision.emit(TableClosing(table.status))
-    close_unless_playable(decision)
+    if table.has_rounds:
+        close_unless_playable(decision)
+    else:
+        ROUNDLESS[table.game].before_closing(decision)
+        return_to_vault(decision)
+        decision.emit(TableClosed(""))
 
 
 @command(TableReopened, by=MANAGERS)
@@ -89,8 +97,10 @@ def reopen(decision: Decision, reopened: TableReopened) -> None:
     table = find_table(decision.books, decision.stream)
     _require_status(table, "closed")
     require_room_for_a_table(decision.books, table.game)
+    require_banked(table.game, reopened.bank)
     decision.emit(reopened, [Transfer(VAULT, bank(table.id), reopened.bank)])
-    open_round(decision, table.last_round)
+    if table.has_rounds:
+        open_round(decision, table.last_round)
 
 
 @fact("table.changed")
@@ -111,14 +121,16 @@ class TableChanged(Fact, frozen=True):
 @command(TableChanged, by=MANAGERS)
 def change(decision: Decision, asked: TableChanged) -> None:
     table = find_table(decision.books, decision.stream)
-    game = decision.chance.edition(table.game)
+    game = ROUNDLESS.get(table.game) or decision.chance.edition(table.game)
     options, name = read_options(game, table.options | asked.options), asked.name or table.name
-    seats = max(game.entrants(msgspec.convert(options, game.options)))
+    version = seats = 0
+    if isinstance(game, Game):
+        version, seats = game.version, max(game.entrants(msgspec.convert(options, game.options)))
     if beyond := [sitter.seat for sitter in table.seats if sitter.seat > seats]:
         raise SEAT_IN_USE(f"That would leave {seats} seats, and seat {beyond[-1]} is taken. Free it first.")
     was = {key: table.options.get(key) for key in sorted(options) if options[key] != table.options.get(key)}
     renamed = {"name": table.name} if name != table.name else {}
-    decision.emit(TableChanged(options, name, game.version, seats, was | renamed))
+    decision.emit(TableChanged(options, name, version, seats, was | renamed))
     # A round that nobody has entered gives way, or the next one to be played would still have the old options.
     round = decision.books.rounds.get(table.id)
     if was and round is not None and not round.players:

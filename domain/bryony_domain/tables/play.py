@@ -13,7 +13,7 @@ from bryony_domain.tables.codes import BETTING_CLOSED, BETTING_OPEN, IMPOSSIBLE_
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Drawn, Moved, RoundStarted, Shuffled, Thrown
 from bryony_domain.tables.settlement import settle
-from bryony_domain.tables.table import find_open_table, find_table
+from bryony_domain.tables.table import find_live_table, find_table
 from bryony_domain.tables.timers import default_move, require_due
 
 NO_THROW_DUE = Refusal.declare("no_throw_due", "The round waits for a player, not for the dealer.")
@@ -35,7 +35,7 @@ def current_round(decision: Decision) -> Round:
 
 @command(RoundStarted, by=DEALERS | CLIENTS | {TIMER})
 def deal(decision: Decision, _: RoundStarted) -> None:
-    if find_open_table(decision.books, decision.stream).chance == "recorded":
+    if find_live_table(decision.books, decision.stream).chance == "recorded":
         require(decision.actor, DEALERS | {TIMER}, "close betting at a recorded table")
     round = current_round(decision)
     if round.phase != "betting":
@@ -65,7 +65,7 @@ def _start(decision: Decision, round: Round) -> None:
 
 @command(Thrown, by=DEALERS)
 def record_throw(decision: Decision, thrown: Thrown) -> None:
-    if find_open_table(decision.books, decision.stream).chance != "recorded":
+    if find_live_table(decision.books, decision.stream).chance != "recorded":
         raise SEEDED_TABLE("This table draws from its seed. Only a recorded table takes throws.")
     round = current_round(decision)
     if round.phase == "betting":

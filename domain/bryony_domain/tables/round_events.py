@@ -291,8 +291,10 @@ class TableClosed(Fact, frozen=True):
     """It takes the place of the next round's opening."""
 
     last_round: str
+    """Empty at a table that has no rounds."""
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
-        change_table(books, event, status="closed", last_round=self.last_round)
-        books.set_round(event.stream, None)
-        books.remove(LiveRound, event.stream)
+        change_table(books, event, status="closed", last_round=self.last_round or None)
+        if self.last_round:
+            books.set_round(event.stream, None)
+            books.remove(LiveRound, event.stream)

@@ -14,10 +14,12 @@ from bryony_domain.house.roles import DEALERS, MANAGERS, PLAYERS, require_own
 from bryony_domain.ledger.accounts import MAX_AMOUNT, VAULT, Transfer, bank
 from bryony_domain.ledger.codes import BAD_ID, INVALID_REQUEST
 from bryony_domain.ledger.refusals import Invalid, Refusal
+from bryony_domain.tables.banks import require_banked
 from bryony_domain.tables.codes import GAME_OFF
 from bryony_domain.tables.play import deal_if_all_are_in
+from bryony_domain.tables.roundless import ROUNDLESS, RoundlessKind
 from bryony_domain.tables.settlement import open_round
-from bryony_domain.tables.table import SeatFreed, SeatTaken, Table, TableOpened, find_open_table, require_seat
+from bryony_domain.tables.table import SeatFreed, SeatTaken, Table, TableOpened, find_live_table, require_seat
 
 ALREADY_SEATED = Refusal.declare("already_seated", "The player has a seat here.")
 NOT_RECORDABLE = Invalid.declare("not_recordable", "The game has no wheel or open dice for a dealer to record.")
@@ -34,7 +36,7 @@ MAX_OPEN_TABLES = 10_000
 _UNTIMED = {"betting_seconds": None, "move_seconds": None}
 
 
-def read_options(game: AnyGame, given: dict[str, Any]) -> dict[str, Any]:
+def read_options(game: AnyGame | RoundlessKind, given: dict[str, Any]) -> dict[str, Any]:
     """All of a table's options, with the defaults written out, so that a later release cannot change them."""
     try:
         options = msgspec.convert(given, game.options)
@@ -42,7 +44,7 @@ def read_options(game: AnyGame, given: dict[str, Any]) -> dict[str, Any]:
         known = ", ".join(game.options.__struct_fields__)
         cause = str(error).replace("`$", "`$.options")
         raise INVALID_REQUEST(f"{cause}. The `options` of {game.id} are: {known}.") from None
-    if game.hold(options) > MAX_AMOUNT:
+    if not isinstance(game, RoundlessKind) and game.hold(options) > MAX_AMOUNT:
         raise STAKE_TOO_HIGH(f"Entering would hold {game.hold(options)}; lower `stake` to hold at most {MAX_AMOUNT}.")
     written: dict[str, Any] = msgspec.to_builtins(options)
     return written
@@ -51,28 +53,39 @@ def read_options(game: AnyGame, given: dict[str, Any]) -> dict[str, Any]:
 def require_room_for_a_table(books: Books, game: str) -> None:
     if game in controls(books).games_off:
         raise GAME_OFF(f"The house has switched {game} off. Switch it on first.")
-    if len(books.rounds) >= MAX_OPEN_TABLES:
+    open_now = sum(table.status != "closed" for table in books.every(Table)) if game in ROUNDLESS else len(books.rounds)
+    if open_now >= MAX_OPEN_TABLES:
         raise TOO_MANY_TABLES(f"A house has at most {MAX_OPEN_TABLES} open tables; close one first.")
 
 
 @command(TableOpened, by=MANAGERS)
 def open_table(decision: Decision, opened: TableOpened) -> None:
-    game, table = decision.chance.edition(opened.game), decision.stream
+    if kind := ROUNDLESS.get(opened.game):
+        require_banked(kind.id, opened.bank)
+        options = read_options(kind, opened.options)
+        # Nothing is drawn at such a table: all that it wins is somebody's word.
+        _open(decision, TableOpened(kind.id, opened.name or kind.name, "recorded", options, opened.bank))
+        return
+    game = decision.chance.edition(opened.game)
     options = read_options(game, _UNTIMED | opened.options if opened.chance == "recorded" else opened.options)
     if opened.chance == "recorded" and not game.recordable:
         raise NOT_RECORDABLE(f"{game.name} has nothing that a dealer could record; `chance` must be seeded.")
-    require_room_for_a_table(decision.books, game.id)
+    _open(decision, TableOpened(game.id, opened.name or game.name, opened.chance, options, opened.bank, game.version))
+    open_round(decision)
+
+
+def _open(decision: Decision, opened: TableOpened) -> None:
+    table = decision.stream
+    require_room_for_a_table(decision.books, opened.game)
     if not table.startswith("tbl_") or decision.books.get(Table, table):
         raise BAD_ID("A table needs a new id that starts with tbl_.")
-    opened = TableOpened(game.id, opened.name or game.name, opened.chance, options, opened.bank, game.version)
     decision.emit(opened, [Transfer(VAULT, bank(table), opened.bank)])
-    open_round(decision)
 
 
 @command(SeatTaken, by=DEALERS | PLAYERS)
 def sit(decision: Decision, taken: SeatTaken) -> None:
     require_own(decision.actor, taken.player)
-    table = find_open_table(decision.books, decision.stream)
+    table = find_live_table(decision.books, decision.stream)
     require_welcome(find_player(decision.books, taken.player), decision.at)
     if (seat := table.seat_of(taken.player)) is not None:
         raise ALREADY_SEATED(f"{taken.player} has seat {seat} at this table.")
@@ -88,7 +101,7 @@ def sit(decision: Decision, taken: SeatTaken) -> None:
 @command(SeatFreed, by=DEALERS | PLAYERS)
 def retire(decision: Decision, freed: SeatFreed) -> None:
     require_own(decision.actor, freed.player)
-    table = find_open_table(decision.books, decision.stream)
+    table = find_live_table(decision.books, decision.stream)
     seat = require_seat(table, freed.player)
     if seat in decision.books.rounds[table.id].players:
         raise STAKE_IN_PLAY("Nobody leaves a live round. Withdraw while betting is open, or wait for its end.")

@@ -7,12 +7,14 @@ from msgspec.structs import replace
 
 from bryony_domain.core.books import Books, Record, record
 from bryony_domain.core.events import Event, Fact, fact
+from bryony_domain.games.catalogue import GAMES
 from bryony_domain.house.players import Player
 from bryony_domain.house.totals import count_transfers
 from bryony_domain.ledger.accounts import AmountOrZero
 from bryony_domain.ledger.refusals import NotFound, Refusal
 
 NOT_SEATED = Refusal.declare("not_seated", "The player has no seat here.")
+NO_ROUNDS = Refusal.declare("no_rounds", "The table keeps only a book: it has no seats, rounds or view.")
 TABLE_NOT_FOUND = NotFound.declare("table_not_found", "There is no such table.")
 
 ChanceKind = Literal["seeded", "recorded"]
@@ -47,6 +49,11 @@ class Table(Record, frozen=True):
     last_round: str | None = None
     """Of a closed table, which has no live round to name it."""
 
+    @property
+    def has_rounds(self) -> bool:
+        """Whether a game of the catalogue is played here. If not, it is of a `RoundlessKind`."""
+        return self.game in GAMES
+
     def seat_of(self, player: str) -> int | None:
         for sitter in self.seats:
             if sitter.player == player:
@@ -62,11 +69,22 @@ def find_table(books: Books, id: str) -> Table:
 
 
 def find_open_table(books: Books, id: str) -> Table:
-    """A table with a live round, though it may be paused or closing."""
+    """It may be paused or closing."""
     table = find_table(books, id)
     if table.status == "closed":
         raise TABLE_IS["closed"]("This table is closed. A manager can reopen it.")
     return table
+
+
+def require_rounds(table: Table) -> Table:
+    if not table.has_rounds:
+        raise NO_ROUNDS(f"A table of the kind `{table.game}` has no seats, rounds or view.")
+    return table
+
+
+def find_live_table(books: Books, id: str) -> Table:
+    """A table with a live round."""
+    return require_rounds(find_open_table(books, id))
 
 
 def change_table(books: Books, event: Event[Any], **changes: Any) -> None:

@@ -14,7 +14,7 @@ from bryony_domain.house.players import find_player
 from bryony_domain.house.roles import AUDITORS, DEALERS, PLAYERS, Actor, require, require_own
 from bryony_domain.tables.moves import legal_moves
 from bryony_domain.tables.round import Phase, Round
-from bryony_domain.tables.table import ChanceKind, Status, Table
+from bryony_domain.tables.table import ChanceKind, Status, Table, require_rounds
 from bryony_domain.tables.timers import deadline
 
 MOVES_LISTED = 200
@@ -75,6 +75,7 @@ class TableView(Struct, frozen=True, kw_only=True):
 
 def viewer_for(books: Books, actor: Actor, table: Table, asked: str | None) -> str | None:
     """The player through whose eyes this actor looks, or None for a spectator."""
+    require_rounds(table)
     if asked is None:
         return actor.player
     # Games that can be recorded have no secrets, and the dealer needs the players' moves.
@@ -88,7 +89,7 @@ def view(
 ) -> TableView:
     """`table` and `round` may be from the past. The books say only which stakes the viewer could afford now."""
     if round is None:
-        return _closed(table, viewer)
+        return _closed(require_rounds(table), viewer)
     seat = table.seat_of(viewer) if viewer else None
     at = max(now, books.at)  # A self-exclusion runs out with no event to say so.
     moves = list(islice(legal_moves(books, round, seat, viewer, at), MOVES_LISTED + 1)) if seat and viewer else []

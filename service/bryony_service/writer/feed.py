@@ -49,7 +49,8 @@ def snapshots_after(books: Books, command: Command) -> list[TableSnapshot]:
         TableSnapshot(find_table(books, table), books.rounds.get(table), players) for table, players in left.items()
     )
     # A command that leaves a table's view where it was, as a fill of its bank does, would repeat the last message's id.
-    return [snapshot for snapshot in snapshots if snapshot.position >= command[0].position]
+    moved = (snapshot for snapshot in snapshots if snapshot.position >= command[0].position)
+    return [snapshot for snapshot in moved if snapshot.table.has_rounds]
 
 
 class Subscriber:

@@ -22,6 +22,8 @@ async def snapshots_since(
     snapshots: list[TableSnapshot] = []
     allowance = RESUME_EVENTS
     for table in tables:
+        if not table.has_rounds:
+            continue
         missed = await connection.fetchval(
             """SELECT count(*) FROM (SELECT FROM events WHERE house = $1 AND stream = $2 AND position > $3
                                      AND position <= $4 ORDER BY position LIMIT $5) AS missed""",

@@ -1,0 +1,30 @@
+"""Tables that have no game of the catalogue, and so no seats and no rounds: only a book of what they win."""
+
+from typing import ClassVar, TypeVar
+
+from msgspec import Struct
+
+from bryony_domain.core.decision import Decision
+
+
+class RoundlessKind:
+    """What such a table's `game` names. Opening, changing, pausing and closing it are the same for every kind."""
+
+    id: ClassVar[str]
+    name: ClassVar[str]
+    options: ClassVar[type[Struct]]
+    banked: ClassVar[bool] = True
+    """Whether it keeps a bank, and so takes fills."""
+
+    def before_closing(self, decision: Decision) -> None:
+        """Refuse the close of the decision's table, or record what must come first. Its bank then goes to the vault."""
+
+
+ROUNDLESS: dict[str, RoundlessKind] = {}
+
+K = TypeVar("K", bound=type[RoundlessKind])
+
+
+def roundless(kind: K) -> K:
+    ROUNDLESS[kind.id] = kind()
+    return kind
