@@ -1,7 +1,7 @@
 """What a request is told: a status and a body, which for an error is an RFC 9457 problem."""
 
 from http import HTTPStatus
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -9,6 +9,7 @@ from msgspec import Struct
 from bryony_domain.ledger.refusals import Forbidden, Invalid, Malformed, NotFound, Refusal, Rejection, Unauthorized
 
 T = TypeVar("T", covariant=True)
+S = TypeVar("S", bound=Struct)
 
 
 class Answer(Struct, Generic[T], frozen=True, gc=False):
@@ -17,10 +18,33 @@ class Answer(Struct, Generic[T], frozen=True, gc=False):
     status: int
     body: bytes
     replayed: bool = False
+    kind: Any = None
+    """`T` itself, in the answer of a use case."""
 
     @property
     def ok(self) -> bool:
         return self.status < 400
+
+    @property
+    def waiting(self) -> "Waiting | None":
+        """The request for approval, if that is all that was written. There is then no `value`."""
+        return self.read(Waiting) if self.status == 202 else None
+
+    @property
+    def value(self) -> T:
+        assert self.status != 202, "it waits for approval"
+        value: T = self.read(self.kind)
+        return value
+
+    def read(self, kind: type[S]) -> S:
+        return msgspec.json.decode(self.body, type=kind)
+
+    def saying(self, value: S) -> "Answer[S]":
+        return Answer(self.status, msgspec.json.encode(value), self.replayed)
+
+    def rejection(self) -> Rejection:
+        said = self.read(Problem)
+        return next(kind for kind, status in _STATUS.items() if status == self.status)(said.code, said.detail)
 
 
 class Problem(Struct, frozen=True):

@@ -16,7 +16,7 @@ from bryony_domain.house.founding import RULES_VERSION, HouseOpened
 from bryony_domain.house.players import Player, PlayerRegistered
 from bryony_domain.house.roles import OPERATOR
 from bryony_domain.ledger.accounts import AmountOrZero, purse
-from bryony_domain.ledger.refusals import Refusal, Rejection
+from bryony_domain.ledger.refusals import Rejection
 from bryony_domain.tables.draws import KeyedChance
 from bryony_domain.tables.table import ChanceKind, TableOpened
 from bryony_service.base import clock
@@ -25,8 +25,7 @@ from bryony_service.base.ids import new_id
 from bryony_service.node.house import Done, House
 from bryony_service.postgres.database import Connection
 from bryony_service.store.texts import Person, write_person
-from bryony_service.web.api.fields import Id, Name, Strict
-from bryony_service.web.api.reading import in_words
+from bryony_service.usecases.fields import Id, Name, Strict, in_words
 from bryony_service.writer.feed import Feed
 from bryony_service.writer.orders import Decider, Order
 
@@ -125,5 +124,4 @@ async def plant(house: House, seed: Seed) -> None:
 
     answer = await house.writer.submit(Order(OPERATOR, work, after=name_the_guests))
     if not answer.ok:
-        problem = msgspec.json.decode(answer.body)
-        raise Refusal(problem["code"], problem["detail"])
+        raise answer.rejection()

@@ -1,0 +1,96 @@
+"""Pages of records, and the searches of the log that go by an event's type."""
+
+from collections.abc import Collection
+
+import msgspec
+
+from bryony_domain.audit.significant import STAFF_VOIDS
+from bryony_domain.house.day import ClosedDay
+from bryony_domain.house.tokens import Token
+from bryony_service.postgres.database import Connection
+from bryony_service.store.log import BLOCK, IN_BLOCKS
+
+
+async def table_ids(
+    connection: Connection,
+    house: str,
+    after: str,
+    limit: int,
+    game: str | None,
+    among: list[str] | None,
+    status: str | None,
+) -> list[str]:
+    rows = await connection.fetch(
+        """SELECT id FROM records
+           WHERE house = $1 AND kind = 'table' AND id > $2
+             AND ($4::text IS NULL OR value::json ->> 'game' = $4) AND ($5::text[] IS NULL OR id = ANY($5))
+             AND ($6::text IS NULL OR coalesce(value::json ->> 'status', 'open') = $6)
+           ORDER BY id LIMIT $3""",
+        *(house, after, limit, game, among, status),
+    )
+    return [id for (id,) in rows]
+
+
+async def named_tokens(
+    connection: Connection, house: str, after: str, limit: int, role: str | None, player: str | None
+) -> list[tuple[Token, str | None]]:
+    rows = await connection.fetch(
+        """SELECT value, text FROM records LEFT JOIN notes ON notes.house = $1 AND subject = id
+           WHERE records.house = $1 AND kind = 'token' AND id > $2
+             AND ($4::text IS NULL OR value::json ->> 'role' = $4)
+             AND ($5::text IS NULL OR value::json ->> 'player' = $5)
+           ORDER BY id LIMIT $3""",
+        *(house, after, limit, role, player),
+    )
+    return [(msgspec.json.decode(value, type=Token), name) for value, name in rows]
+
+
+async def closed_days(
+    connection: Connection, house: str, after: str, limit: int, first: str, end: str | None
+) -> list[ClosedDay]:
+    rows = await connection.fetch(
+        """SELECT value FROM records
+           WHERE house = $1 AND kind = $2 AND id > $3 AND id >= $5 AND ($6::text IS NULL OR id < $6)
+           ORDER BY id LIMIT $4""",
+        *(house, ClosedDay.kind, after, limit, first, end),
+    )
+    return [msgspec.json.decode(value, type=ClosedDay) for (value,) in rows]
+
+
+async def next_settled_round(connection: Connection, house: str, table: str, after: int) -> str | None:
+    round: str | None = await connection.fetchval(
+        """SELECT round FROM events WHERE house = $1 AND stream = $2 AND position > $3 AND type || '' = 'round.settled'
+           ORDER BY position LIMIT 1""",
+        *(house, table, after),
+    )
+    return round
+
+
+async def significant_lines(
+    connection: Connection,
+    house: str,
+    span: tuple[int, int],
+    types: Collection[str],
+    limit: int,
+    *,
+    actor: str | None,
+    table: str | None,
+    player: str | None,
+    newest: bool,
+) -> list[bytes]:
+    order = f"{BLOCK} DESC, position DESC" if newest else f"{BLOCK}, position"
+    # A page of each type from the index of types, so that the bets between them are never read.
+    rows = await connection.fetch(
+        f"""SELECT line FROM unnest($4::text[]) AS wanted (type), LATERAL (
+                SELECT position, line FROM events
+                WHERE house = $1 AND type = wanted.type AND position > $2 AND position <= $3 AND {IN_BLOCKS}
+                  AND ($5::text IS NULL OR actor = $5) AND ($6::text IS NULL OR stream = $6)
+                  AND ($7::text IS NULL OR EXISTS (
+                      SELECT FROM entries WHERE house = $1 AND player = $7 AND position = events.position))
+                  AND CASE WHEN type = 'round.voided'
+                           THEN convert_from(line, 'UTF8')::json -> 'data' ->> 'cause' = ANY($8) ELSE true END
+                ORDER BY {order} LIMIT $9) AS page
+            ORDER BY {order} LIMIT $9""",
+        *(house, *span, list(types), actor, table, player, STAFF_VOIDS, limit),
+    )
+    return [line for (line,) in rows]

@@ -1,0 +1,200 @@
+"""Declaring a use case, and what it has to work with: the house, the caller, and the two ways to the books."""
+
+from collections.abc import Awaitable, Callable, Coroutine, Set
+from dataclasses import dataclass
+from functools import update_wrapper
+from hashlib import blake2b
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, get_args, get_origin, get_type_hints
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bryony_domain import rules
+from bryony_domain.core.books import Books
+from bryony_domain.core.decision import Expected
+from bryony_domain.core.events import Fact
+from bryony_domain.house import tokens
+from bryony_domain.house.roles import OPERATOR, Actor, require
+from bryony_domain.ledger.refusals import Rejection
+from bryony_service.base.answers import Answer, Unavailable
+from bryony_service.base.codes import TOO_MANY_REQUESTS
+from bryony_service.node.house import Done, House
+from bryony_service.node.node import Node
+from bryony_service.writer.orders import After, Before, Decider, Order
+
+T = TypeVar("T")
+S = TypeVar("S", bound=Struct)
+P = ParamSpec("P")
+
+IN_FLIGHT_LIMIT = 1_024
+
+ANONYMOUS = Actor("anonymous", "anonymous")
+THE_OPERATOR = Actor(OPERATOR, OPERATOR)
+
+
+@dataclass(slots=True)
+class Call:
+    """Who asks, of which house. Inside `with call:` it counts among its token's requests under way."""
+
+    node: Node
+    house: House
+    actor: Actor = ANONYMOUS
+    checked: bool = False
+    """Whether the books have been asked if the token is still good."""
+    key: bytes | None = None
+    fingerprint: bytes = b""
+    request: str = ""
+    status: int = 200
+    """What is remembered with the answer, if the command is accepted."""
+    replayed: bool = False
+    """Whether the last answer or refusal was the remembered one of an earlier request."""
+
+    def once(self, key: bytes, request: str, content: bytes = b"") -> "Call":
+        """Make its write idempotent. `request` is shown with a refusal. With `content` it tells a repeat from a reuse."""
+        # Keyed, so that what is stored says nothing of a name in the content, even to someone who can guess it.
+        secret = self.house.keys.request
+        self.key = blake2b(b"%b %b" % (self.actor.id.encode(), key), key=secret, digest_size=16).digest()
+        self.fingerprint = blake2b(b"%b?%b" % (request.encode(), content), key=secret, digest_size=12).digest()
+        self.request = request
+        return self
+
+    async def submit(
+        self,
+        work: Callable[[Decider], S],
+        *,
+        player: str | None = None,
+        before: Before | None = None,
+        after: After | None = None,
+    ) -> Answer[S]:
+        """Have the writer do `work` as this caller, once for this key. A refusal is raised, and listed for `player`."""
+
+        def if_not_revoked(decider: Decider) -> S:
+            tokens.actor(decider.books, decider.actor)
+            return work(decider)
+
+        self.checked = True
+        if self.actor.player not in (None, player):
+            player = None  # A guest cannot put anything on another's record.
+        answer: Answer[S] = await self.house.writer.submit(
+            Order(
+                self.actor.id,
+                if_not_revoked,
+                self.status,
+                self.key,
+                self.fingerprint,
+                self.request,
+                player,
+                before,
+                after,
+            )
+        )
+        self.replayed = answer.replayed
+        if not answer.ok:
+            raise answer.rejection()
+        return answer
+
+    def command(
+        self,
+        stream: str,
+        command: Fact,
+        expected: Expected = rules.ANY_TIME,
+        *,
+        player: str | None = None,
+        after: After | None = None,
+    ) -> Awaitable[Answer[Done]]:
+        """One command, answered with its position alone."""
+
+        def work(decider: Decider) -> Done:
+            decider.decide(stream, command, expected)
+            return Done(decider.position)
+
+        return self.submit(work, player=player, after=after)
+
+    def read(self, look: Callable[[Books], T], fresh: bool = True) -> Awaitable[T]:
+        """Look at the books, if the token is still good. Unless `fresh`, they may lack another node's last writes."""
+
+        def if_not_revoked(books: Books) -> T:
+            if self.actor is not ANONYMOUS:
+                tokens.actor(books, self.actor.id)
+            return look(books)
+
+        self.checked |= fresh
+        return self.house.writer.read(if_not_revoked, fresh)
+
+    def log_size(self) -> Awaitable[int]:
+        return self.read(lambda books: books.position)
+
+    async def check(self) -> None:
+        """Make sure that the token has not been revoked, on any node."""
+        if not self.checked and self.actor is not ANONYMOUS:
+            await self.read(lambda _: None)
+
+    async def check_again(self) -> None:
+        """In the course of a long reply: make sure that this node has not learned of the token's revocation since."""
+        await self.read(lambda _: None, fresh=False)
+
+    async def check_before(self, rejection: Rejection) -> None:
+        """A revoked token learns nothing but that."""
+        if not isinstance(rejection, Unavailable):
+            await self.check()
+
+    def __enter__(self) -> None:
+        in_flight, token = self.house.in_flight, self.actor.id
+        if in_flight[token] >= IN_FLIGHT_LIMIT and self.actor is not ANONYMOUS:
+            raise TOO_MANY_REQUESTS(f"A token may have {IN_FLIGHT_LIMIT} requests under way at once.")
+        in_flight[token] += 1
+
+    def __exit__(self, *_: object) -> None:
+        in_flight, token = self.house.in_flight, self.actor.id
+        in_flight[token] -= 1
+        if not in_flight[token]:
+            del in_flight[token]
+
+
+Function = Callable[Concatenate[Call, P], Awaitable[T]]
+
+
+class UseCase(Generic[P, T]):
+    """A function of a `Call`, which runs only for its roles, and never for a revoked token."""
+
+    __name__: str
+
+    def __init__(self, function: Function[P, T], roles: Set[str] | None, of_play: bool) -> None:
+        update_wrapper(self, function)
+        self._function = function
+        self.roles = roles
+        self.of_play = of_play
+        self.hints = get_type_hints(function, include_extras=True)
+        returned = self.hints["return"]
+        self._answers = get_args(returned)[0] if get_origin(returned) is Answer else None
+
+    async def __call__(self, call: Call, /, *arguments: P.args, **options: P.kwargs) -> T:
+        if self.roles is None:
+            return self._typed(await self._function(call, *arguments, **options))
+        with call:
+            try:
+                require(call.actor, self.roles)
+                if not self.of_play:
+                    await call.check()
+                return self._typed(await self._function(call, *arguments, **options))
+            except Rejection as rejection:
+                await call.check_before(rejection)
+                raise
+
+    def _typed(self, result: Any) -> T:
+        typed: T = replace(result, kind=self._answers) if self._answers else result
+        return typed
+
+
+def usecase(
+    by: Set[str] | None, of_play: bool = False
+) -> Callable[[Callable[Concatenate[Call, P], Coroutine[Any, Any, T]]], UseCase[P, T]]:
+    """`by` turns away the roles that could never do this, and None needs no token. The rules have the last word.
+
+    One `of_play` does nothing but `submit` or `read`, which check the token, and so is spared a check of its own.
+    """
+    return lambda function: UseCase(function, by, of_play)
+
+
+def may(actor: Actor, use_case: UseCase[..., Any]) -> bool:
+    return use_case.roles is None or actor.role in use_case.roles

@@ -1,0 +1,149 @@
+"""Gaming days: when they end, closing one, counting its cash, and reading them."""
+
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from bryony_domain.core.books import HOUSE, Books
+from bryony_domain.house.calendar import Hour, ZoneName
+from bryony_domain.house.day import Cash, CashCounted, find_closed_day
+from bryony_domain.house.roles import AUDITORS, CASHIERS, EVERYONE, MANAGERS
+from bryony_domain.ledger.codes import INVALID_REQUEST
+from bryony_service.base import cut_offs
+from bryony_service.base.answers import Answer
+from bryony_service.reports import closes
+from bryony_service.reports.closes import GamingDay, SignedDay
+from bryony_service.store import searches
+from bryony_service.store.texts import noting
+from bryony_service.usecases.call import Call, usecase
+from bryony_service.usecases.fields import Format, Id, Limit, Note, Strict
+from bryony_service.usecases.reporting import DayRange
+from bryony_service.writer.orders import Decider
+
+CURRENT = "current"
+
+
+class Settings(Struct):
+    position: int
+    time_zone: str
+    cut_off_hour: int
+    day: str
+    """The open gaming day."""
+    cut_off: str
+    """When it ends, at the latest."""
+
+
+def _settings(books: Books) -> Settings:
+    house = books.house
+    return Settings(books.position, house.time_zone, house.cut_off_hour, house.day, house.cut_off)
+
+
+@usecase(by=EVERYONE)
+async def get_settings(call: Call) -> Settings:
+    """The house's time zone and cut-off hour, and the open gaming day."""
+    return await call.read(_settings)
+
+
+class SettingsChange(Strict, frozen=True):
+    time_zone: ZoneName | None = None
+    cut_off_hour: Hour | None = None
+    reason: Note | None = None
+
+
+@usecase(by=MANAGERS)
+async def change_settings(call: Call, body: SettingsChange) -> Answer[Settings]:
+    """Change the time zone or the cut-off hour. The open day then ends when the house's clock next strikes that hour."""
+    if body.time_zone is None and body.cut_off_hour is None:
+        raise INVALID_REQUEST("Give `time_zone`, `cut_off_hour` or both.")
+    time_zone = body.time_zone and cut_offs.find_zone(body.time_zone)
+
+    def work(decider: Decider) -> Settings:
+        decider.decide(HOUSE, cut_offs.changing(decider.books.house, decider.at, time_zone, body.cut_off_hour))
+        return _settings(decider.books)
+
+    return await call.submit(work, after=noting(call.house.name, body.reason))
+
+
+class Closing(Strict, frozen=True):
+    note: Note | None = None
+
+
+@usecase(by=MANAGERS)
+async def close_day(call: Call, day: str, body: Closing) -> Answer[SignedDay]:
+    """Close the open gaming day. Name it, so that a late close cannot end the next; or say `current`."""
+
+    def work(decider: Decider) -> GamingDay:
+        house = decider.books.house
+        decider.decide(HOUSE, cut_offs.closing(house, decider.at, None if day == CURRENT else day))
+        return closes.closed_day(find_closed_day(decider.books, house.day))
+
+    answer = await call.submit(work, after=noting(call.house.name, body.note))
+    # Only what is committed may be signed. A signature of the same checkpoint is always the same, as is a repeat's answer.
+    return answer.saying(await _signed(call, answer.read(GamingDay)))
+
+
+async def _signed(call: Call, day: GamingDay) -> SignedDay:
+    house = call.house
+    checkpoint = await house.checkpoint(day.position)
+    return SignedDay(**msgspec.structs.asdict(day), house=house.name, key=house.signer.key, checkpoint=checkpoint)
+
+
+class Count(Strict, frozen=True):
+    amount: Cash
+    note: Note | None = None
+
+
+class Counted(Struct):
+    position: int
+    expected: int
+    difference: int
+    """Over if positive, short if negative."""
+
+
+@usecase(by=CASHIERS)
+async def count_cash(call: Call, day: str, body: Count) -> Answer[Counted]:
+    """Record what the cash box held when a day closed. A recount stands beside the first."""
+
+    def work(decider: Decider) -> Counted:
+        decider.decide(HOUSE, CashCounted(decider.books.house.day if day == CURRENT else day, body.amount))
+        closed = find_closed_day(decider.books, day)
+        return Counted(decider.position, closed.figures.closing_cash, closed.counts[-1].difference)
+
+    return await call.submit(work, after=noting(call.house.name, body.note))
+
+
+class DayQuery(Strict, frozen=True):
+    format: Literal["json", "csv", "text"] = "json"
+
+
+@usecase(by=AUDITORS)
+async def get_day(call: Call, day: str, query: DayQuery) -> SignedDay:
+    """A day's figures, with the house's key and checkpoint. `current` is the open day so far; `text` is a sheet to print."""
+
+    def look(books: Books) -> GamingDay:
+        is_open = day in (CURRENT, books.house.day)
+        return closes.open_day(books) if is_open else closes.closed_day(find_closed_day(books, day))
+
+    return await _signed(call, await call.read(look))
+
+
+class DayPage(DayRange, frozen=True):
+    limit: Limit = 100
+    after: Id | None = None
+    format: Format = "json"
+
+
+class GamingDays(Struct):
+    days: list[GamingDay]
+
+
+@usecase(by=AUDITORS)
+async def list_days(call: Call, query: DayPage) -> GamingDays:
+    """The closed days, the oldest first."""
+    await call.log_size()  # This closes a day whose cut-off has just passed.
+    async with call.house.database.reading() as connection:
+        found = await searches.closed_days(
+            connection, call.house.name, query.after or "", query.limit, query.first_day or "", query.end_day
+        )
+    return GamingDays([closes.closed_day(day) for day in found])

@@ -1,0 +1,207 @@
+"""Reports. Each says which position it reflects."""
+
+from collections.abc import AsyncGenerator
+
+from msgspec import Struct
+
+from bryony_domain.core.books import Books
+from bryony_domain.edge.alerts import Alert, alerts
+from bryony_domain.house.roles import AUDITORS, CLIENTS, MANAGERS
+from bryony_domain.tables.table import Table, find_table
+from bryony_service.base import clock
+from bryony_service.base.answers import Answer
+from bryony_service.base.pacing import paced
+from bryony_service.node.house import Done
+from bryony_service.projections.cursors import snapshot
+from bryony_service.reports import edge, night
+from bryony_service.reports.alerts import FaceCount, face_counts, raised_monitors
+from bryony_service.reports.balances import journal_text, trial_balance
+from bryony_service.reports.hledger import Journal
+from bryony_service.store.texts import notes, people
+from bryony_service.usecases.call import Call, usecase
+from bryony_service.usecases.fields import Id, Limit, Position
+from bryony_service.usecases.reporting import (
+    MAX_ROWS,
+    DayRange,
+    DaysQuery,
+    NightQuery,
+    ReportQuery,
+    catch_up,
+    require_few,
+    require_in_log,
+)
+
+
+class EdgeQuery(DaysQuery, frozen=True, kw_only=True):
+    by: edge.By = "game"
+    game: Id | None = None
+    table: Id | None = None
+    players: edge.Players = "all"
+    limit: Limit | None = None
+    after: Id | None = None
+
+
+class EdgeReport(Struct):
+    position: int
+    rows: list[edge.EdgeRow]
+
+
+@usecase(by=AUDITORS)
+async def get_edge_report(call: Call, query: EdgeQuery) -> EdgeReport:
+    """What the house won, against what it could expect to."""
+    await catch_up(call, query.min_position)
+    house, by = call.house.name, query.by
+    scope = edge.Scope(query.players, query.game, query.table, query.first_day, query.end_day)
+    async with snapshot(call.house.database, house) as (connection, cursor):
+        groups = await edge.groups(connection, house, cursor, by, scope, query.after or "", query.limit or MAX_ROWS + 1)
+    require_few(groups)
+    names = await _names(call, by, [group.id for group in groups])
+    rows = [edge.edge_row(by, group, names.get(group.id)) async for group in paced(groups)]
+    return EdgeReport(cursor.position, rows)
+
+
+async def _names(call: Call, by: edge.By, ids: list[str]) -> dict[str, str | None]:
+    def of_tables(books: Books) -> dict[str, str | None]:
+        books.need(Table.kind, ids)
+        return {id: table.name for id in ids if (table := books.get(Table, id))}
+
+    if by == "table":
+        return await call.read(of_tables, fresh=False)
+    if by not in ("player", "dealer"):
+        return {}
+    async with call.house.database.reading() as connection:
+        if by == "dealer":
+            return {**await notes(connection, call.house.name, ids)}
+        return {person.player: person.name for person in await people(connection, call.house.name, ids)}
+
+
+class HouseReport(Struct):
+    position: int
+    rows: list[night.HouseRow]
+    totals: list[night.HouseRow]
+    """The guests', and then the house players'."""
+
+
+@usecase(by=AUDITORS)
+async def get_house_report(call: Call, query: DaysQuery) -> HouseReport:
+    """Each day's drop, win and hold, with house players apart from guests."""
+    await catch_up(call, query.min_position)
+    async with snapshot(call.house.database, call.house.name) as (connection, cursor):
+        rows, totals = await night.house_rows(connection, call.house.name, cursor, query.first_day, query.end_day)
+    return HouseReport(cursor.position, rows, totals)
+
+
+class LuckReport(Struct):
+    position: int
+    day: str | None
+    points: list[night.LuckPoint]
+
+
+@usecase(by=AUDITORS)
+async def get_luck_report(call: Call, query: NightQuery) -> LuckReport:
+    """The house's win through a night, against its expected win and the band around that."""
+    await catch_up(call, query.min_position)
+    scope = await query.scope(call)
+    async with snapshot(call.house.database, call.house.name) as (connection, cursor):
+        points = await night.luck_points(connection, call.house.name, cursor, scope)
+    return LuckReport(cursor.position, scope.first_day, points)
+
+
+class StandingsQuery(NightQuery, frozen=True, kw_only=True):
+    players: edge.Players = "guests"
+    limit: Limit | None = None
+    after: Id | None = None
+
+
+class Standings(Struct):
+    position: int
+    day: str | None
+    standings: list[night.Standing]
+
+
+@usecase(by=AUDITORS | CLIENTS)
+async def get_standings(call: Call, query: StandingsQuery) -> Standings:
+    """Those who have played in a night, from the greatest winner down."""
+    await catch_up(call, query.min_position)
+    house, scope = call.house.name, await query.scope(call)
+    async with snapshot(call.house.database, house) as (connection, cursor):
+        standings = await night.standings(connection, house, cursor, scope, query.after, query.limit or MAX_ROWS + 1)
+    require_few(standings)
+    return Standings(cursor.position, scope.first_day, standings)
+
+
+class Alerts(Struct):
+    position: int
+    alerts: list[Alert]
+
+
+@usecase(by=AUDITORS)
+async def get_alerts(call: Call, query: ReportQuery) -> Alerts:
+    """What a manager should look into now."""
+    await catch_up(call, query.min_position)
+    async with snapshot(call.house.database, call.house.name) as (connection, cursor):
+        monitors = await raised_monitors(connection, call.house.name, cursor)
+    found = alerts(monitors, await call.read(lambda books: dict(books.rounds), fresh=False), clock.now())
+    return Alerts(cursor.position, found)
+
+
+class FacesQuery(ReportQuery, frozen=True, kw_only=True):
+    table: Id
+
+
+class Faces(Struct):
+    position: int
+    faces: list[FaceCount]
+
+
+@usecase(by=AUDITORS)
+async def get_face_counts(call: Call, query: FacesQuery) -> Faces:
+    """How often each pocket or face has come up at a table. A secret throw counts once its round has ended."""
+    await catch_up(call, query.min_position)
+    await call.read(lambda books: find_table(books, query.table), fresh=False)
+    async with snapshot(call.house.database, call.house.name) as (connection, cursor):
+        faces = await face_counts(connection, call.house.name, cursor, query.table)
+    return Faces(cursor.position, faces)
+
+
+class AccountBalance(Struct):
+    account: str
+    balance: int
+
+
+class TrialBalance(Struct):
+    position: int
+    accounts: list[AccountBalance]
+
+
+@usecase(by=AUDITORS)
+async def get_trial_balance(call: Call, query: ReportQuery) -> TrialBalance:
+    """Every account's balance. They sum to zero."""
+    await require_in_log(call, query.min_position)
+    position, balances = await trial_balance(call.house.database, call.house.name)
+    accounts = [AccountBalance(account, balance) for account, balance in balances.items()]
+    return TrialBalance(position, accounts)
+
+
+class JournalQuery(DayRange, frozen=True, kw_only=True):
+    min_position: Position | None = None
+
+
+@usecase(by=AUDITORS)
+async def get_journal(call: Call, query: JournalQuery) -> tuple[int, AsyncGenerator[bytes, None]]:
+    """The books as an hledger journal, which ends by asserting every balance."""
+    await require_in_log(call, query.min_position)
+    database, house = call.house.database, call.house.name
+    position, balances = await trial_balance(database, house)
+    return position, journal_text(database, house, position, balances, Journal(query.first_day, query.end_day))
+
+
+@usecase(by=MANAGERS)
+async def rebuild_reports(call: Call) -> Answer[Done]:
+    """Build every report again from the log.
+
+    It answers when the new ones are in use, and reflect `position` at least. Until then the old ones answer.
+    """
+    answer = await call.submit(lambda decider: Done(decider.position))
+    await call.house.follower.rebuild(start=not answer.replayed)
+    return answer

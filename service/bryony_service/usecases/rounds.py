@@ -1,0 +1,161 @@
+"""One round: its record, the table at each step, its draws worked out again, and its receipt."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from itertools import islice
+from typing import NamedTuple
+
+from msgspec import Raw, Struct, field
+
+from bryony_domain.audit.steps import RoundDraws, recompute, seen, steps
+from bryony_domain.core.events import Event, Fact
+from bryony_domain.house.roles import EVERYONE
+from bryony_domain.rules import decode
+from bryony_domain.tables.correction_events import RoundResettled
+from bryony_domain.tables.round import Phase
+from bryony_domain.tables.round_events import Result, RoundOpened, RoundSettled, RoundStarted, RoundVoided
+from bryony_domain.tables.table import find_table
+from bryony_domain.tables.view import TableView, viewer_for
+from bryony_service.audit import exports
+from bryony_service.base.codes import ROUND_LIVE, ROUND_NOT_FOUND
+from bryony_service.store.log import Horizon, Stored, find_events, round_span
+from bryony_service.usecases.call import Call, usecase
+from bryony_service.usecases.fields import Id, Limit, Position, Strict
+from bryony_service.usecases.trails import Events
+
+
+class _History(NamedTuple):
+    horizon: Horizon
+    stored: list[Stored]
+    opened: RoundOpened
+    played: list[Event[Fact]]
+    """From its opening to its end."""
+    end: RoundSettled | RoundVoided | None
+    afterwards: list[Event[Fact]]
+
+
+async def _history(call: Call, round: str) -> _History:
+    horizon = await call.read(Horizon.of)
+    async with call.house.database.reading() as connection:
+        stored = await find_events(connection, call.house.name, 0, horizon.size, None, round=round)
+    if not stored:
+        raise ROUND_NOT_FOUND(f"There is no round {round}.")
+    events = [decode(event.line) for event in stored]
+    opened = events[0].data
+    assert isinstance(opened, RoundOpened)
+    for count, event in enumerate(events, 1):
+        if isinstance(event.data, RoundSettled | RoundVoided):
+            return _History(horizon, stored, opened, events[:count], event.data, events[count:])
+    return _History(horizon, stored, opened, events, None, [])
+
+
+async def _ended(call: Call, round: str) -> _History:
+    history = await _history(call, round)
+    if history.end is None:
+        raise ROUND_LIVE("This round's seed is secret until it ends. Ask again then.")
+    return history
+
+
+class RoundRecord(Struct):
+    id: str
+    table: str
+    game: str
+    phase: Phase
+    commitment: str
+    seed: str | None
+    """Shown once the round has ended."""
+    results: tuple[Result, ...]
+    """As they stand, after any correction."""
+    corrected: bool
+    events: list[Raw]
+
+
+@usecase(by=EVERYONE)
+async def get_round(call: Call, round: str) -> RoundRecord:
+    """One round, with its events and, once it has ended, its seed and itemised results."""
+    horizon, stored, opened, played, end, afterwards = await _history(call, round)
+    events = [Raw(horizon.show(event)) for event in stored]
+    record = RoundRecord(round, stored[0].stream, opened.game, "betting", opened.commitment, None, (), False, events)
+    if end is not None:
+        record.phase = "settled" if isinstance(end, RoundSettled) else "void"
+        record.seed, record.results = end.seed, end.results
+    elif any(isinstance(event.data, RoundStarted) for event in played):
+        record.phase = "playing"
+    for event in afterwards:
+        if isinstance(event.data, RoundResettled):
+            record.corrected, record.results = True, event.data.entered.results if event.data.entered else ()
+    return record
+
+
+class RoundEventQuery(Strict, frozen=True):
+    limit: Limit = 100
+    after: Position = 0
+
+
+@usecase(by=EVERYONE)
+async def list_round_events(call: Call, round: str, query: RoundEventQuery) -> Events:
+    """One round's events, a page at a time, for a front end that tells what has just happened. Secrets are withheld."""
+    house, horizon = call.house.name, await call.read(Horizon.of)
+    async with call.house.database.reading() as connection:
+        found = await find_events(connection, house, query.after, horizon.size, query.limit, round=round)
+        if not found and await round_span(connection, house, round) is None:
+            raise ROUND_NOT_FOUND(f"There is no round {round}.")
+    return Events([Raw(horizon.show(event)) for event in found])
+
+
+class StepQuery(Strict, frozen=True):
+    viewer: Id | None = field(name="as", default=None)
+    limit: Limit = 100
+    after: Position = 0
+
+
+class RoundStep(Struct):
+    position: int
+    """Of its last event."""
+    events: list[Raw]
+    view: TableView
+
+
+class RoundSteps(Struct):
+    steps: list[RoundStep]
+
+
+@usecase(by=EVERYONE)
+async def step_through_round(call: Call, round: str, query: StepQuery) -> RoundSteps:
+    """The table after each move and draw of a round, as a spectator saw it or `as` one of its players did.
+
+    Once a round has ended it has no secrets, and anyone may look from any seat.
+    """
+    history = await _history(call, round)
+    table = await call.read(lambda books: find_table(books, history.stored[0].stream), fresh=False)
+    viewer = query.viewer
+    if history.end is None or viewer is None:
+        viewer = await call.read(lambda books: viewer_for(books, call.actor, table, query.viewer), fresh=False)
+    stored = {event.position: event for event in history.stored}
+
+    def walk() -> list[RoundStep]:
+        later = (step for step in steps(history.played) if step.events[-1].position > query.after)
+        return [
+            RoundStep(
+                step.events[-1].position,
+                [Raw(history.horizon.show(stored[event.position])) for event in step.events],
+                seen(table, history.opened, step, viewer),
+            )
+            for step in islice(later, query.limit)
+        ]
+
+    # A long round takes a while, and bets must not wait for it.
+    return RoundSteps(await asyncio.to_thread(walk))
+
+
+@usecase(by=EVERYONE)
+async def recompute_draws(call: Call, round: str) -> RoundDraws:
+    """Each draw of an ended round, beside what its seed gives. This is the house's word: a receipt proves it."""
+    return await asyncio.to_thread(recompute, (await _ended(call, round)).played)
+
+
+@usecase(by=EVERYONE)
+async def get_receipt(call: Call, round: str) -> AsyncGenerator[bytes, None]:
+    """An ended round's events, their proofs and a checkpoint. `bryony verify` checks it without the rest of the log."""
+    history = await _ended(call, round)
+    return exports.receipt(call.house, round, history.stored)

@@ -1,0 +1,166 @@
+"""The lobby: opening tables, looking at them, and taking seats."""
+
+from typing import Any
+
+from msgspec import Struct, field
+
+from bryony_domain.core.books import BALANCE, Books
+from bryony_domain.house.players import Player
+from bryony_domain.house.roles import AUDITORS, DEALERS, EVERYONE, MANAGERS, PLAYERS
+from bryony_domain.ledger import accounts
+from bryony_domain.ledger.accounts import AmountOrZero
+from bryony_domain.tables.table import (
+    ChanceKind,
+    SeatFreed,
+    SeatTaken,
+    Status,
+    Table,
+    TableOpened,
+    find_table,
+    require_seat,
+)
+from bryony_domain.tables.view import SeatView, TableView, view, viewer_for
+from bryony_service.base import clock
+from bryony_service.base.answers import Answer
+from bryony_service.base.ids import new_id
+from bryony_service.node.house import Done
+from bryony_service.store import searches
+from bryony_service.usecases.call import Call, usecase
+from bryony_service.usecases.fields import Id, Name, PageQuery, Strict
+from bryony_service.usecases.players import Created
+from bryony_service.writer.orders import Decider
+
+
+class TableRequest(Strict, frozen=True):
+    game: Id
+    name: Name | None = None
+    bank: AmountOrZero = 0
+    """Coin from the vault to pay winners with, where the house is the banker."""
+    chance: ChanceKind = "seeded"
+    """`seeded`, the default, or `recorded` for a real wheel or real dice."""
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+@usecase(by=MANAGERS)
+async def open_table(call: Call, body: TableRequest) -> Answer[Created]:
+    """Open a table. Its `bank` comes from the vault."""
+    id = new_id("tbl")
+
+    def work(decider: Decider) -> Created:
+        decider.decide(id, TableOpened(body.game, body.name or "", body.chance, body.options, body.bank))
+        return Created(decider.position, id)
+
+    return await call.submit(work)
+
+
+class TableEntry(Struct):
+    id: str
+    game: str
+    name: str
+    chance: ChanceKind
+    options: dict[str, Any]
+    status: Status
+    game_off: bool
+    round: str | None
+    phase: str | None
+    seats: list[SeatView]
+    free_seats: int
+    in_play: int
+    bank: int | None
+    """Null but for staff who run or audit tables; so is `rake`."""
+    rake: int | None
+
+
+class TableQuery(PageQuery, frozen=True):
+    game: Id | None = None
+    player: Id | None = None
+    status: Status | None = None
+
+
+class Tables(Struct):
+    tables: list[TableEntry]
+
+
+@usecase(by=EVERYONE)
+async def list_tables(call: Call, query: TableQuery) -> Tables:
+    """The tables, in the order of opening."""
+    player = query.player
+    seated = await call.read(lambda books: _tables_of(books, player)) if player else None
+    async with call.house.database.reading() as connection:
+        ids = await searches.table_ids(
+            connection, call.house.name, query.after or "", query.limit, query.game, seated, query.status
+        )
+
+    def look(books: Books) -> Tables:
+        books.need(Table.kind, ids)
+        books.need(BALANCE, [account(id) for id in ids for account in (accounts.bank, accounts.rake)])
+        return Tables([_entry(books, find_table(books, id), call.actor.role in DEALERS | AUDITORS) for id in ids])
+
+    return await call.read(look)
+
+
+def _tables_of(books: Books, player: str) -> list[str]:
+    found = books.get(Player, player)
+    return list(found.tables) if found else []
+
+
+def _entry(books: Books, table: Table, with_coin: bool) -> TableEntry:
+    round = books.rounds.get(table.id)
+    return TableEntry(
+        id=table.id,
+        game=table.game,
+        name=table.name,
+        chance=table.chance,
+        options=table.options,
+        status=table.status,
+        game_off=table.game_off,
+        round=round.id if round else None,
+        phase=round.phase if round else None,
+        seats=[SeatView(sitter.seat, sitter.player) for sitter in table.seats],
+        free_seats=max(max(round.game.entrants(round.options)) - len(table.seats), 0) if round else 0,
+        in_play=round.staked if round else 0,
+        bank=books.balance(accounts.bank(table.id)) if with_coin else None,
+        rake=books.balance(accounts.rake(table.id)) if with_coin else None,
+    )
+
+
+class As(Strict, frozen=True):
+    viewer: Id | None = field(name="as", default=None)
+
+
+@usecase(by=EVERYONE, of_play=True)
+async def get_table(call: Call, table: str, query: As) -> TableView:
+    """A table as a spectator sees it, or `as` one of its players. A player's token sees as that player."""
+
+    def look(books: Books) -> TableView:
+        found = find_table(books, table)
+        viewer = viewer_for(books, call.actor, found, query.viewer)
+        return view(books, found, books.rounds.get(table), viewer, call.house.writer.timers.not_before, clock.now())
+
+    return await call.read(look)
+
+
+class SeatRequest(Strict, frozen=True):
+    player: Id
+
+
+class Seated(Struct):
+    position: int
+    seat: int
+
+
+@usecase(by=DEALERS | PLAYERS, of_play=True)
+async def take_seat(call: Call, table: str, body: SeatRequest) -> Answer[Seated]:
+    """Seat a player in the lowest free seat."""
+
+    def work(decider: Decider) -> Seated:
+        decider.decide(table, SeatTaken(body.player))
+        return Seated(decider.position, require_seat(find_table(decider.books, table), body.player))
+
+    return await call.submit(work, player=body.player)
+
+
+@usecase(by=DEALERS | PLAYERS, of_play=True)
+async def retire(call: Call, table: str, player: str) -> Answer[Done]:
+    """Free a player's seat. It is refused while anything of theirs is in play here."""
+    return await call.command(table, SeatFreed(player), player=player)

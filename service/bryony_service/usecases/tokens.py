@@ -1,0 +1,110 @@
+"""Tokens, and what the caller's own stands for."""
+
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from bryony_domain.core.books import Books
+from bryony_domain.house.players import at_stake, find_player
+from bryony_domain.house.roles import AUDITORS, EVERYONE, OWNERS, Role
+from bryony_domain.house.tokens import TokenIssued, TokenRevoked
+from bryony_domain.ledger.accounts import purse
+from bryony_service.base.answers import Answer
+from bryony_service.node.house import Done
+from bryony_service.store import searches
+from bryony_service.store.credentials import NewToken
+from bryony_service.usecases.call import Call, usecase
+from bryony_service.usecases.fields import Id, Name, PageQuery, Strict
+from bryony_service.writer.orders import Decider
+
+
+class TokenRequest(Strict, frozen=True):
+    role: Role
+    name: Name
+    player: Id | None = None
+
+
+class IssuedToken(Struct, omit_defaults=True):
+    position: int
+    id: str
+    token: str | None = None
+    """The secret. It is never stored, so a repeat of the request is answered without it."""
+
+
+@usecase(by=OWNERS)
+async def issue_token(call: Call, body: TokenRequest) -> Answer[IssuedToken]:
+    """Issue a token."""
+    token = NewToken(call.house.name, call.house.keys.token, body.name, body.player)
+
+    def work(decider: Decider) -> IssuedToken:
+        decider.decide(token.id, TokenIssued(body.role, body.player))
+        return IssuedToken(decider.position, token.id)
+
+    answer = await call.submit(work, after=token.store)
+    if (issued := answer.read(IssuedToken)).id == token.id:
+        return Answer(answer.status, msgspec.json.encode(IssuedToken(issued.position, token.id, token.secret)))
+    return answer
+
+
+@usecase(by=OWNERS)
+async def revoke_token(call: Call, token: str) -> Answer[Done]:
+    """Revoke a token, at once and on every node."""
+    return await call.command(token, TokenRevoked())
+
+
+class TokenEntry(Struct):
+    id: str
+    role: str
+    """`sign_in_code` for a player's token whose code has not been redeemed."""
+    name: str | None
+    player: str | None
+    revoked: bool
+    expires: str | None
+    """Of a sign-in code."""
+
+
+class TokenQuery(PageQuery, frozen=True):
+    role: Role | Literal["sign_in_code"] | None = None
+    player: Id | None = None
+
+
+class Tokens(Struct):
+    tokens: list[TokenEntry]
+
+
+@usecase(by=AUDITORS)
+async def list_tokens(call: Call, query: TokenQuery) -> Tokens:
+    """The tokens, in the order of issuing, without their secrets."""
+    async with call.house.database.reading() as connection:
+        found = await searches.named_tokens(
+            connection, call.house.name, query.after or "", query.limit, query.role, query.player
+        )
+    return Tokens(
+        [TokenEntry(token.id, token.role, name, token.player, token.revoked, token.expires) for token, name in found]
+    )
+
+
+class Me(Struct, omit_defaults=True):
+    id: str
+    role: str
+    house: str
+    player: str | None = None
+    balance: int | None = None
+    at_stake: int | None = None
+    tables: tuple[str, ...] | None = None
+
+
+@usecase(by=EVERYONE)
+async def get_me(call: Call) -> Me:
+    """The caller's role and, for a player, their balance and tables."""
+    actor, house = call.actor, call.house.name
+
+    def look(books: Books) -> Me:
+        if actor.player is None:
+            return Me(actor.id, actor.role, house)
+        player = find_player(books, actor.player)
+        balance = books.balance(purse(player.id))
+        return Me(actor.id, actor.role, house, player.id, balance, at_stake(books, player), player.tables)
+
+    return await call.read(look)
