@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 from random import Random
 
 import pytest
-from tests.service.projections.test_hledger import judged
-from tests.service.projections.test_hledger import pytestmark as needs_hledger
 
 from bryony_domain.core.times import later
 from tests.floor import serve
 from tests.process import bryony
 from tests.reconciling import assert_reconciles
+from tests.service.reports.test_hledger import judged
+from tests.service.reports.test_hledger import pytestmark as needs_hledger
 from tests.wall_clock import WallClock, at
 
 pytestmark = needs_hledger

@@ -22,11 +22,11 @@ async def test_idle_houses_that_share_a_cut_off_are_closed_a_few_at_a_time(datab
         for name in "abcde":
             await node.found(name, lambda _: None)
         assert await closed() == 0
-        await poller.Watch(node).poll()
+        await poller.Poller(node).poll()
         assert not any(house.writer._alarm for house in node.houses.values())
         wall.set("2031-03-01T06:00")
         for due in (2, 4, 5):
-            await poller.Watch(node).poll()
+            await poller.Poller(node).poll()
             assert await closed() == due
 
 
