@@ -10,7 +10,7 @@ from bryony_domain.ledger.accounts import MAX_AMOUNT
 
 DecimalMark = Literal["point", "comma"]
 
-_UNIT = r"(?:[$€£¥₹]|US\$|EUR|USD|GBP|CHF|kr\.?|coins?|chips?)"
+_UNIT = r"(?:[A-Z]{0,3}\$|[€£¥₹₩₪₺₱฿₫₦₴]|(?-i:[A-Z]{3})|EUR|USD|GBP|CHF|RM|Rp|zł|Kč|Ft|kr\.?|coins?|chips?)"
 _DRESSING = re.compile(rf"^'?\+? ?{_UNIT}? ?| ?{_UNIT}$|[.,][-–]$", re.IGNORECASE)
 _NEGATIVE = re.compile(r"^\D{0,4}[-−–(]\D{0,4}\d|\d ?-$")
 _LONGEST = 40

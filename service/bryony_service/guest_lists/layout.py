@@ -1,44 +1,31 @@
-"""Finding the table in a text: its separator, its header, and which column holds what."""
+"""Finding the table in a file: its separator, its header and its rows."""
 
 import csv
 import io
 import re
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from bryony_domain.ledger.refusals import Malformed
-from bryony_service.base.codes import DOUBTFUL_HEADER, NO_HEADER, NOT_CSV, TOO_MANY_COLUMNS
+from bryony_domain.ledger.refusals import Malformed, Rejection
+from bryony_service.base.codes import NO_HEADER, NOT_CSV, TOO_MANY_COLUMNS, TOO_MANY_ROWS
+from bryony_service.base.names import fold
+from bryony_service.guest_lists import workbooks
+from bryony_service.guest_lists.headings import NAME_FIELDS, Certainty, meaning_of
+from bryony_service.guest_lists.text import decode
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50
+MAX_GUESTS = 50_000
+# A spreadsheet has 2^20 rows, and sometimes saves them all.
+MAX_ROWS = 2**20
 MAX_COLUMNS = 1000
 MAX_LINE = 100_000
 
-# Headings, without case, accents, spaces or punctuation. A vague one counts only where no plain one is found.
-_PLAIN = {
-    "name": "name names fullname guestname playername displayname membername customername nom nombre nome naam navn namn",
-    "first": "firstname givenname forename vorname prenom voornaam",
-    "last": "lastname surname familyname nachname apellido apellidos cognome achternaam",
-    "ref": "ref refs reference references refno refnr refnumber referenceno referencenumber refid referenceid guestref "
-    "playerref externalid externalref referenz referencia riferimento",
-    "buy_in": "buyin buyins buyinamount initialbuyin startingbuyin",
-}
-_VAGUE = {
-    "name": "guest guests player players member attendee gast",
-    "ref": "id guestid playerid memberid customerid memberno membernumber ticket ticketno ticketnumber",
-    "buy_in": "amount coins chips startingchips startingcoins balance startingbalance openingbalance betrag montant importe",
-}
-_HEADINGS = {
-    heading: (field, headings is _PLAIN)
-    for headings in (_PLAIN, _VAGUE)
-    for field, spellings in headings.items()
-    for heading in spellings.split()
-}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
-_ASIDE = re.compile(r"[(\[].*?[)\]]")
-_INVISIBLE = re.compile("[\u200b\u2060]")
+_RULED_LINE = re.compile(r"[-=_:+` ]*|```csv")
+# Soft hyphens, spaces of no width and marks of direction. The two joiners stay, since Persian names need them.
+_INVISIBLE = re.compile("[\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069]")
 
 
 class Row(NamedTuple):
@@ -46,21 +33,63 @@ class Row(NamedTuple):
     """As a spreadsheet would show it."""
     cells: list[str]
 
+    def cell(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
 
-class Layout(NamedTuple):
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+
+class Table(NamedTuple):
+    encoding: str
+    sheet: str | None
+    sheets: list[str]
     separator: str
     header: Row
-    columns: dict[str, int]
-    """By field: `name`, `first`, `last`, `ref` and `buy_in`."""
+    """Row 0, with empty cells, if the list has none."""
+    rows: list[Row]
+    skipped: list[int]
 
 
-def without_separator_line(text: str) -> tuple[str, str]:
+class _Header(NamedTuple):
+    """Of two, the greater is the likelier."""
+
+    fields: int
+    plain: int
+    in_columns: bool
+    height: int
+    width: int
+    separator: str
+    row: Row
+
+
+def read_table(
+    file: bytes,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    header_row: int | None = None,
+    headings: Collection[str] = (),
+) -> Table:
+    """`headings` are known to be in the header. If no row reads as one, the first of the widest is taken."""
+    if workbooks.is_workbook(file):
+        sheet, text, sheets = workbooks.read_sheet(file, sheet)
+        encoding, separators = "utf-8", workbooks.SEPARATOR
+    else:
+        text, encoding = decode(file, encoding)
+        text, separators = _without_separator_line(text)
+        sheet, sheets = None, []
+    separator, header = _find_header(text, separators, header_row, {fold(heading) for heading in headings})
+    return Table(encoding, sheet, sheets, separator, header, *_rows_below(header, text, separator))
+
+
+def _without_separator_line(text: str) -> tuple[str, str]:
     """The text, and the separators that it may have. Excel takes `sep=;` in the first line as an order."""
     found = _SEPARATOR_LINE.match(text)
     return (text[found.end() :], found[1]) if found and found[1] not in '"\r\n ' else (text, SEPARATORS)
 
 
-def read_rows(text: str, separator: str) -> Iterator[Row]:
+def _read_rows(text: str, separator: str) -> Iterator[Row]:
     lines: list[str] = []
     number = 1
 
@@ -91,48 +120,59 @@ def _tidy(cell: str) -> str:
     return cell[2:-1] if cell.startswith('="') and cell.endswith('"') and cell.count('"') == 2 else cell
 
 
-def find_layout(text: str, separators: str) -> Layout:
-    """The header is the first of the rows near the top that name the most fields."""
-    best: tuple[tuple[int, ...], str, Row] | None = None
+def _find_header(text: str, separators: str, number: int | None, named: set[str]) -> tuple[str, Row]:
+    tops: dict[str, list[Row]] = {separator: [] for separator in separators}
     unreadable = None
-    for separator in separators:
+    for separator, top in tops.items():
         try:
-            for row in islice(read_rows(text, separator), HEADER_WITHIN):
-                known = list(filter(None, map(_field, row.cells)))
-                fields, plain = {field for field, _ in known}, {field for field, is_plain in known if is_plain}
-                rank = (len(fields), len(plain), -row.number, len(row.cells))
-                if fields & {"name", "first", "last"} and (best is None or rank > best[0]):
-                    best = rank, separator, row
+            top.extend(islice(_read_rows(text, separator), HEADER_WITHIN))
         except Malformed as error:
             unreadable = unreadable or error
-    if best is None:
-        first = text.lstrip()[:80].splitlines()
-        raise unreadable or NO_HEADER(
-            f"None of the first {HEADER_WITHIN} rows has the heading `name`; `ref` and `buy_in` may stand beside it. "
-            + (f"The file begins {first[0]!r}." if first else "The file is empty."),
-        )
-    _, separator, header = best
-    return Layout(separator, header, _columns(header))
+    if number is None and (found := [h for mark, top in tops.items() if (h := _likeliest(top, mark, named))]):
+        return max(found).separator, max(found).row
+    rows = [(mark, row) for mark, top in tops.items() for row in top if row.filled and number in (None, 0, row.number)]
+    if unreadable and (number is None or not rows):
+        raise unreadable
+    if not rows:
+        raise NO_HEADER(f"Row {number} is empty." if number else "The file is empty.")
+    separator, widest = max(rows, key=lambda each: (len(each[1].cells), each[1].filled > 1, -each[1].number))
+    return separator, Row(0, [""] * len(widest.cells)) if number == 0 else widest
 
 
-def _field(heading: str) -> tuple[str, bool] | None:
-    """The field that a heading stands for, and whether it does so plainly."""
-    letters = unicodedata.normalize("NFKD", _ASIDE.sub("", heading[:100])).casefold()
-    return _HEADINGS.get("".join(filter(str.isalnum, letters)))
+def _likeliest(top: Sequence[Row], separator: str, named: set[str]) -> _Header | None:
+    """A lower row displaces a higher only if that may be a title: a guest's own row can say "Guest" and "Ticket" too."""
+    best = None
+    for above, row in zip([Row(0, []), *top], top, strict=False):
+        known = [meaning for cell in row.cells if cell and (meaning := meaning_of(cell)) and meaning.field != "status"]
+        fields = {field for _, field in known}
+        told = len(named.intersection(map(fold, row.cells))) if named else 0
+        plain = told + len({field for certainty, field in known if certainty <= Certainty.EXPORTED})
+        if not told and fields.isdisjoint(NAME_FIELDS):
+            continue
+        within_a_table = above.filled == row.filled > len(known)
+        if within_a_table and not plain and fields <= {"name", "ref"}:
+            continue
+        found = _Header(len(fields) + told, plain, row.filled > 1, -row.number, len(row.cells), separator, row)
+        if best is None or plain > best.plain or (row.filled > best.row.filled and found[:2] >= best[:2]):
+            best = found
+    return best
 
 
-def _columns(header: Row) -> dict[str, int]:
-    found = [(known, column) for column, heading in enumerate(header.cells) if (known := _field(heading))]
-    plain = {field for (field, is_plain), _ in found if is_plain}
-    if plain >= {"first", "last"}:
-        plain.add("name")
-    columns: dict[str, int] = {}
-    for (field, is_plain), column in found:
-        if (is_plain or field not in plain) and columns.setdefault(field, column) != column:
-            one, other = header.cells[columns[field]], header.cells[column]
-            raise DOUBTFUL_HEADER(
-                f"In row {header.number}, both {one[:60]!r} and {other[:60]!r} could be `{field}`. Rename one.",
-            )
-    if columns.keys() >= {"name", "first", "last"}:
-        del columns["first"], columns["last"]
-    return columns
+def _rows_below(header: Row, text: str, separator: str) -> tuple[list[Row], list[int]]:
+    rows: list[Row] = []
+    skipped: list[int] = []
+    for row in _read_rows(text, separator):
+        if row.number > MAX_ROWS or len(rows) > MAX_GUESTS + 1:  # One more may be a total.
+            raise too_many_rows()
+        if row.number <= header.number or not any(row.cells):
+            continue
+        comment = row.cells[0].startswith("# ") and not any(row.cells[1:])
+        if comment or row.cells == header.cells or all(map(_RULED_LINE.fullmatch, row.cells)):
+            skipped.append(row.number)
+        else:
+            rows.append(row)
+    return rows, skipped
+
+
+def too_many_rows() -> Rejection:
+    return TOO_MANY_ROWS(f"A list holds at most {MAX_GUESTS} guests, in {MAX_ROWS} rows. Split it.")

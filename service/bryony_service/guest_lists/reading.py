@@ -2,26 +2,31 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from bryony_domain.ledger.refusals import Rejection
-from bryony_service.base.codes import DOUBTFUL_ROWS, NO_GUESTS, TOO_MANY_ROWS
+from bryony_service.base.codes import DOUBTFUL_ROWS, NO_GUESTS
+from bryony_service.base.names import words_of
 from bryony_service.guest_lists.amounts import DecimalMark, decimal_marks, read_coins
-from bryony_service.guest_lists.layout import Layout, Row, find_layout, read_rows, without_separator_line
-from bryony_service.guest_lists.text import decode
+from bryony_service.guest_lists.columns import Columns, find_columns, headings_among
+from bryony_service.guest_lists.headings import Field
+from bryony_service.guest_lists.layout import MAX_GUESTS, Row, Table, read_table, too_many_rows
+from bryony_service.guest_lists.warnings import ListWarning, absent_rows, warnings_about
 
-MAX_GUESTS = 50_000
 MAX_FILE_BYTES = 32 * 2**20
-# A spreadsheet has 2^20 rows, and sometimes saves them all.
-MAX_ROWS = 2**20
 MAX_TEXT = 200
 DOUBTS_SHOWN = 20
 
+_NAME_PARTS: tuple[Field, ...] = ("name", "first", "infix", "last")
 _NOTHING = {"", "-", "–", "—", "null", "\\n"}
 _NO_REF = _NOTHING | {"n/a", "none", "nan"}
-_TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|totaal|totale):?", re.IGNORECASE)
-_RULED_LINE = re.compile(r"[-=_:+` ]*|```csv")
+_HEADS = r"(guests?|players?|attendees?|people|persons?|tickets?|rows?|records?|gäste|personen|invités|gasten)"
+_TOTAL = re.compile(
+    r"(grand |sub-?)?(totals?|sum|summe|gesamt|gesamtsumme|insgesamt|totaal|totale|totalt|summa)"
+    rf"(?P<more> ({_HEADS}|buy-?ins?|amount|général))?\W*(?P<count>\d+( {_HEADS})?\W*)?"
+    rf"|(?P<heads>\d+ {_HEADS}( in total| total)?)",
+    re.IGNORECASE,
+)
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|#+)")
 _ROUNDED_AWAY = re.compile(r"\d([.,]\d+)?E\+\d+")
 # A colon, a year, a figure at the start, or six words.
@@ -42,27 +47,60 @@ class GuestList(NamedTuple):
     ignored_columns: list[str]
     skipped_rows: list[int]
     """Those below the header that hold something, but no guest: totals, comments, the header again."""
+    warnings: list[ListWarning]
+    absent: frozenset[int]
+    """The rows of those who are not coming, by the list's own word."""
+    table: Table
+    columns: Columns
 
 
-def read_guest_list(file: bytes, encoding: str | None = None, decimal: DecimalMark | None = None) -> GuestList:
-    text, encoding = decode(file, encoding)
-    text, separators = without_separator_line(text)
-    layout = find_layout(text, separators)
-    rows, skipped = _guest_rows(text, layout)
-    decimal = decimal or _decimal_mark(rows, layout)
+def read_guest_list(
+    file: bytes,
+    encoding: str | None = None,
+    decimal: DecimalMark | None = None,
+    sheet: str | None = None,
+    header_row: int | None = None,
+    chosen: Mapping[Field, str] = {},
+) -> GuestList:
+    """`chosen` gives a field's column: its heading, its number from 1, or `none`."""
+    table = read_table(file, encoding, sheet, header_row, headings_among(chosen))
+    columns = find_columns(table, chosen)
+    guests, totals = _guests(table, columns, decimal or _decimal_mark(table, columns))
+    if not guests:
+        raise NO_GUESTS(f"There are no guests below the header in row {table.header.number}.")
+    if len(guests) > MAX_GUESTS:
+        raise too_many_rows()
+    ignored = [text[:MAX_TEXT] for at, text in enumerate(table.header.cells) if text and at not in columns.values()]
+    absent = absent_rows(table)
+    names, coins = {guest.row: guest.name for guest in guests}, sum(guest.buy_in for guest in guests)
+    warnings = warnings_about(table, columns, names, coins if "buy_in" not in chosen else 0, absent)
+    skipped = sorted(table.skipped + totals)
+    return GuestList(guests, table.encoding, ignored, skipped, warnings, absent, table, columns)
 
+
+def _guests(table: Table, columns: Columns, decimal: DecimalMark | None) -> tuple[list[Guest], list[int]]:
+    """And the rows that are totals."""
     guests: list[Guest] = []
+    totals: list[int] = []
     doubts: list[str] = []
     first_with: dict[str, int] = {}
-    for row in rows:
+    shifted = _shifted_rows(table)
+    in_all = since_total = 0
+    for row in table.rows:
         try:
-            guest = _guest(row, layout, decimal)
-            if _is_total(guest, guests):
-                skipped.append(row.number)
+            if row.number in shifted:
+                raise ValueError(
+                    f"it has a cell too many; a value that holds {table.separator!r} needs quotation marks"
+                )
+            guest = _guest(row, table, columns, decimal)
+            if _is_total(guest, len(guests), in_all, since_total):
+                totals.append(row.number)
+                since_total = 0
                 continue
-            if guest.ref is not None and first_with.setdefault(guest.ref, row.number) != row.number:
-                raise ValueError(f"the `ref` {guest.ref!r} is in row {first_with[guest.ref]} too")
+            if guest.ref is not None and first_with.setdefault(_visible(guest.ref), row.number) != row.number:
+                raise ValueError(f"the `ref` {guest.ref!r} is in row {first_with[_visible(guest.ref)]} too")
             guests.append(guest)
+            in_all, since_total = in_all + guest.buy_in, since_total + guest.buy_in
         except ValueError as doubt:
             doubts.append(f"Row {row.number}: {doubt}.")
     if _is_footnote(guests):
@@ -70,11 +108,7 @@ def read_guest_list(file: bytes, encoding: str | None = None, decimal: DecimalMa
             f"Row {guests[-1].row}: {guests[-1].name!r} looks like a footnote; remove it, or the gap above it."
         )
     refuse_doubts(doubts)
-    if not guests:
-        raise NO_GUESTS(f"There are no guests below the header in row {layout.header.number}.")
-    used = layout.columns.values()
-    ignored = [heading[:MAX_TEXT] for at, heading in enumerate(layout.header.cells) if heading and at not in used]
-    return GuestList(guests, encoding, ignored, sorted(skipped))
+    return guests, totals
 
 
 def refuse_doubts(doubts: Sequence[str]) -> None:
@@ -84,56 +118,39 @@ def refuse_doubts(doubts: Sequence[str]) -> None:
         raise DOUBTFUL_ROWS(f"Nobody was imported. {' '.join(doubts[:DOUBTS_SHOWN])}{more}")
 
 
-def _guest_rows(text: str, layout: Layout) -> tuple[list[Row], list[int]]:
-    rows: list[Row] = []
-    skipped: list[int] = []
-    for row in read_rows(text, layout.separator):
-        if row.number > MAX_ROWS or len(rows) > MAX_GUESTS + 1:  # One more may be a total.
-            raise _too_many_rows()
-        if row.number <= layout.header.number or not any(row.cells):
-            continue
-        comment = row.cells[0].startswith("# ") and not any(row.cells[1:])
-        if comment or row.cells == layout.header.cells or all(map(_RULED_LINE.fullmatch, row.cells)):
-            skipped.append(row.number)
-        else:
-            rows.append(row)
-    if len(rows) > MAX_GUESTS and not _TOTAL.fullmatch(_cell(rows[-1], layout, "name")):
-        raise _too_many_rows()
-    return rows, skipped
+def _shifted_rows(table: Table) -> set[int]:
+    """A stray separator pushes a row's cells to the right. Where the last column is mostly empty, only that shows it."""
+    width = len(table.header.cells)
+    last_cells = [row.cells[-1] for row in table.rows if len(row.cells) == width]
+    if width == 1 or not last_cells or 2 * last_cells.count("") < len(last_cells):
+        return set()
+    longer = (row for row in table.rows if len(row.cells) > width)
+    return {row.number for row in longer if row.cells[width - 1] and not any(row.cells[width:])}
 
 
-def _too_many_rows() -> Rejection:
-    return TOO_MANY_ROWS(f"A list holds at most {MAX_GUESTS} guests, in {MAX_ROWS} rows. Split it.")
-
-
-def _cell(row: Row, layout: Layout, field: str) -> str:
-    at = layout.columns.get(field)
-    return row.cells[at] if at is not None and at < len(row.cells) else ""
-
-
-def _decimal_mark(rows: Sequence[Row], layout: Layout) -> DecimalMark | None:
-    amounts = [_cell(row, layout, "buy_in") for row in rows]
+def _decimal_mark(table: Table, columns: Columns) -> DecimalMark | None:
+    amounts = [row.cell(columns.get("buy_in")) for row in table.rows]
     marks = decimal_marks(amounts)
-    if not marks and layout.separator == "," and not any("." in amount for amount in amounts):
+    if not marks and table.separator == "," and not any("." in amount for amount in amounts):
         return "point"  # "1,200" from a program that separates with commas.
     return marks.pop() if len(marks) == 1 else None
 
 
-def _guest(row: Row, layout: Layout, decimal: DecimalMark | None) -> Guest:
+def _guest(row: Row, table: Table, columns: Columns, decimal: DecimalMark | None) -> Guest:
     """Raises `ValueError`, saying what is doubtful."""
-    width = len(layout.header.cells)
+    width = len(table.header.cells)
     if width == 1 and not re.search(r"\d", "".join(row.cells[1:])):
         # A list of names alone has no separator, so nothing quotes "Smith, John".
-        row = Row(row.number, [f"{layout.separator} ".join(filter(None, row.cells))])
+        row = Row(row.number, [f"{table.separator} ".join(filter(None, row.cells))])
     if beyond := next(filter(None, row.cells[width:]), None):
         raise ValueError(
-            f"{beyond[:60]!r} stands beyond the last heading; a value that holds {layout.separator!r} needs quotation marks"
+            f"{beyond[:60]!r} stands beyond the last heading; a value that holds {table.separator!r} needs quotation marks"
         )
-    parts = [_cell(row, layout, field) for field in ("first", "name", "last")]
-    name = _text("name", " ".join(" ".join(parts).split()))
-    ref, amount = _cell(row, layout, "ref"), _cell(row, layout, "buy_in")
+    name, ref, amount = _name(row, columns), row.cell(columns.get("ref")), row.cell(columns.get("buy_in"))
     if not name:
-        raise ValueError(f"there is no `name` beside {next(filter(None, row.cells))[:60]!r}")
+        name, ref = next(filter(None, row.cells)), ""
+        if not _TOTAL.fullmatch(name):
+            raise ValueError(f"there is no `name` beside {name[:60]!r}")
     if _ROUNDED_AWAY.fullmatch(ref):
         raise ValueError(f"the `ref` {ref[:60]!r} has lost digits in a spreadsheet; format that column as text")
     try:
@@ -141,6 +158,23 @@ def _guest(row: Row, layout: Layout, decimal: DecimalMark | None) -> Guest:
     except ValueError as cause:
         raise ValueError(f"the `buy_in` {amount[:60]!r} {cause}") from None
     return Guest(row.number, name, None if ref.lower() in _NO_REF else _text("ref", ref), buy_in)
+
+
+def _name(row: Row, columns: Columns) -> str:
+    whole, first, infix, last = (row.cell(columns.get(field)) for field in _NAME_PARTS)
+    if whole and (first or last):
+        # Beside "Surname", "Name" is the rest of the name, unless it holds the surname already.
+        has_it = set(words_of(first or last)) < set(words_of(whole))
+        if has_it or columns.keys() >= {"first", "last"}:
+            first = infix = last = ""
+    parts = (first, infix, whole) if first and whole else (first, whole, infix, last)
+    return _text("name", " ".join(" ".join(parts).split()))
+
+
+def _visible(ref: str) -> str:
+    if ref.isascii():
+        return ref
+    return "".join(letter for letter in unicodedata.normalize("NFKC", ref) if unicodedata.category(letter) != "Cf")
 
 
 def _text(field: str, value: str) -> str:
@@ -153,11 +187,13 @@ def _text(field: str, value: str) -> str:
     return value
 
 
-def _is_total(guest: Guest, above: Sequence[Guest]) -> bool:
-    if guest.ref is not None or not _TOTAL.fullmatch(guest.name):
+def _is_total(guest: Guest, heads: int, in_all: int, since_total: int) -> bool:
+    found = _TOTAL.fullmatch(guest.name)
+    if not found or guest.ref not in (None, str(heads)):
         return False
-    if guest.buy_in != (total := sum(other.buy_in for other in above)):
-        raise ValueError(f"{guest.name!r} looks like a total, but {guest.buy_in} is not the {total} above it")
+    only_counts = not guest.buy_in and any(found.group("more", "count", "heads"))
+    if guest.buy_in not in (in_all, since_total) and not only_counts:
+        raise ValueError(f"{guest.name!r} looks like a total, but {guest.buy_in} is not the {in_all} above it")
     return True
 
 
@@ -171,7 +207,4 @@ def _is_footnote(guests: Sequence[Guest]) -> bool:
 
 
 def same_name(one: str, other: str) -> bool:
-    def bare(name: str) -> list[str]:
-        return sorted(re.findall(r"\w+", unicodedata.normalize("NFKC", name).casefold()))
-
-    return bare(one) == bare(other)
+    return sorted(words_of(one)) == sorted(words_of(other))

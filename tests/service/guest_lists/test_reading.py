@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bryony_domain.ledger.refusals import Malformed, Rejection
+from bryony_domain.ledger.refusals import Rejection
 from bryony_service.guest_lists.reading import read_guest_list, same_name
 from tests.salon import refused
 
@@ -53,8 +53,8 @@ def test_a_list_of_names_alone_may_repeat_them_and_hold_commas():
 
 
 def test_what_was_left_out_is_told():
-    found = read_guest_list("Title\nname,Diet,buy_in\nZoë,fish,5\n\nSum,,5\n".encode("cp1252"))
-    assert (found.encoding, found.ignored_columns, found.skipped_rows) == ("windows-1252", ["Diet"], [5])
+    found = read_guest_list("Title\nname,Diet,buy_in\nZoë,fish,5\n\nSum,,5\n".encode("utf-16"))
+    assert (found.encoding, found.ignored_columns, found.skipped_rows) == ("utf-16", ["Diet"], [5])
     assert [guest.row for guest in found.guests] == [3]
 
 
@@ -102,7 +102,7 @@ def test_a_lone_mark_is_read_by_the_rest_of_its_column_or_as_told():
         ("Bob,1.23457E+11,5", "'1.23457E+11' has lost digits"),
         (",b,5", "no `name` beside 'b'"),
         ("#REF!,b,5", "'#REF!' is a spreadsheet's error"),
-        ("Bo\0b,b,5", "'Bo\\x00b' holds a control character"),
+        ("Bo\x7fb,b,5", "'Bo\\x7fb' holds a control character"),
         ("B" * 201 + ",b,5", "longer than 200"),
         ("Total,,6", "6 is not the 5 above it"),
         ("Printed: 21 December", "looks like a footnote"),
@@ -133,8 +133,7 @@ def test_every_doubtful_row_is_counted_and_the_first_twenty_named():
         (b"name\n" + b"," * 100_001, "not_csv"),
         (b"name" + b",x" * 1000, "too_many_columns"),
         (b"PK\x03\x04....", "not_csv"),
-        ("name\nЕкатерина\n".encode("cp1251"), "wrong_encoding"),
-        ("name\nZoë\n".encode() + "José\n".encode("cp1252"), "wrong_encoding"),
+        (b"%PDF-1.4\n\xe2\xe3", "not_csv"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -145,6 +144,9 @@ def test_a_file_that_is_no_list_is_refused_by_name(file, code):
 
 def test_an_encoding_may_be_named():
     assert read("name\nЕкатерина\n".encode("cp1251"), encoding="windows-1251") == [("Екатерина", None, 0)]
+    assert read(PLAIN.encode("utf-8-sig"), encoding="windows-1251") == GUESTS
+    with refused("wrong_encoding"):
+        read(PLAIN.encode("cp1252"), encoding="utf-8")
     for unknown in ("klingon", "hex", "punycode", "\0"):
         with refused("unknown_encoding"):
             read(PLAIN, encoding=unknown)
@@ -173,16 +175,25 @@ def test_whatever_follows_the_header_is_read_or_refused_and_never_crashes(rest):
         assert all(name and 0 <= buy_in <= 10**12 for name, _, buy_in in guests)
 
 
-@pytest.mark.parametrize("name", ["Dvořák", "Jiří", "Němec", "Kučera", "Růžena", "Petrović", "Kamiński", "Erdős"])
-def test_a_name_in_windows_1250_is_not_taken_for_a_western_one(name):
-    file = f"name\nAnna\n{name}\n".encode("cp1250")
-    with pytest.raises(Malformed, match=f"line 3 reads .* as windows-1250 '{name}'"):
-        read_guest_list(file)
-    assert read_guest_list(file, "windows-1250").guests[1].name == name
-
-
 @pytest.mark.parametrize(
-    "name", ["Søren Høie", "Geneviève Hélène", "Niccolò Cantù", "Begoña Muñoz", "Simões", "Sæther"]
+    ("encoding", "names"),
+    [
+        ("windows-1250", ["Jiří Dvořák", "Růžena Kučerová", "Łukasz Kamiński"]),
+        ("windows-1252", ["Søren Høie", "Åse Sæther", "Begoña Muñoz"]),
+    ],
 )
-def test_a_western_name_with_the_same_bytes_is_read_without_question(name):
-    assert read_guest_list(f"name\n{name}\n".encode("cp1252")).guests[0].name == name
+def test_a_file_that_is_not_unicode_has_its_encoding_named_and_its_accented_names_shown(encoding, names):
+    found = read_guest_list("\n".join(["name", "Anna", *names]).encode(encoding))
+    (warning,) = found.warnings
+    assert (found.encoding, warning.code, warning.rows) == (encoding, "not_unicode", [3, 4, 5])
+    assert f"read as {encoding}. Check these names: {', '.join(names)}. If" in warning.detail
+
+
+def test_a_script_that_is_not_looked_for_is_never_misread_in_silence():
+    assert read_guest_list("name\nЕкатерина\n".encode("cp1251")).warnings[0].rows == [2]
+
+
+def test_the_only_accent_may_be_at_the_end_of_a_long_list():
+    file = "name,notes\n" + f"Anne,{'x' * 300}\n" * 1000 + "Zoë Müller\n"
+    assert read(file.encode("cp1252"))[-1] == read(file)[-1] == ("Zoë Müller", None, 0)
+    assert read_guest_list(b"name\nAnne\n")[1:5] == ("utf-8", [], [], [])
