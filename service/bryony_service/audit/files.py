@@ -3,20 +3,29 @@
 import codecs
 import contextlib
 import gzip
-import shutil
-import tempfile
 import zlib
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from bryony_domain.audit.lines import UNREADABLE
 from bryony_domain.audit.log_reader import UnreadableLog
+from bryony_service.base.pipes import rereadable
+from bryony_service.base.signed_notes import MAX_NOTE_BYTES
 
-MAX_LINE_BYTES = 64 << 20
+MAX_LINE_BYTES = 8 << 20
+"""The longest event is the correction of two rounds in which every move was a bet."""
+MAX_LINE_VALUES = 500_000
+"""A JSON value can take three bytes in a line, and a hundred in memory."""
+MAX_EXPANSION = 200
+"""How many times its own size a gzip file may unpack to. Every event has a position, so no log packs so well."""
+MAX_STRAY_LINES = 1_000
+"""Those that are blank or too short to be an event. Each takes as long to pass over as a real one."""
+MAX_KEPT_BYTES = 32 << 20
 
+_SHORTEST_EVENT = 64
 _GZIP = b"\x1f\x8b"
 
 
@@ -28,11 +37,12 @@ class Heading(Struct, frozen=True, omit_defaults=True):
     """The first line."""
 
     checkpoint: str
-    receipt: str | None = None
+    receipt: Annotated[str, Meta(max_length=200)] | None = None
     """The round that a receipt is for."""
 
 
-_kept = msgspec.json.Decoder(Heading | str)
+class _Kept(Struct):
+    checkpoint: msgspec.Raw
 
 
 class AuditFile:
@@ -47,7 +57,7 @@ class AuditFile:
         try:
             self.heading = msgspec.json.decode(first.removeprefix(codecs.BOM_UTF8), type=Heading)
         except UNREADABLE:
-            found = f"begins {first[:100].decode(errors='replace')!r}" if file.seek(0, 2) else "is empty"
+            found = f"begins {first[:100].decode(errors='replace')!r}" if file.tell() else "is empty"
             raise CannotRun(f'An export or a receipt begins {{"checkpoint": …}}, and this file {found}.') from None
 
     def lines(self) -> Iterator[bytes]:
@@ -61,36 +71,46 @@ class AuditFile:
         zipped = self._file.read(len(_GZIP)) == _GZIP
         self._file.seek(0)
         readline = (gzip.GzipFile(fileobj=self._file, mode="rb") if zipped else self._file).readline
+        unpacked = allowed = stray = 0
         try:
-            while line := readline(MAX_LINE_BYTES + 1):
-                if len(line) > MAX_LINE_BYTES:
-                    raise UnreadableLog(f"A line is longer than {MAX_LINE_BYTES} bytes, which no event is.")
+            for number, line in enumerate(iter(lambda: readline(MAX_LINE_BYTES + 1), b""), 1):
+                if len(line) > MAX_LINE_VALUES:
+                    _require_modest(line, number)
+                if len(line) < _SHORTEST_EVENT and (stray := stray + 1) > MAX_STRAY_LINES:
+                    raise CannotRun(f"Over {MAX_STRAY_LINES} lines of this file are blank, or too short to be events.")
+                unpacked += len(line)
+                if unpacked > allowed and unpacked > (allowed := MAX_LINE_BYTES + MAX_EXPANSION * self._file.tell()):
+                    raise CannotRun(f"This file unpacks to over {MAX_EXPANSION} times its size, which no log does.")
                 yield line.rstrip(b"\r\n")
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise UnreadableLog(f"The gzip file is damaged: {error}.") from None
 
 
+def _require_modest(line: bytes, number: int) -> None:
+    if len(line) > MAX_LINE_BYTES:
+        raise CannotRun(f"Line {number} is longer than {MAX_LINE_BYTES} bytes, which no event is.")
+    if sum(map(line.count, b",[{")) > MAX_LINE_VALUES:
+        raise CannotRun(f"Line {number} holds over {MAX_LINE_VALUES} values, which no event does.")
+
+
 @contextlib.contextmanager
 def read(source: IO[bytes]) -> Iterator[AuditFile]:
-    if source.seekable():
-        yield AuditFile(source)
-        return
     # A correction quotes events from long before it, and those are checked in a second reading.
-    with tempfile.TemporaryFile() as copy:
-        shutil.copyfileobj(source, copy)
-        yield AuditFile(copy)
+    with rereadable(source) as file:
+        yield AuditFile(file)
 
 
 def kept_checkpoint(source: IO[bytes]) -> str:
     """The checkpoint in a kept file: the note itself, the note as a JSON string, or the `checkpoint` of a JSON object."""
-    kept = source.read(MAX_LINE_BYTES)
+    kept = source.read(MAX_KEPT_BYTES)
     if kept.startswith(_GZIP):
         with contextlib.suppress(zlib.error):
-            kept = zlib.decompressobj(wbits=31).decompress(kept, MAX_LINE_BYTES)
+            kept = zlib.decompressobj(wbits=31).decompress(kept, MAX_KEPT_BYTES)
     kept = kept.removeprefix(codecs.BOM_UTF8).strip()
-    for document in (kept, kept.partition(b"\n")[0]):
+    for document in (kept, kept[: kept.find(b"\n")]):
         with contextlib.suppress(*UNREADABLE):
-            found = _kept.decode(document)
-            return found if isinstance(found, str) else found.checkpoint
+            note = msgspec.json.decode(document, type=_Kept).checkpoint if document.startswith(b"{") else document
+            if len(note) <= MAX_LINE_BYTES:
+                return msgspec.json.decode(note, type=str)
     # A note has no carriage returns and ends with one line break, whatever a shell or an editor has done to it since.
-    return kept.decode(errors="replace").replace("\r\n", "\n") + "\n"
+    return kept[: 2 * MAX_NOTE_BYTES].decode(errors="replace").replace("\r\n", "\n") + "\n"

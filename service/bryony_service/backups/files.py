@@ -12,15 +12,19 @@ import gzip
 import hmac
 import zlib
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
+
+from bryony_domain.audit.lines import UNREADABLE
 
 FORMAT = 1
-MAX_LINE_BYTES = 256 << 20
+MAX_HEADING_BYTES = 16 << 20
+"""Room for the checkpoints of 40,000 houses, whatever their names."""
+MAX_TABLES = 1_000
 
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 1 << 16
 _END_OF_ROWS = b"\\.\n"
 
 
@@ -36,7 +40,7 @@ class Heading(Struct, frozen=True):
     taken_at: str
     fingerprint: str
     """Of the installation's secret."""
-    checkpoints: dict[str, str]
+    checkpoints: dict[str, Annotated[str, Meta(min_length=100)]]
     """By house."""
 
 
@@ -65,7 +69,9 @@ class BackupWriter:
         self._file.write(self._gzip.compress(data))
 
     def begin(self, part: Heading | TableHeading) -> None:
-        self.write(msgspec.json.encode(part) + b"\n")
+        if len(line := msgspec.json.encode(part) + b"\n") > MAX_HEADING_BYTES:
+            raise BackupError("These are too many houses for one file. Back up some at a time, with --house.")
+        self.write(line)
 
     def end_rows(self) -> None:
         self.write(_END_OF_ROWS)
@@ -84,56 +90,77 @@ class BackupReader:
         if file.read(2) != b"\x1f\x8b":
             raise _not_a_backup()
         file.seek(0)
-        self._lines = gzip.GzipFile(fileobj=file, mode="rb")
-        self._first_line = self._line()
+        self._gzip = gzip.GzipFile(fileobj=file, mode="rb")
+        self._unread = bytearray()
+        self._first_line = self._line(MAX_HEADING_BYTES)
         try:
             version = msgspec.json.decode(self._first_line, type=_Version).backup
             if version != FORMAT:
                 raise BackupError(f"This backup is in format {version}, which only a later release can read.")
             self.heading = msgspec.json.decode(self._first_line, type=Heading)
-        except ValueError:
+        except UNREADABLE:
             raise _not_a_backup() from None
 
     def tables(self, key: bytes) -> Iterator[tuple[TableHeading, Iterator[bytes]]]:
         """Each table, with its rows in chunks."""
         mac = hmac.new(key, self._first_line, "sha256")
-        while isinstance(part := self._part(line := self._line()), TableHeading):
+        for _ in range(MAX_TABLES + 1):
+            if isinstance(part := self._part(line := self._line(_CHUNK_BYTES)), _Trailer):
+                if not hmac.compare_digest(part.mac.encode(), mac.hexdigest().encode()) or self._unread or self._read():
+                    raise _damaged("it has been changed since it was written")
+                return
             mac.update(line)
             rows = self._rows(mac)
             yield part, rows
-            for _ in rows:
+            for _chunk in rows:
                 pass
-        if not hmac.compare_digest(part.mac.encode(), mac.hexdigest().encode()) or self._line(may_end=True):
-            raise _damaged("it has been changed since it was written")
+        raise _damaged(f"it has over {MAX_TABLES} tables")
 
     def _part(self, line: bytes) -> TableHeading | _Trailer:
-        with contextlib.suppress(ValueError):
+        with contextlib.suppress(*UNREADABLE):
             return msgspec.json.decode(line, type=TableHeading)
-        with contextlib.suppress(ValueError):
+        with contextlib.suppress(*UNREADABLE):
             return msgspec.json.decode(line, type=_Trailer)
         raise _damaged("a table's heading cannot be read")
 
     def _rows(self, mac: hmac.HMAC) -> Iterator[bytes]:
-        chunk = bytearray()
-        while (line := self._line()) != _END_OF_ROWS:
-            mac.update(line)
-            chunk += line
-            if len(chunk) >= _CHUNK_BYTES:
-                yield bytes(chunk)
-                chunk.clear()
-        mac.update(line)
-        yield bytes(chunk)
+        """In chunks that take no notice of lines, so that neither long rows nor many cost anything."""
+        before = b"\n"
+        while True:
+            end = (before + self._unread).find(b"\n" + _END_OF_ROWS)
+            if chunk := self._take(end if end >= 0 else max(len(self._unread) - len(_END_OF_ROWS), 0)):
+                mac.update(chunk)
+                before = chunk[-1:]
+                yield chunk
+            if end >= 0:
+                break
+            self._read_on()
+        mac.update(self._take(len(_END_OF_ROWS)))
 
-    def _line(self, may_end: bool = False) -> bytes:
+    def _line(self, at_most: int) -> bytes:
+        while (end := self._unread.find(b"\n", 0, at_most)) < 0:
+            if len(self._unread) >= at_most:
+                raise _damaged("a line is too long")
+            self._read_on()
+        return self._take(end + 1)
+
+    def _take(self, count: int) -> bytes:
+        taken = bytes(self._unread[:count])
+        del self._unread[:count]
+        return taken
+
+    def _read_on(self) -> None:
+        if not (more := self._read()):
+            raise _damaged("it is cut short")
+        self._unread += more
+
+    def _read(self) -> bytes:
         try:
-            line = self._lines.readline(MAX_LINE_BYTES)
+            return self._gzip.read(_CHUNK_BYTES)
         except EOFError:
             raise _damaged("it is cut short") from None
         except (zlib.error, gzip.BadGzipFile) as error:
             raise _damaged(f"it cannot be unzipped ({error})") from None
-        if not line.endswith(b"\n") and not may_end:
-            raise _damaged("a line is too long" if len(line) == MAX_LINE_BYTES else "it is cut short")
-        return line
 
 
 def _not_a_backup() -> BackupError:

@@ -14,38 +14,83 @@ from bryony_service.base.signed_notes import Signer
 from bryony_service.postgres.database import Connection, connect
 from bryony_service.store.head import LogDamaged, check_seal, head_of
 
+SILENCE_LIMIT = 60
+"""Seconds. A copy takes as long as it takes, but rows must keep coming."""
+
 
 async def take(installation: Installation, url: str, houses: Sequence[str], file: IO[bytes]) -> Heading:
     """Of these houses, or of all if none is named. It only reads, so the schema may be behind this release's."""
     # Not from a node's pool, whose connections are few and whose statements must be short.
     connection = await connect(url)
+    silence = _Silence(connection)
     try:
-        await connection.execute(f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {SETTINGS}")
-        heads = await _heads(connection, houses)
-        if missing := sorted(set(houses) - {row["house"] for row in heads}):
-            raise BackupError(f"This installation has no house {missing[0]!r}. `bryony houses list` names them.")
-        if not heads:
-            raise BackupError("This database has no house in it. Check --data and --database-url.")
-        checkpoints = _checkpoints(installation, heads)
-        revision = await connection.fetchval("SELECT version_num FROM alembic_version")
-        heading = Heading(FORMAT, revision, clock.now(), installation.fingerprint.hex(), checkpoints)
-        writer = BackupWriter(file, installation.backup_key)
-        writer.begin(heading)
-        for table in await house_tables(connection):
-            writer.begin(table)
-            await connection.copy_from_query(
-                f"SELECT {quoted(*table.columns)} FROM {quoted(table.table)} WHERE house = ANY($1::text[])",
-                list(checkpoints),
-                output=lambda rows: asyncio.to_thread(writer.write, rows),
-            )
-            writer.end_rows()
-        # Citus has a snapshot on each worker. After a move, the rows may be of a later moment, or not be seen at all.
-        if await _heads(connection, houses) != heads:
-            raise BackupError("A house was moved to another server while it was being read. Try again.")
-        await asyncio.to_thread(writer.finish)
-        return heading
+        silence.restart()
+        return await _take(connection, silence, installation, houses, file)
+    except Exception:
+        if silence.too_long:
+            raise BackupError(f"The database sent nothing for {SILENCE_LIMIT} seconds.") from None
+        raise
     finally:
+        silence.stop()
         connection.terminate()
+
+
+class _Silence:
+    """Hangs up on a connection that has gone quiet. Cancelling its statement would wait for the server to agree."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.too_long = False
+        self._connection = connection
+        self._alarm: asyncio.TimerHandle | None = None
+
+    def restart(self) -> None:
+        self.stop()
+        self._alarm = asyncio.get_running_loop().call_later(SILENCE_LIMIT, self._hang_up)
+
+    def stop(self) -> None:
+        if self._alarm:
+            self._alarm.cancel()
+
+    def _hang_up(self) -> None:
+        self.too_long = True
+        self._connection.terminate()
+
+
+async def _take(
+    connection: Connection, silence: _Silence, installation: Installation, houses: Sequence[str], file: IO[bytes]
+) -> Heading:
+    await connection.execute(f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {SETTINGS}")
+    heads = await _heads(connection, houses)
+    if missing := sorted(set(houses) - {row["house"] for row in heads}):
+        raise BackupError(f"This installation has no house {missing[0]!r}. `bryony houses list` names them.")
+    if not heads:
+        raise BackupError("This database has no house in it. Check --data and --database-url.")
+    checkpoints = _checkpoints(installation, heads)
+    revision = await connection.fetchval("SELECT version_num FROM alembic_version")
+    heading = Heading(FORMAT, revision, clock.now(), installation.fingerprint.hex(), checkpoints)
+    writer = BackupWriter(file, installation.backup_key)
+
+    async def write(rows: bytes) -> None:
+        silence.stop()  # A slow disk or pipe is not the database's silence.
+        await asyncio.to_thread(writer.write, rows)
+        silence.restart()
+
+    writer.begin(heading)
+    for table in await house_tables(connection):
+        writer.begin(table)
+        silence.restart()
+        await connection.copy_from_query(
+            f"SELECT {quoted(*table.columns)} FROM {quoted(table.table)} WHERE house = ANY($1::text[])",
+            list(checkpoints),
+            output=write,
+        )
+        writer.end_rows()
+    # Citus has a snapshot on each worker. After a move, the rows may be of a later moment, or not be seen at all.
+    if await _heads(connection, houses) != heads:
+        raise BackupError("A house was moved to another server while it was being read. Try again.")
+    silence.stop()
+    await asyncio.to_thread(writer.finish)
+    return heading
 
 
 async def _heads(connection: Connection, houses: Sequence[str]) -> list[asyncpg.Record]:

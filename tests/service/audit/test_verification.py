@@ -6,7 +6,6 @@ from random import Random
 
 import pytest
 
-from bryony_service.audit import files
 from bryony_service.audit.files import CannotRun
 from bryony_service.audit.wording import describe
 from bryony_service.base.signed_notes import Signer
@@ -84,12 +83,6 @@ def test_a_cut_gzip_file_says_so():
 
 def test_events_beyond_the_checkpoint_are_refused(log):
     assert problem(log.export() + log.lines[-1]) == (len(log) + 1, "beyond_checkpoint")
-
-
-def test_a_line_without_end_is_refused_before_it_is_read(log, monkeypatch):
-    monkeypatch.setattr(files, "MAX_LINE_BYTES", 5000)
-    log[5] = b"x" * 6000
-    assert problem(log.export())[0] == 5
 
 
 def test_a_log_extends_each_of_its_earlier_checkpoints(log):

@@ -2,11 +2,12 @@ import stat
 
 import pytest
 
-from bryony_service.backups import daily
+from bryony_service.backups import daily, taking
 from bryony_service.backups.daily import backing_up
 from bryony_service.backups.restoring import examine
 from bryony_service.base import metrics
 from bryony_service.base.atomic_files import drafting
+from tests.databases import connected
 from tests.floor import eventually
 
 
@@ -62,3 +63,24 @@ def test_a_backup_that_fails_half_way_leaves_the_last_one_as_it_was(tmp_path):
         file.write(b"half")
         raise OSError("The disk is full")
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("latest.gz", b"good")]
+
+
+async def test_a_backup_whose_connection_goes_silent_is_logged_and_tried_again(
+    floor, tmp_path, monkeypatch, service_log
+):
+    monkeypatch.setattr(daily, "POLL_SECONDS", 0.02)
+    monkeypatch.setattr(daily, "RETRY_SECONDS", 0.1)
+    monkeypatch.setattr(taking, "SILENCE_LIMIT", 0.5)
+    await floor.manager.post("/days/current/close")
+
+    async def logged(words):
+        return words in service_log.getvalue()
+
+    async with connected(floor.database.superuser) as holder:
+        await holder.execute("BEGIN; LOCK TABLE people")
+        async with backing_up(floor.node, tmp_path):
+            await eventually(lambda: logged(b"sent nothing for 0.5 seconds"))
+            monkeypatch.setattr(taking, "SILENCE_LIMIT", 60)
+            await holder.execute("COMMIT")
+            await eventually(lambda: logged(b"backup written"))
+    assert sizes_in(tmp_path, floor) == [await floor.size()]

@@ -1,6 +1,4 @@
 import contextlib
-import shutil
-import tempfile
 from pathlib import Path
 from typing import IO
 
@@ -9,6 +7,7 @@ import click
 from bryony_service.backups.files import BackupError
 from bryony_service.backups.restoring import examine, restore
 from bryony_service.base.installation import SECRET_FILE, Installation, has_secret
+from bryony_service.base.pipes import rereadable
 from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.progress import progress_bar
@@ -57,9 +56,7 @@ async def _restore(
     replay: bool,
 ) -> None:
     with failing_as("Nothing was restored."), contextlib.ExitStack() as stack:
-        if not file.seekable():
-            piped, file = file, stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(piped, file)
+        file = stack.enter_context(rereadable(file))
         if secret_file is None and not has_secret(folder):
             raise BackupError(f"{folder} has no {SECRET_FILE}. Give your copy of it with --secret-file.")
         installation = Installation.open(folder, create=False, secret_file=secret_file)

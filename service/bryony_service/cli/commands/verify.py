@@ -63,5 +63,7 @@ def _reading(name: str) -> Iterator[None]:
         raise CannotRun(f"Cannot read {name}: {error.strerror or error}.") from None
     except KeyboardInterrupt:  # Click would exit with 1, which says that the log is not sound.
         raise CannotRun("Interrupted.") from None
+    except MemoryError:
+        raise CannotRun(f"There is not enough memory to read {name}.") from None
     except sqlite3.Error as error:
         raise CannotRun(f"Cannot keep a temporary file: {error}. Set TMPDIR to a folder with room.") from None
