@@ -16,7 +16,7 @@ from bryony_domain.core.times import later
 from bryony_domain.house.cage import BoughtIn, Deposited
 from bryony_domain.house.calendar import utc_day
 from bryony_domain.house.day import DayClosed, close_is_due
-from bryony_domain.house.founding import RULES_VERSION, HouseOpened
+from bryony_domain.house.founding import HouseOpened
 from bryony_domain.house.players import PlayerRegistered
 from bryony_domain.house.tokens import TokenIssued
 from bryony_domain.ledger.refusals import Rejection
@@ -65,13 +65,13 @@ class LoadedChance(KeyedChance):
 
 
 class Salon:
-    def __init__(self, seed=0, vault=10**9):
+    def __init__(self, seed=0, vault=10**9, opened=None):
         self.books = Books()
         self.chance = LoadedChance(seed)
         self.at = "2026-12-21T20:00:00.000000Z"
         self.events = []
         self._ids = itertools.count(1)
-        self.do("operator", "house", HouseOpened("main", RULES_VERSION))
+        self.do("operator", "house", opened or HouseOpened.newest("main"))
         for token in (OWNER, MANAGER, CASHIER, DEALER, AUDITOR, CLIENT):
             self.do("operator", token, TokenIssued(token.removeprefix("tok_")))
         if vault:

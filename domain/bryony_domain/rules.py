@@ -3,7 +3,20 @@
 from bryony_domain.core.books import Books
 from bryony_domain.core.decision import RULES, Decision, Expected
 from bryony_domain.core.events import Event, Fact, decode, encode
-from bryony_domain.house import approvals, cage, day, founding, guests, limits, players, reversals, sign_in, tokens
+from bryony_domain.core.versions import require_known
+from bryony_domain.house import (
+    approvals,
+    cage,
+    day,
+    founding,
+    guests,
+    limits,
+    players,
+    reversals,
+    sign_in,
+    tokens,
+    upgrades,
+)
 from bryony_domain.house.codes import DAY_NOT_CLOSED
 from bryony_domain.house.roles import require
 from bryony_domain.ledger.codes import NOT_A_COMMAND
@@ -14,7 +27,7 @@ __all__ = ["CHAPTERS", "decide", "decode", "encode"]
 
 # Importing a module registers its events and commands. Naming it here keeps a linter from dropping the import.
 CHAPTERS = (
-    *(founding, tokens, sign_in, players, limits, cage, reversals, approvals, day, guests),
+    *(founding, upgrades, tokens, sign_in, players, limits, cage, reversals, approvals, day, guests),
     *(seating, banks, betting, moves, play, settlement, timers, clocks, pit, corrections),
 )
 
@@ -30,6 +43,8 @@ def decide(
         raise NOT_A_COMMAND(f"{type(command).__name__} is a consequence; nobody can ask for it.")
     decision = Decision(books, tokens.actor(books, actor), at, stream, chance, expected)
     require(decision.actor, rule.roles)
+    if books.position:
+        require_known(books.house.rules, books.house.draws)
     if day.close_is_due(books, at) and not isinstance(command, day.DayClosed):
         raise DAY_NOT_CLOSED(f"The day ended at {books.house.cut_off}; its close comes before all else.")
     mark = books.mark()

@@ -10,7 +10,6 @@ from msgspec import Struct
 from bryony_domain.audit.findings import Finding, earliest
 from bryony_domain.audit.lines import UNREADABLE
 from bryony_domain.core.books import Books
-from bryony_domain.games.catalogue import AnyGame, find_game
 from bryony_domain.games.contract import Shuffle, Throw
 from bryony_domain.tables import draws
 from bryony_domain.tables.round import Round
@@ -41,7 +40,6 @@ class _Opening(Struct):
 
 
 _opening = msgspec.json.Decoder(_Glimpse[_Opening])
-_version = _glimpse("version", int)
 _faces = _glimpse("faces", tuple[int, ...])
 _cards = _glimpse("cards", tuple[str, ...])
 _blind = _glimpse("blind", str)
@@ -55,17 +53,20 @@ def _read(decoder: msgspec.json.Decoder[_Glimpse[D]], line: bytes | None) -> _Gl
         return None
 
 
-def derive(seed: bytes, mix: bytes, number: int, asked: Throw | Shuffle) -> tuple[int, ...] | tuple[str, ...]:
-    draw = draws.Draw(seed, mix, number)
+def derive(
+    version: int, seed: bytes, mix: bytes, number: int, asked: Throw | Shuffle
+) -> tuple[int, ...] | tuple[str, ...]:
+    draw = draws.DRAWS[version](seed, mix, number)
     return draw.throw(asked.die.faces, asked.count) if isinstance(asked, Throw) else draw.shuffle(asked.cards)
 
 
 class Promise:
     """What the log has said of one live round that only its seed can bear out, by position."""
 
-    __slots__ = ("blinds", "commitment", "draws", "player_seeds")
+    __slots__ = ("blinds", "commitment", "draws", "player_seeds", "version")
 
-    def __init__(self, commitment: str) -> None:
+    def __init__(self, commitment: str, version: int) -> None:
+        self.version = version
         self.commitment = commitment
         self.player_seeds: tuple[str, ...] = ()
         self.draws: dict[int, tuple[int, Throw | Shuffle, tuple[Any, ...]]] = {}
@@ -85,7 +86,7 @@ class Promise:
     def _false_draws(self, seed: bytes, shown_at: int) -> Iterator[Finding]:
         mix = draws.mix(self.player_seeds)
         for position, (number, asked, logged) in self.draws.items():
-            if (true := derive(seed, mix, number, asked)) == logged:
+            if (true := derive(self.version, seed, mix, number, asked)) == logged:
                 continue
             if isinstance(asked, Throw):
                 said, due = f"This throw shows {list(logged)}", f"{list(true)}"
@@ -126,12 +127,8 @@ class LoggedChance:
     def _promise(self, round: Round) -> Promise:
         promise = self.promises.get(round.id)
         if promise is None:
-            promise = self.promises[round.id] = Promise(round.commitment)
+            promise = self.promises[round.id] = Promise(round.commitment, round.draws_version)
         return promise
-
-    def edition(self, game: str) -> AnyGame:
-        found = self._next(_version)
-        return find_game(game, found.data.version if found else None)
 
     def new_round(self) -> tuple[str, str, str]:
         if (found := self._next(_opening)) and found.round:

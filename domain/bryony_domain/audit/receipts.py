@@ -15,16 +15,16 @@ from bryony_domain.audit.proofs import is_included
 from bryony_domain.core.books import HOUSE, Books
 from bryony_domain.core.decision import RULES, Decision, Expected
 from bryony_domain.core.events import Event, Fact
-from bryony_domain.house.founding import RULES_VERSION, HouseOpened
+from bryony_domain.house.founding import HouseOpened
 from bryony_domain.house.players import Player
 from bryony_domain.house.roles import TIMER, Actor
+from bryony_domain.house.upgrades import require_released
 from bryony_domain.ledger import accounts
-from bryony_domain.ledger.codes import NOT_A_COMMAND, UNKNOWN_VERSION
+from bryony_domain.ledger.codes import NOT_A_COMMAND
 from bryony_domain.ledger.refusals import Rejection
 from bryony_domain.tables.clocks import ClockStarted, ClockStopped
 from bryony_domain.tables.correction_events import PrisonersFreed, RoundCorrected, RoundResettled, restate
 from bryony_domain.tables.corrections import free_prisoners, play_again, without_prisoners
-from bryony_domain.tables.draws import DRAWS_VERSION
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Moved, Result, RoundOpened, RoundSettled, RoundStarted, RoundVoided
 from bryony_domain.tables.settlement import refund
@@ -145,9 +145,8 @@ class RoundReplay:
     def _open(self, decision: Decision, first: Event[Fact], opened: RoundOpened) -> None:
         if self.books.rounds:
             raise NOT_A_COMMAND("The round is open already.")
-        if opened.draws != DRAWS_VERSION:
-            raise UNKNOWN_VERSION(f"This release knows version {DRAWS_VERSION} of the draws.")
-        founding = HouseOpened("", RULES_VERSION, day=self._day)
+        founding = HouseOpened("", opened.rules, day=self._day, draws=opened.draws, games={opened.game: opened.version})
+        require_released(founding.versions)
         founding.evolve(self.books, replace(first, stream=HOUSE, data=founding))
         self.books.put(Table(first.stream, opened.game, "", opened.chance, opened.options, first.position))
         self.books.balances[accounts.bank(first.stream)] = accounts.MAX_BALANCE

@@ -32,6 +32,12 @@ def _switched(event: Event[Any]) -> Change:
     return Change("Game switched on" if on else "Game switched off", {game: not on}, {game: on})
 
 
+def _raised(event: Event[Any]) -> Change:
+    was, now = event.data.was.named(), event.data.versions.named()
+    raised = [name for name in now if now[name] != was.get(name, 1)]
+    return Change("Rules upgraded", {name: was.get(name, 1) for name in raised}, {name: now[name] for name in raised})
+
+
 def _stating(what: str, *fields: str) -> Callable[[Event[Any]], Change]:
     return lambda event: Change(what, now={field: getattr(event.data, field) for field in fields} or None)
 
@@ -73,6 +79,7 @@ CHANGES: dict[str, Callable[[Event[Any]], Change]] = {
     "game.switched": _switched,
     "round.voided": _voided,
     "round.corrected": _from_was("Throw corrected", "faces"),
+    "house.versions_raised": _raised,
     "house.clocks_stopped": _always("Clocks stopped", "running", "stopped"),
     "house.clocks_started": _always("Clocks started", "stopped", "running"),
     "house.cut_off_changed": lambda event: Change(

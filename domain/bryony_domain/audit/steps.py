@@ -98,7 +98,9 @@ def recompute(events: Sequence[Event[Fact]]) -> RoundDraws:
         event, asked = step.events[0], round.awaited
         if isinstance(event.data, Thrown | Shuffled) and isinstance(asked, Throw | Shuffle):
             logged = event.data.faces if isinstance(event.data, Thrown) else event.data.cards
-            derived = derive(seed, round.mix, round.draws, asked) if round.chance == "seeded" else None
+            derived = (
+                derive(round.draws_version, seed, round.mix, round.draws, asked) if round.chance == "seeded" else None
+            )
             found.append(
                 Recomputed(
                     position=event.position,

@@ -1,6 +1,6 @@
 """An event, and the one line of JSON that is stored, hashed and exported for it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import msgspec
@@ -45,9 +45,9 @@ class Event(Struct, Generic[D], frozen=True, forbid_unknown_fields=True):
 
 
 EVENT_TYPES: dict[str, Any] = {}
-"""The class of `data` for each type of event."""
+"""The class of `data` for each type of event: the newest, where the versions of a game differ."""
 
-_decoders: dict[str, msgspec.json.Decoder[Any]] = {}
+_decoders: dict[str, dict[Any, msgspec.json.Decoder[Any]]] = {}
 _envelope = msgspec.json.Decoder(Event[Raw])
 _encoder = msgspec.json.Encoder()
 
@@ -55,15 +55,20 @@ F = TypeVar("F", bound=type[Fact])
 
 
 def register(event_type: str, data: Any) -> None:
-    if EVENT_TYPES.setdefault(event_type, data) != data:
-        raise TypeError(f"two kinds of event are called {event_type}")
-    _decoders[event_type] = msgspec.json.Decoder(data)
+    EVENT_TYPES[event_type] = data
+    _decoders.setdefault(event_type, {})[data] = msgspec.json.Decoder(data)
 
 
 def fact(event_type: str) -> Callable[[F], F]:
-    """Name a fact in the log. The name is spelled out, so that moving or renaming the class breaks nothing."""
+    """Name a fact in the log. The name is spelled out, so that moving or renaming the class breaks nothing.
+
+    A game's next version may declare what it tells again, in a module of its own.
+    """
 
     def name(kind: F) -> F:
+        known = EVENT_TYPES.get(event_type, kind)
+        if known is not kind and not (known.__name__ == kind.__name__ and known.evolve is kind.evolve):
+            raise TypeError(f"two kinds of event are called {event_type}")
         kind.event_type = event_type
         register(event_type, kind)
         return kind
@@ -83,9 +88,25 @@ def encode(event: Event[Fact]) -> bytes:
 def decode(line: bytes) -> Event[Fact]:
     """Raises `msgspec.DecodeError`. Use it through `bryony_domain.rules`, which knows every type."""
     raw = _envelope.decode(line)
-    decoder = _decoders.get(raw.type)
-    if decoder is None:
+    decoders = _decoders.get(raw.type)
+    if decoders is None:
         raise msgspec.ValidationError(f"Unknown event type {raw.type[:80]!r}")
-    return Event(
-        raw.position, raw.at, raw.stream, raw.round, raw.actor, raw.type, decoder.decode(raw.data), raw.transfers
-    )
+    if len(decoders) == 1:
+        (decoder,) = decoders.values()
+        data = decoder.decode(raw.data)
+    else:
+        data = _under_any_version(decoders.values(), raw.data)
+    return Event(raw.position, raw.at, raw.stream, raw.round, raw.actor, raw.type, data, raw.transfers)
+
+
+def _under_any_version(decoders: Iterable[msgspec.json.Decoder[Any]], data: Raw) -> Any:
+    """Defaults are left out of a line, and versions may differ in them: so prefer a reading that writes it back."""
+    readings, errors = [], []
+    for decoder in decoders:
+        try:
+            readings.append(decoder.decode(data))
+        except msgspec.ValidationError as error:
+            errors.append(error)
+    if not readings:
+        raise errors[-1]
+    return next((reading for reading in readings if _encoder.encode(reading) == bytes(data)), readings[-1])

@@ -37,6 +37,7 @@ EDITIONS: tuple[AnyGame, ...] = (
     yarock.GAME,
     whiras_luck.GAME,
     tablelands_topple.GAME,
+    fourteen.FIRST_VERSION,
     fourteen.GAME,
     plains_pile_up.GAME,
     revaelors_folly.GAME,
@@ -47,7 +48,7 @@ EDITIONS: tuple[AnyGame, ...] = (
 GAMES: dict[str, AnyGame] = {game.id: game for game in EDITIONS}
 """The newest version of each game."""
 
-_BY_VERSION = {(game.id, game.version): game for game in EDITIONS}
+BY_VERSION = {(game.id, game.version): game for game in EDITIONS}
 
 
 def find_game(id: str, version: int | None = None) -> AnyGame:
@@ -55,6 +56,6 @@ def find_game(id: str, version: int | None = None) -> AnyGame:
         raise UNKNOWN_GAME(f"`game` must be one of: {', '.join(GAMES)}.")
     if version is None:
         return GAMES[id]
-    if (id, version) not in _BY_VERSION:
+    if (id, version) not in BY_VERSION:
         raise UNKNOWN_VERSION(f"This release does not know version {version} of {id}.")
-    return _BY_VERSION[id, version]
+    return BY_VERSION[id, version]

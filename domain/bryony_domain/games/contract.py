@@ -239,6 +239,14 @@ class Game(ABC, Generic[OptionsT, StateT]):
 
     # Before play
 
+    def inherit(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """What a table's options come to under this version, whichever version they were set under.
+
+        One that this version lacks is dropped, and a new one has its default. A version that narrows or renames an
+        option says here what becomes of the old values.
+        """
+        return {name: value for name, value in options.items() if name in self.options.__struct_fields__}
+
     def entrants(self, options: OptionsT) -> Sequence[int]:
         """The numbers of entrants that this table can play with. It has seats for the greatest."""
         return self.players

@@ -19,6 +19,8 @@ TOO_EARLY_TO_CALL = Invalid.declare("too_early_to_call", "A player calls from th
 
 TARGET = 14
 TURNS_EACH = 20
+TWO_DECKS = KRUTH.lowest_first(KRUTH.ids * 2)
+TWO_DECKS_FROM = 9
 
 
 class FourteenOptions(BetOptions, frozen=True, kw_only=True):
@@ -92,12 +94,15 @@ class Fourteen(Game[FourteenOptions, State]):
     deck = KRUTH
     has_secrets = True
 
+    def cards(self, players: int) -> Cards:
+        return KRUTH.ids
+
     def start(self, options: FourteenOptions, start: Start) -> State:
         return State({wager.seat: wager.amount for wager in start.wagers}, start.seats, Pack.of(KRUTH, start.seats))
 
     def awaits(self, state: State) -> Awaited:
         if not state.dealt:
-            return Shuffle(KRUTH.ids)
+            return Shuffle(self.cards(len(state.seats)))
         if state.pack.owed:
             return state.pack.reshuffle()
         return _showdown(state) if state.over else Turn((state.seats[state.turns % len(state.seats)],))
@@ -111,7 +116,7 @@ class Fourteen(Game[FourteenOptions, State]):
         if state.turn > 1:
             yield CallShowdown()
         if len(state.pack.hands[seat]) > 1:
-            yield from map(DiscardCard, state.pack.hands[seat])
+            yield from map(DiscardCard, dict.fromkeys(state.pack.hands[seat]))
         if state.pack.can_draw:
             yield DrawCard()
 
@@ -153,6 +158,16 @@ class Fourteen(Game[FourteenOptions, State]):
         )
 
 
+class FourteenWithTwoDecks(Fourteen):
+    """With one deck and a full table the stock runs out, and some places in the order of play cannot win."""
+
+    version = 2
+    rules = Fourteen.rules + " Nine or more players use two decks."
+
+    def cards(self, players: int) -> Cards:
+        return TWO_DECKS if players >= TWO_DECKS_FROM else KRUTH.ids
+
+
 def _total(hand: Cards) -> int:
     return sum([KRUTH.rank[card] for card in hand])
 
@@ -177,4 +192,5 @@ def _showdown(state: State) -> Pot:
     return Pot(bets, winners, dealer, f"{why}, and {best} takes the whole pot")
 
 
-GAME = Fourteen()
+FIRST_VERSION = Fourteen()
+GAME = FourteenWithTwoDecks()

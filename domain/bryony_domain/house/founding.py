@@ -2,20 +2,20 @@
 
 from typing import Any
 
+from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from bryony_domain.core.books import HOUSE, Books, Record, record
 from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, Fact, fact
+from bryony_domain.core.versions import RULES_VERSION as RULES_VERSION
+from bryony_domain.core.versions import Version, Versions
 from bryony_domain.house.calendar import CUT_OFF_HOUR, Hour, ZoneName, require_cut_off, require_date, utc_day
 from bryony_domain.house.roles import MANAGERS, OPERATOR
-from bryony_domain.ledger.codes import UNKNOWN_VERSION
+from bryony_domain.house.upgrades import newest, require_released
 from bryony_domain.ledger.refusals import Refusal
 
 HOUSE_EXISTS = Refusal.declare("house_exists", "A house has that name already.")
-
-RULES_VERSION = 1
-"""The version of the rules outside the games."""
 
 
 @record(HOUSE)
@@ -30,6 +30,13 @@ class HouseRecord(Record, frozen=True):
     """When that day ends, unless a manager closes it sooner."""
     day_opened_at: str
     day_first_position: int
+    draws: int = 1
+    games: dict[str, int] = {}
+
+    @property
+    def versions(self) -> Versions:
+        """Those in force."""
+        return Versions(self.rules, self.draws, self.games)
 
 
 @fact("house.opened")
@@ -41,6 +48,19 @@ class HouseOpened(Fact, frozen=True, omit_defaults=False):
     day: str = ""
     cut_off: str = ""
     """A house that keeps UTC may leave this and `day` to the rules, which know no other zone."""
+    draws: Version | UnsetType = UNSET
+    games: dict[str, Version] | UnsetType = UNSET
+    """A version that is not given is 1."""
+
+    @classmethod
+    def newest(cls, name: str, *calendar: Any) -> "HouseOpened":
+        """A house under all of this release's versions."""
+        now = newest()
+        return replace(cls(name, now.rules, *calendar), draws=now.draws, games=now.games)
+
+    @property
+    def versions(self) -> Versions:
+        return Versions(self.rules, self.draws or 1, self.games or {})
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         books.put(
@@ -54,6 +74,8 @@ class HouseOpened(Fact, frozen=True, omit_defaults=False):
                 self.cut_off,
                 day_opened_at=event.at,
                 day_first_position=event.position,
+                draws=self.versions.draws,
+                games=self.versions.games,
             )
         )
 
@@ -75,8 +97,7 @@ class CutOffChanged(Fact, frozen=True):
 def open_house(decision: Decision, opened: HouseOpened) -> None:
     if decision.books.position:
         raise HOUSE_EXISTS("This house is open already.")
-    if opened.rules != RULES_VERSION:
-        raise UNKNOWN_VERSION(f"This release knows version {RULES_VERSION} of the house's rules.")
+    require_released(opened.versions)
     if opened.time_zone == "UTC" and not opened.cut_off:
         day, cut_off = utc_day(decision.at, opened.cut_off_hour)
         opened = replace(opened, day=day, cut_off=cut_off)

@@ -7,11 +7,11 @@ import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
-from bryony_domain.games.catalogue import AnyGame, find_game
+from bryony_domain.core.books import Books
 from bryony_domain.games.contract import Throw
 from bryony_domain.tables.round import Round
+from bryony_domain.tables.table import Table
 
-DRAWS_VERSION = 1
 MAX_SEED_BYTES = 64
 
 T = TypeVar("T")
@@ -32,10 +32,15 @@ def blind(seed: bytes, position: int) -> str:
 
 
 class Draw:
-    """The random words of a round's draw number `number`."""
+    """The random words of a round's draw number `number`, under version 1 of the draws."""
 
     def __init__(self, seed: bytes, mix: bytes, number: int) -> None:
         self._words = self._read(seed, mix + number.to_bytes(4))
+
+    @staticmethod
+    def suits(table: Table) -> bool:
+        """Whether a table uses this version, once it is in force."""
+        return True
 
     @staticmethod
     def _read(seed: bytes, prefix: bytes) -> Iterator[int]:
@@ -59,11 +64,17 @@ class Draw:
         return tuple(order)
 
 
+DRAWS: dict[int, type[Draw]] = {1: Draw}
+"""Every version of the draws."""
+
+
+def draws_in_force(books: Books, table: Table) -> int:
+    """The version for a round that opens at this table now."""
+    return max(version for version, draw in DRAWS.items() if version <= books.house.draws and draw.suits(table))
+
+
 class Chance(Protocol):
     """All that a decision takes from outside the log. The house works it out from its key; an auditor reads it back."""
-
-    def edition(self, game: str) -> AnyGame:
-        """The rules of a game that are in force now. The next event must record their `version`."""
 
     def new_round(self) -> tuple[str, str, str]:
         """The id, salt and commitment of a round that opens now."""
@@ -85,9 +96,6 @@ class KeyedChance:
         self._key = key
         self._fresh = fresh
 
-    def edition(self, game: str) -> AnyGame:
-        return find_game(game)
-
     def new_round(self) -> tuple[str, str, str]:
         id, salt = self._fresh()
         return id, salt, commitment(self._seed(salt))
@@ -108,4 +116,4 @@ class KeyedChance:
         return hmac.digest(self._key, salt.encode(), "sha256")
 
     def _draw(self, round: Round) -> Draw:
-        return Draw(self._seed(round.salt), round.mix, round.draws)
+        return DRAWS[round.draws_version](self._seed(round.salt), round.mix, round.draws)

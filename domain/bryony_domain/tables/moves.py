@@ -15,7 +15,7 @@ from bryony_domain.tables.codes import BETTING_CLOSED, BETTING_OPEN
 from bryony_domain.tables.draws import MAX_SEED_BYTES
 from bryony_domain.tables.play import carry_on, current_round, deal_if_all_are_in, make_move
 from bryony_domain.tables.round import Round
-from bryony_domain.tables.round_events import Moved
+from bryony_domain.tables.round_events import Moved, own_move
 from bryony_domain.tables.settlement import close_unless_playable
 from bryony_domain.tables.table import find_live_table, require_seat
 from bryony_domain.tables.timers import default_move, require_due
@@ -36,7 +36,8 @@ def move(decision: Decision, moved: Moved[Any]) -> None:
     if moved.seed is not None and (len(moved.seed.encode()) > MAX_SEED_BYTES or "\0" in moved.seed):
         raise INVALID_REQUEST(f"`seed` is text of at most {MAX_SEED_BYTES} bytes, without NUL.")
     round = current_round(decision)
-    moved = Moved(moved.player, round.game.tidy(moved.move), require_seat(table, moved.player), moved.seed)
+    tidied = round.game.tidy(own_move(round.game, moved.move))
+    moved = Moved(moved.player, tidied, require_seat(table, moved.player), moved.seed)
     if round.phase == "betting":
         _in_betting(decision, round, moved)
     else:

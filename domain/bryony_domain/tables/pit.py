@@ -14,6 +14,7 @@ from bryony_domain.games.contract import Game
 from bryony_domain.house.controls import Controls, change_controls, controls
 from bryony_domain.house.roles import MANAGERS
 from bryony_domain.house.totals import count_transfers
+from bryony_domain.house.upgrades import game_in_force
 from bryony_domain.ledger.accounts import VAULT, AmountOrZero, Transfer, bank
 from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.banks import require_banked, return_to_vault
@@ -21,7 +22,7 @@ from bryony_domain.tables.codes import GAME_OFF
 from bryony_domain.tables.round_events import RoundVoided, TableClosed
 from bryony_domain.tables.roundless import ROUNDLESS
 from bryony_domain.tables.seating import read_options, require_room_for_a_table
-from bryony_domain.tables.settlement import close_unless_playable, open_round, refund
+from bryony_domain.tables.settlement import close_unless_playable, open_round, options_under, refund
 from bryony_domain.tables.table import TABLE_IS, Status, Table, change_table, find_table
 
 GAME_ON = Refusal.declare("game_on", "The game is switched on already.")
@@ -121,14 +122,15 @@ class TableChanged(Fact, frozen=True):
 @command(TableChanged, by=MANAGERS)
 def change(decision: Decision, asked: TableChanged) -> None:
     table = find_table(decision.books, decision.stream)
-    game = ROUNDLESS.get(table.game) or decision.chance.edition(table.game)
-    options, name = read_options(game, table.options | asked.options), asked.name or table.name
+    game = ROUNDLESS.get(table.game) or game_in_force(decision.books, table.game)
+    before = msgspec.to_builtins(options_under(game, table)) if isinstance(game, Game) else table.options
+    options, name = read_options(game, before | asked.options), asked.name or table.name
     version = seats = 0
     if isinstance(game, Game):
         version, seats = game.version, max(game.entrants(msgspec.convert(options, game.options)))
     if beyond := [sitter.seat for sitter in table.seats if sitter.seat > seats]:
         raise SEAT_IN_USE(f"That would leave {seats} seats, and seat {beyond[-1]} is taken. Free it first.")
-    was = {key: table.options.get(key) for key in sorted(options) if options[key] != table.options.get(key)}
+    was = {key: before.get(key) for key in sorted(options) if options[key] != before.get(key)}
     renamed = {"name": table.name} if name != table.name else {}
     decision.emit(TableChanged(options, name, version, seats, was | renamed))
     # A round that nobody has entered gives way, or the next one to be played would still have the old options.

@@ -55,6 +55,9 @@ class Round(Struct, frozen=True):
     prisoners_from: str | None = None
     """The round whose zero made its prisoners."""
     clock_stopped: bool = False
+    rules: int = 1
+    """The version of the house's rules that it opened under. A rule that shapes a round's events must ask this one."""
+    draws_version: int = 1
 
     @property
     def live(self) -> bool:

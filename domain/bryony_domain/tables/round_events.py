@@ -1,6 +1,7 @@
 """The events of a round, and what each does to it."""
 
-from typing import Any, Generic, Literal, TypeVar
+from functools import cache
+from typing import Any, Generic, Literal, TypeVar, Union
 
 import msgspec
 from msgspec import Struct
@@ -9,7 +10,19 @@ from msgspec.structs import replace
 from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact, fact, register
 from bryony_domain.games.catalogue import EDITIONS, AnyGame, find_game
-from bryony_domain.games.contract import Back, Item, Move, Seat, Start, Tell, ThrowNow, Turn, Wager, Withdraw
+from bryony_domain.games.contract import (
+    Back,
+    Item,
+    Move,
+    Seat,
+    Start,
+    Tell,
+    ThrowNow,
+    Turn,
+    Wager,
+    Withdraw,
+    illegal_move,
+)
 from bryony_domain.house.players import count_winnings
 from bryony_domain.house.totals import count_settlement, count_void
 from bryony_domain.ledger.pot import clockwise
@@ -51,6 +64,8 @@ class RoundOpened(Fact, frozen=True):
     clock_stopped: bool = False
     status: Status = "open"
     game_off: bool = False
+    rules: int = 1
+    """The version of the house's rules, as `version` is of the game's and `draws` of the draws."""
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         round = self.begin(event)
@@ -78,6 +93,8 @@ class RoundOpened(Fact, frozen=True):
             since=event.at if self.prisoners else None,
             prisoners_from=self.prisoners_from,
             clock_stopped=self.clock_stopped,
+            rules=self.rules,
+            draws_version=self.draws,
         )
 
 
@@ -102,7 +119,7 @@ class Moved(RoundFact, Generic[M], frozen=True):
             missed = missed | {self.seat: missed.get(self.seat, 0) + 1 if self.automatic else 0}
         if isinstance(self.move, ThrowNow | Back):
             return replace(round, missed=missed, position=event.position)
-        state = round.game.play(round.state, self.seat, self.move, untold)
+        state = round.game.play(round.state, self.seat, own_move(round.game, self.move), untold)
         together = isinstance(round.awaited, Turn) and round.awaited.together
         return replace(
             round,
@@ -120,7 +137,7 @@ class Moved(RoundFact, Generic[M], frozen=True):
             players = {wager.seat: round.players[wager.seat] for wager in wagers.values()}
             staked = sum(wager.amount for wager in wagers.values())
         else:
-            wager = round.game.wager(round.options, self.seat, self.move)
+            wager = round.game.wager(round.options, self.seat, own_move(round.game, self.move))
             staked = round.staked + wager.amount
             at = spot(wager)
             if at in round.wagers:
@@ -139,14 +156,30 @@ class Moved(RoundFact, Generic[M], frozen=True):
         )
 
 
+@cache
 def move_types(game: AnyGame) -> tuple[type[Move], ...]:
     """Every move that a table of this game reads."""
     return *game.betting_moves, Withdraw, *game.playing_moves, Back
 
 
+def own_move(game: AnyGame, move: Move) -> Move:
+    """A move as this version of its game knows it. A line of the log does not say which version's class to use."""
+    if type(move) in move_types(game):
+        return move
+    try:
+        own: Move = msgspec.convert(msgspec.to_builtins(move), Union[move_types(game)])  # noqa: UP007
+    except msgspec.ValidationError:
+        raise illegal_move() from None
+    return own
+
+
+def register_moves(game: AnyGame) -> None:
+    for move in move_types(game):
+        register(f"{game.id}.{move.event}", Moved[move])  # type: ignore[valid-type]
+
+
 for _game in EDITIONS:
-    for _move in move_types(_game):
-        register(f"{_game.id}.{_move.event}", Moved[_move])  # type: ignore[valid-type]
+    register_moves(_game)
 
 
 def _count_idle(books: Books, event: Event[Any]) -> None:

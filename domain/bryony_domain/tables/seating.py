@@ -11,6 +11,7 @@ from bryony_domain.house.controls import controls
 from bryony_domain.house.limits import require_welcome
 from bryony_domain.house.players import find_player
 from bryony_domain.house.roles import DEALERS, MANAGERS, PLAYERS, require_own
+from bryony_domain.house.upgrades import game_in_force
 from bryony_domain.ledger.accounts import MAX_AMOUNT, VAULT, Transfer, bank
 from bryony_domain.ledger.codes import BAD_ID, INVALID_REQUEST
 from bryony_domain.ledger.refusals import Invalid, Refusal
@@ -66,7 +67,7 @@ def open_table(decision: Decision, opened: TableOpened) -> None:
         # Nothing is drawn at such a table: all that it wins is somebody's word.
         _open(decision, TableOpened(kind.id, opened.name or kind.name, "recorded", options, opened.bank))
         return
-    game = decision.chance.edition(opened.game)
+    game = game_in_force(decision.books, opened.game)
     options = read_options(game, _UNTIMED | opened.options if opened.chance == "recorded" else opened.options)
     if opened.chance == "recorded" and not game.recordable:
         raise NOT_RECORDABLE(f"{game.name} has nothing that a dealer could record; `chance` must be seeded.")

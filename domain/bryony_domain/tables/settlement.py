@@ -6,25 +6,33 @@ import msgspec
 
 from bryony_domain.core.books import Books
 from bryony_domain.core.decision import Decision, command
+from bryony_domain.games.catalogue import AnyGame
 from bryony_domain.games.contract import Ended, Item, Pot, Seat, Wager
 from bryony_domain.games.options import Options
 from bryony_domain.house.approvals import held_back
 from bryony_domain.house.controls import controls
 from bryony_domain.house.players import Player, at_stake, find_player
 from bryony_domain.house.roles import MANAGERS, OPERATOR, TIMER, require
+from bryony_domain.house.upgrades import game_in_force
 from bryony_domain.ledger import accounts
 from bryony_domain.ledger.accounts import Transfer
 from bryony_domain.ledger.pot import apportion, share
 from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.banks import return_to_vault
-from bryony_domain.tables.draws import DRAWS_VERSION
+from bryony_domain.tables.draws import draws_in_force
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Result, RoundOpened, RoundSettled, RoundVoided, TableClosed
-from bryony_domain.tables.table import SeatFreed, find_table
+from bryony_domain.tables.table import SeatFreed, Table, find_table
 from bryony_domain.tables.timers import require_due
 
 ENOUGH_PLAYERS = Refusal.declare("enough_players", "A timer voided a round that could be played.")
 ROUND_ENDED = Refusal.declare("round_ended", "Only a live round can be voided.")
+
+
+def options_under(game: AnyGame, table: Table) -> Options:
+    """A table's options may have been set under an earlier version of its game."""
+    options: Options = msgspec.convert(game.inherit(table.options), game.options)
+    return options
 
 
 def open_round(
@@ -35,13 +43,14 @@ def open_round(
     prisoners_from: str | None = None,
 ) -> None:
     table = find_table(decision.books, decision.stream)
+    game = game_in_force(decision.books, table.game)
     id, salt, commitment = decision.chance.new_round()
     opened = RoundOpened(
         game=table.game,
-        version=decision.chance.edition(table.game).version,
-        draws=DRAWS_VERSION,
+        version=game.version,
+        draws=draws_in_force(decision.books, table),
         chance=table.chance,
-        options=table.options,
+        options=msgspec.to_builtins(options_under(game, table)),
         salt=salt,
         commitment=commitment,
         seats=table.seats,
@@ -52,6 +61,7 @@ def open_round(
         clock_stopped=controls(decision.books).clocks_stopped,
         status=table.status,
         game_off=table.game_off,
+        rules=decision.books.house.rules,
     )
     decision.emit(opened, round=id)
 

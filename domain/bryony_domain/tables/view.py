@@ -3,7 +3,6 @@
 from itertools import islice
 from typing import Any, Literal
 
-import msgspec
 from msgspec import Struct, field
 
 from bryony_domain.core.books import Books
@@ -14,6 +13,7 @@ from bryony_domain.house.players import find_player
 from bryony_domain.house.roles import AUDITORS, DEALERS, PLAYERS, Actor, require, require_own
 from bryony_domain.tables.moves import legal_moves
 from bryony_domain.tables.round import Phase, Round
+from bryony_domain.tables.settlement import options_under
 from bryony_domain.tables.table import ChanceKind, Status, Table, require_rounds
 from bryony_domain.tables.timers import deadline
 
@@ -127,7 +127,7 @@ def _closed(table: Table, viewer: str | None) -> TableView:
         game=table.game,
         name=table.name,
         chance=table.chance,
-        options=msgspec.convert(table.options, find_game(table.game).options),
+        options=options_under(find_game(table.game), table),
         status="closed",
         game_off=False,
         round=None,

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from bryony_domain.core.times import stamp
 from bryony_domain.house.day import DayClosed
-from bryony_domain.house.founding import RULES_VERSION, CutOffChanged, HouseOpened, HouseRecord
+from bryony_domain.house.founding import CutOffChanged, HouseOpened, HouseRecord
 from bryony_service.base.codes import UNKNOWN_TIME_ZONE
 
 _DAY = timedelta(days=1)
@@ -44,7 +44,7 @@ def day_at(at: str, time_zone: str, cut_off_hour: int) -> tuple[str, str]:
 
 
 def opening(name: str, time_zone: str, cut_off_hour: int, at: str) -> HouseOpened:
-    return HouseOpened(name, RULES_VERSION, time_zone, cut_off_hour, *day_at(at, time_zone, cut_off_hour))
+    return HouseOpened.newest(name, time_zone, cut_off_hour, *day_at(at, time_zone, cut_off_hour))
 
 
 def closing(house: HouseRecord, at: str, day: str | None = None) -> DayClosed:

@@ -34,6 +34,7 @@ class Node:
         self.public_url = ""
         self.houses: dict[str, House] = {}
         self.stopping = False
+        self._serving = False
         self.uploads: set[object] = set()
         self._heads = Lookups(self._read_heads)
         self._serving_since = clock.now()
@@ -70,6 +71,7 @@ class Node:
         if name not in self.houses:
             keys = self.installation.keys(name, row["salt"])
             self.houses[name] = House(self.database.for_house(name), name, keys, self._serving_since)
+            self.houses[name].writer.upgrades = self._serving
         return self.houses[name]
 
     async def _read_heads(self, names: list[str]) -> dict[str, asyncpg.Record]:
@@ -95,6 +97,12 @@ class Node:
             )
         house = await self.house(name)
         return not (await house.writer.head()).size and await house.open(keep, time_zone, cut_off_hour)
+
+    def start_serving(self) -> None:
+        """From now on, a house's first commit here raises it to this release's versions."""
+        self._serving = True
+        for house in self.houses.values():
+            house.writer.upgrades = True
 
     def resume_clocks(self, but: Collection[str] = ()) -> None:
         """Nobody could move until now, so every clock gets its full period again."""

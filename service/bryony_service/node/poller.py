@@ -30,6 +30,7 @@ class Poller:
         """In an outage, the houses that can still be played: those on the Citus workers that are up."""
 
     async def keep(self) -> None:
+        self._node.start_serving()
         for poll in itertools.count():
             try:
                 await self.poll(thorough=poll % POLLS_A_SECOND == 0)

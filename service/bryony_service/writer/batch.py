@@ -9,11 +9,12 @@ import msgspec
 import structlog
 from msgspec import Struct
 
-from bryony_domain.core.books import Missing
+from bryony_domain.core.books import HOUSE, Missing
 from bryony_domain.core.events import Fact
 from bryony_domain.house import tokens
 from bryony_domain.house.approvals import ApprovalRequested, approval_id
-from bryony_domain.house.roles import TIMER
+from bryony_domain.house.roles import OPERATOR, TIMER
+from bryony_domain.house.upgrades import upgrade_due
 from bryony_domain.ledger.refusals import Refusal, Rejection, Unauthorized
 from bryony_domain.tables.draws import Chance
 from bryony_service.base.answers import Answer, Waiting, rejected
@@ -54,10 +55,17 @@ class Batch:
     async def time_out(self, timers: Timers) -> None:
         for stream, command in timers.due(self._books, self.commit.at):
             try:
-                await self._until_whole(_timer_order(stream, command))
+                await self._until_whole(_order(TIMER, stream, command))
             except _Failed as failed:
                 log.error("timer failed", stream=stream, exc_info=failed.error)
                 timers.postpone(stream, self.commit.at)
+
+    async def upgrade(self) -> None:
+        if raised := upgrade_due(self._books):
+            try:
+                await self._until_whole(_order(OPERATOR, HOUSE, raised))
+            except _Failed as failed:
+                log.error("upgrade failed", exc_info=failed.error)
 
     async def decide(self, orders: Sequence[Order]) -> None:
         if self._locked:
@@ -141,12 +149,12 @@ class _Nothing(Struct):
     pass
 
 
-def _timer_order(stream: str, command: Fact) -> Order:
+def _order(actor: str, stream: str, command: Fact) -> Order:
     def work(decider: Decider) -> Struct:
         decider.decide(stream, command)
         return _Nothing()
 
-    return Order(TIMER, work)
+    return Order(actor, work)
 
 
 def _refusing(rejection: Rejection) -> Any:

@@ -64,6 +64,8 @@ class Writer:
         self._alarm: tuple[str, asyncio.TimerHandle] | None = None
         self._closed = False
         self._damaged: LogDamaged | None = None
+        self.upgrades = False
+        """Whether it raises the house to this release's versions. A tool must not: an older release may be serving."""
         self.on_commit: Callable[[], None] = lambda: None
         self.last_used = time.monotonic()
 
@@ -281,6 +283,8 @@ class Writer:
         commit = Commit(self._house, head, at=max(clock.now(), head.at))
         batch = Batch(connection, self._cache, self.feed, self._chance, commit, locked)
         await batch.time_out(self.timers)
+        if self.upgrades:
+            await batch.upgrade()
         await batch.decide(orders)
         if commit.empty:
             if not locked and await read_head(connection, self._house) != head:

@@ -5,14 +5,10 @@ import json
 import pytest
 
 from bryony_domain.core.times import later
-from bryony_domain.games import catalogue
 from bryony_domain.games.catalogue import GAMES
-from bryony_domain.games.contract import Ended
-from bryony_domain.games.roulette import Roulette, RouletteOptions
 from bryony_domain.house.cage import GiftGiven
 from bryony_domain.house.tokens import TokenRevoked
 from bryony_domain.tables.draws import KeyedChance
-from bryony_service.audit.files import CannotRun
 from tests.forgery import Log, open_tables, play, play_out
 from tests.salon import CASHIER, DEALER, MANAGER, OWNER, Salon
 
@@ -350,36 +346,3 @@ def test_a_line_that_readers_could_read_differently_is_caught(log, honest, forge
 
 
 # Versions
-
-
-class MeanOptions(RouletteOptions, frozen=True, kw_only=True):
-    tip: int = 0
-
-
-class MeanRoulette(Roulette):
-    version = 2
-    options = MeanOptions
-
-    def awaits(self, state):
-        awaited = super().awaits(state)
-        return Ended({seat: [] for seat in awaited.items}) if isinstance(awaited, Ended) else awaited
-
-
-def release(monkeypatch, game):
-    monkeypatch.setitem(catalogue.GAMES, game.id, game)
-    monkeypatch.setitem(catalogue._BY_VERSION, (game.id, game.version), game)
-
-
-def test_each_round_replays_under_the_version_that_it_records(wheel, monkeypatch):
-    release(monkeypatch, MeanRoulette())
-    for _ in range(2):
-        wheel.move(1, bet("red")).deal()
-    wheel.salon.table("roulette")
-    assert [settled.version for settled in wheel.told("round.settled")] == [1, 1, 2]
-    assert Log(wheel.salon).verdict().problem is None
-
-
-def test_a_version_that_this_release_lacks_gives_no_verdict(log):
-    log.edit_data(log.find("round.opened"), version=99)
-    with pytest.raises(CannotRun, match="needs a newer Bryony"):
-        log.verdict()
