@@ -23,6 +23,17 @@ from tests.salon import MANAGER, Salon, refused
 
 RED = {"type": "bet", "kind": "red", "amount": 10}
 
+SECOND_VERSION = """
+from bryony_domain.games.options import StakeOptions
+
+class TrialOptions(StakeOptions, frozen=True, kw_only=True):
+    tip: int = 3
+
+class Second(LiarsDice):
+    version = 2
+    options = TrialOptions
+"""
+
 
 def upgrade(salon):
     return salon.do("operator", "house", upgrade_due(salon.books))[0]
@@ -60,21 +71,11 @@ def new_draws(monkeypatch):
 
 @pytest.fixture
 def new_liars_dice(monkeypatch, tmp_path):
-    """Releases a copy of the game's module, with moves and events of its own, one option more and one fewer."""
+    """Releases a copy of the game's module, with moves and events of its own, an option more and no rake."""
 
     def release():
         source = Path(liars_dice.__file__).read_text().replace(".declare(", ".declare('trial_' + ")
-        source += (
-            "\nfrom bryony_domain.games.options import StakeOptions\n"
-            "class TrialOptions(StakeOptions, frozen=True, kw_only=True):\n"
-            + "".join(
-                f"    {name}: {type(value).__name__} = {value!r}\n"
-                for name in set(liars_dice.GAME.options.__struct_fields__) - set(KEPT_OR_DROPPED)
-                for value in [getattr(liars_dice.GAME.options(), name)]
-            )
-            + "    tip: int = 3\n"
-            "class Second(type(GAME)):\n    version = 2\n    options = TrialOptions\n"
-        )
+        source += SECOND_VERSION
         (tmp_path / "second.py").write_text(source)
         spec = importlib.util.spec_from_file_location("second", tmp_path / "second.py")
         monkeypatch.setitem(sys.modules, "second", module := importlib.util.module_from_spec(spec))
@@ -89,9 +90,6 @@ def new_liars_dice(monkeypatch, tmp_path):
     declared = len(ERROR_CODES)
     yield release
     del ERROR_CODES[declared:]
-
-
-KEPT_OR_DROPPED = ("auto_deal", "idle_rounds", "betting_seconds", "move_seconds", "stake", "rake", "rake_cap")
 
 
 def test_a_new_house_rule_applies_from_the_first_round_that_opens_after_the_upgrade(monkeypatch):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec import UNSET, UnsetType
+from msgspec import UNSET, UnsetType, field
 from msgspec.structs import replace
 
 from bryony_domain.core.books import HOUSE, Books, Record, record
@@ -31,7 +31,7 @@ class HouseRecord(Record, frozen=True):
     day_opened_at: str
     day_first_position: int
     draws: int = 1
-    games: dict[str, int] = {}
+    games: dict[str, int] = field(default_factory=dict)
 
     @property
     def versions(self) -> Versions:

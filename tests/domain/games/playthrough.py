@@ -5,11 +5,13 @@ from random import Random
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from bryony_domain import rules
 from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.cage import Deposited
+from bryony_domain.house.founding import HouseOpened
 from bryony_domain.ledger.accounts import MAX_AMOUNT
 from bryony_domain.tables.draws import KeyedChance
 from bryony_domain.tables.moves import legal_moves
@@ -62,7 +64,7 @@ class Playthrough:
         """Unless `tidy`, some who are seated may sit out, one plays for the house, and the deal may have moved on."""
         self.setup, self.game, self.seed = setup, setup.game, seed
         self.random = random = Random(f"{setup.game.id} {seed}")
-        salon = Salon(seed, vault=0)
+        salon = Salon(seed, vault=0, opened=_house_with(self.game))
         salon.do(OWNER, "house", Deposited(MAX_AMOUNT))
         table = salon.table(self.game.id, bank=MAX_AMOUNT, chance=setup.chance, **setup.options)
         seated = (
@@ -151,6 +153,11 @@ class Playthrough:
             else:
                 self.do(DEALER, Thrown(tuple(self.random.choices(round.awaited.die.faces, k=round.awaited.count))))
         return self
+
+
+def _house_with(game):
+    """This version of the game is the one in force."""
+    return replace(HouseOpened.newest("main"), games={game.id: game.version})
 
 
 def _move_the_deal_on(table, seats):

@@ -1,4 +1,4 @@
-"""One recorded round of each game, so that a change of rules shows as a failing test.
+"""One recorded round of each version of each game, so that a change of rules shows as a failing test.
 
 To record a game, or to record it again after a change that was meant:
 
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from bryony_domain.games.catalogue import GAMES, find_game
+from bryony_domain.games.catalogue import EDITIONS, find_game
 from bryony_domain.tables.round_events import Moved, RoundSettled, RoundStarted, Shuffled, Thrown
 from tests.domain.games.playthrough import Playthrough, at_random
 from tests.domain.games.setups import Setup, entrants
@@ -23,8 +23,12 @@ FOLDER = Path(__file__).parents[2] / "cases" / "recorded"
 AWKWARD = {"stake": 7, "min_bet": 7, "rake": 750}
 
 
+def name_of(game):
+    return game.id if game.version == 1 else f"{game.id}_{game.version}"
+
+
 def path_of(game):
-    return FOLDER / f"{game.id}.txt"
+    return FOLDER / f"{name_of(game)}.txt"
 
 
 def transcript(play):
@@ -76,7 +80,7 @@ def play_again(game, lines):
 def record(game):
     """Of many random rounds, keep one that shows the most kinds of event, and is of middling length among those."""
     options = {name: value for name, value in AWKWARD.items() if name in game.options.__struct_fields__}
-    players = min(entrants(game, options), key=lambda count: abs(count - 3.6))
+    players = min(entrants(game, options), key=lambda count: abs(count - (3.6 if game.version == 1 else 100)))
     plays = [Playthrough(Setup(game, players, options), seed, tidy=True).play(at_random) for seed in range(60)]
     kinds = {play: len({event.type for event in play.events}) for play in plays}
     richest = sorted((play for play in plays if kinds[play] == max(kinds.values())), key=lambda play: len(play.events))
@@ -85,6 +89,6 @@ def record(game):
 
 
 if __name__ == "__main__":
-    for game in map(find_game, sys.argv[1:] or [id for id, game in GAMES.items() if not path_of(game).exists()]):
+    for game in [*map(find_game, sys.argv[1:])] or [game for game in EDITIONS if not path_of(game).exists()]:
         record(game)
         print(path_of(game))

@@ -1,4 +1,4 @@
-"""What every game in the catalogue must do, at every player count and option. It knows no game by name."""
+"""What every version of every game in the catalogue must do, at every player count and option. It knows no game by name."""
 
 from collections import Counter
 from pathlib import Path
@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 from bryony_domain import rules
 from bryony_domain.core.books import Books
 from bryony_domain.edge.tally import tallies
-from bryony_domain.games.catalogue import GAMES
+from bryony_domain.games.catalogue import EDITIONS, GAMES
 from bryony_domain.games.contract import Back, Throw, ThrowNow, Withdraw
 from bryony_domain.ledger import accounts
 from bryony_domain.ledger.refusals import Malformed, Refusal
@@ -27,7 +27,7 @@ DOCS = Path(__file__).parents[3] / "docs" / "games"
 MOMENTS = 100
 
 
-@pytest.fixture(scope="module", params=GAMES.values(), ids=GAMES)
+@pytest.fixture(scope="module", params=EDITIONS, ids=recording.name_of)
 def game(request):
     return request.param
 
