@@ -1,5 +1,6 @@
 import pytest
 
+from bryony_domain.house.founding import HouseOpened
 from tests.domain.games.cards.rigging import rig, seen, turn
 from tests.domain.games.kruth import DRAW, cards, counts, public_log, stacked
 from tests.salon import Salon, refused
@@ -155,7 +156,8 @@ def test_after_twenty_turns_each_all_show_with_no_caller():
 
 
 def eleven_and_no_stock():
-    table = Salon().table("fourteen", 11).enter_all().deal().move(1, DRAW).move(2, DRAW)
+    """Under version 1, which has one deck for any number."""
+    table = Salon(opened=HouseOpened("main", 1)).table("fourteen", 11).enter_all().deal().move(1, DRAW).move(2, DRAW)
     assert seen(table)["stock"] == 0
     return table
 
@@ -189,3 +191,17 @@ def test_a_twelfth_player_has_no_seat():
     table = Salon().table("fourteen", 11)
     with refused("table_full"):
         table.sit(table.salon.player())
+
+
+@pytest.mark.parametrize("players, stock", [(8, 24 - 16), (9, 48 - 18), (11, 48 - 22)])
+def test_nine_or_more_players_use_two_decks(players, stock):
+    assert seen(Salon().table("fourteen", players).enter_all().deal())["stock"] == stock
+
+
+def test_of_two_equal_cards_one_is_offered_and_one_is_discarded():
+    (card,) = cards("life/sun")
+    table = Salon().table("fourteen", 9).stack(card, *cards("death/sun death/sun death/wind death/wind"))
+    table.salon.chance.shuffles[0] += (*cards("fate/sun fate/sun fate/wind fate/wind"), card)
+    table.enter_all().deal()
+    assert table.view(1)["moves"] == [discard("life/sun"), DRAW]
+    assert table.move(1, discard("life/sun")).view(1)["state"]["hand"] == [card]
