@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from bryony_domain.ledger.codes import UNKNOWN_VERSION
 
-RULES_VERSION = 1
+RULES_VERSION = 2
 """The newest version of the house's rules: all but the games and the draws."""
 DRAWS_VERSION = 1
 """The newest version of the draws."""
