@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import asyncpg
 import pytest
@@ -44,7 +45,7 @@ async def test_every_statement_of_a_command_runs_on_its_houses_worker(citus, cit
     log = citus.site.home("coordinator") / "postgres.log"
     async with citus_databases.scratch() as urls:
         logged = "citus.log_remote_commands = on", "log_min_messages = notice", "log_error_verbosity = 'default'"
-        role, name = citus_databases.service_role, urls.service.rpartition("/")[2]
+        role, name = citus_databases.service_role, urlsplit(urls.service).path[1:]
         await execute(urls.superuser, *(f"ALTER ROLE {role} IN DATABASE {name} SET {setting}" for setting in logged))
         async with serve(tmp_path, urls) as floor, (await floor.staffed()).another_node() as other:
             start = log.stat().st_size

@@ -25,7 +25,7 @@ log = structlog.get_logger()
 T = TypeVar("T")
 
 # A URL that cannot be parsed is a ValueError.
-_DATABASE_ERRORS = (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError)
+_DATABASE_ERRORS = (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
 
 
 def run(work: Coroutine[Any, Any, T], log_level: str = "error") -> T:

@@ -12,6 +12,7 @@ import asyncpg
 from bryony_domain.ledger.refusals import Rejection
 from bryony_service.base.codes import DATABASE_UNAVAILABLE
 from bryony_service.postgres.heartbeat import SILENCE_SECONDS, Heartbeat
+from bryony_service.postgres.urls import DatabaseUrl
 
 if TYPE_CHECKING:
     Connection: TypeAlias = asyncpg.Connection[asyncpg.Record] | asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
@@ -55,7 +56,7 @@ def outage() -> Rejection:
 
 async def connect(url: str) -> "asyncpg.Connection[asyncpg.Record]":
     """One connection, for work outside a node."""
-    return await asyncpg.connect(url, timeout=CONNECT_SECONDS, statement_cache_size=0)
+    return await DatabaseUrl(url).connect(CONNECT_SECONDS, statement_cache_size=0)
 
 
 async def has_citus(connection: Connection) -> bool:
@@ -118,13 +119,15 @@ async def allow_long_work(connection: Connection) -> None:
 class Database:
     """Writers have a pool of their own, so that no number of slow reads can keep a bet waiting."""
 
-    def __init__(self, url: str, pooled: bool, citus: bool) -> None:
+    def __init__(self, url: str, pooled: bool, citus: bool, standby: bool) -> None:
         self.url = url
         self.citus = citus
         self.lost: set[str] = set()
         """The houses whose Citus worker does not answer. Waiting for it, they would take every connection."""
         self._house: str | None = None
         self._pooled = pooled
+        self._standby = standby
+        """It was opened on one. Otherwise it must never reach one, whose shorter log would stop the houses."""
         self._connections: WeakSet[asyncpg.Connection[asyncpg.Record]] = WeakSet()
         self.heartbeat = Heartbeat(lambda: self._connect(timeout=STATEMENT_SECONDS), self.hang_up, IDLE_LOCK_SECONDS)
         self._writers = self._pool(POOL_SIZE)
@@ -138,9 +141,10 @@ class Database:
             # A pooler makes up the process id that it reports at sign-in. Behind one, no statement stays prepared.
             pooled = probe.get_server_pid() != await probe.fetchval("SELECT pg_backend_pid()")
             citus = await has_citus(probe)
+            standby = await probe.fetchval("SELECT pg_is_in_recovery()")
         finally:
             await probe.close()
-        database = cls(url, pooled, citus)
+        database = cls(url, pooled, citus, standby)
         await database._writers
         await database._readers
         await database._polls
@@ -159,9 +163,9 @@ class Database:
     async def _connect(
         self, *_: Any, timeout: float | None = None, **options: Any
     ) -> "asyncpg.Connection[asyncpg.Record]":
-        connection: asyncpg.Connection[asyncpg.Record] = await asyncpg.connect(
-            self.url,
-            timeout=timeout or CONNECT_SECONDS,
+        connection = await DatabaseUrl(self.url).connect(
+            timeout or CONNECT_SECONDS,
+            primary=not self._standby,
             command_timeout=STATEMENT_SECONDS,
             statement_cache_size=0 if self._pooled else 256,
             server_settings={"application_name": "bryony"},
@@ -175,7 +179,7 @@ class Database:
             min_size=0,
             max_size=size,
             connect=self._connect,
-            reset=_nothing_to_reset,
+            reset=_drop_if_read_only,
             connection_class=_CitusConnection if self.citus else asyncpg.Connection,
         )
 
@@ -234,5 +238,7 @@ class Database:
         self._polls.terminate()
 
 
-async def _nothing_to_reset(_: Any) -> None:
-    """asyncpg's own reset would cost every batch a round trip."""
+async def _drop_if_read_only(connection: Any) -> None:
+    """A session that began in a read-only spell stays so. There is nothing else to reset, which would cost a round trip."""
+    if getattr(connection.get_settings(), "default_transaction_read_only", "off") == "on":
+        connection.terminate()

@@ -65,8 +65,9 @@ class Heartbeat:
             for _ in range(round(SILENCE_SECONDS / _TICK_SECONDS)):
                 if (await asyncio.wait([question], timeout=_TICK_SECONDS))[0]:
                     self.silent = False
-                    if question.exception() is None:
-                        return question.result()
+                    if question.exception() is None and question.result():
+                        return True
+                    # Even if it answered: a session that began in a read-only spell would never see the spell end.
                     self._hang_up()
                     return False
             if not self.silent:

@@ -121,12 +121,23 @@ async def _grant(connection: Connection, role: str) -> None:
             raise SchemaError(f"Nothing was granted to {role}. Connect as the schema's owner.")
         if await can_change_events(connection, role):
             raise SchemaError(
-                f"{role} can still change events, as a superuser or through another role. "
+                f"{role} can still change or delete events: it has that privilege, is a superuser, owns the schema or "
+                "the database, or can become a role that does. "
                 "Give the service a role of its own."
             )
 
 
 async def can_change_events(connection: Connection, role: str | None = None) -> bool:
-    """Of that role, or else of the connection's own."""
-    question = "SELECT has_table_privilege(coalesce($1, current_user), 'events', 'UPDATE, DELETE, TRUNCATE')"
+    """Of that role, or else of the one that signed in. Whoever owns what holds the table can drop it."""
+    question = """
+        SELECT EXISTS (
+            SELECT FROM pg_roles reached, pg_class events, pg_namespace namespace, pg_database own
+            WHERE events.oid = 'events'::regclass AND namespace.oid = relnamespace AND datname = current_database()
+              AND pg_has_role(coalesce($1, session_user), reached.oid, 'MEMBER')
+              AND (reached.oid IN (relowner, nspowner, datdba)
+                   OR has_table_privilege(reached.oid, events.oid, 'DELETE, TRUNCATE, TRIGGER')
+                   OR has_any_column_privilege(reached.oid, events.oid, 'UPDATE')
+                   OR rolname IN ('pg_write_server_files', 'pg_execute_server_program')
+                   -- Before version 16, it can make itself a member of any role.
+                   OR rolcreaterole AND current_setting('server_version_num')::int < 160000))"""
     return bool(await connection.fetchval(question, role))

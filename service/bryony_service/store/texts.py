@@ -1,5 +1,6 @@
 """Free text about people. It is kept beside the log and not in it, so that it can be erased."""
 
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
@@ -50,7 +51,8 @@ def in_any_case(text: str) -> str:
 
 def _either_case(letter: str) -> str:
     cases = {case for case in (letter, letter.lower(), letter.upper()) if len(case) == 1}
-    return "[" + "".join(f"\\U{ord(case):08x}" for case in sorted(cases)) + "]"
+    # Neither a class nor an escape: in a SQL_ASCII database, a letter such as ë is two characters.
+    return f"(?:{'|'.join(map(re.escape, sorted(cases)))})"
 
 
 async def write_note(connection: Connection, house: str, subject: str, player: str | None, text: str) -> None:

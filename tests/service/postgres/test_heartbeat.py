@@ -1,13 +1,14 @@
 """A database that is down, frozen or read-only, and a node that is frozen."""
 
 import asyncio
+from urllib.parse import urlsplit
 
 import asyncpg
 import pytest
 
 from bryony_service.postgres import database as databases
 from bryony_service.postgres import heartbeat
-from tests.databases import skip_on_citus
+from tests.databases import execute, in_database, skip_on_citus
 from tests.faults.wire import Wire
 from tests.floor import code, eventually, serve
 
@@ -57,23 +58,22 @@ async def test_a_frozen_database_fails_commands_and_health_until_it_thaws(databa
         ("SET default_transaction_read_only = on", "RESET default_transaction_read_only"),
     ],
 )
-async def test_a_database_that_takes_no_writes_fails_commands_and_health(floor, postgres, closed, opened):
+async def test_a_database_that_takes_no_writes_fails_commands_and_health_for_just_so_long(
+    floor, postgres, closed, opened
+):
     if "read_only" in closed:
         await skip_on_citus(floor.database, "the coordinator's setting does not reach the workers")
-    name = floor.database.service.rpartition("/")[2]
-    admin = await asyncpg.connect(postgres.superuser_url.rpartition("/")[0] + "/postgres")
+    name = urlsplit(floor.database.service).path[1:]
+    admin = in_database(postgres.superuser_url, "postgres")
 
-    async def alter(how):
-        await admin.execute(f"ALTER DATABASE {name} {how}")
-        await admin.execute("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = $1", name)
-
-    try:
-        await alter(closed)
+    # The spell reaches only new sessions. When it ends, nobody ends those.
+    ending = f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '{name}'"
+    await execute(admin, f"ALTER DATABASE {name} {closed}", ending)
+    for _ in range(2):
         assert code(await health(floor)) == UNAVAILABLE
         assert code(await floor.owner.send("POST", "/vault/deposits", {"amount": 1})) == UNAVAILABLE
-        await alter(opened)
-    finally:
-        await admin.close()
+        await floor.auditor.send("GET", "/events")
+    await execute(admin, f"ALTER DATABASE {name} {opened}")
     await eventually(lambda: healthy(floor))
     assert (await floor.owner.post("/vault/deposits", {"amount": 1}))["balance"] == 10**9 + 1
 

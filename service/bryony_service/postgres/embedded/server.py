@@ -159,7 +159,9 @@ def running_urls(folder: Path) -> Urls | None:
 
 
 def _url(role: str, password: str, port: int) -> str:
-    return f"postgresql://{role}:{password}@{HOST}:{port}/{DATABASE}"
+    # Spelled out, because PGSSLMODE and its kin may be set for some other server.
+    options = "sslmode=disable&target_session_attrs=any"
+    return f"postgresql://{role}:{password}@{HOST}:{port}/{DATABASE}?{options}"
 
 
 def _free_port(preferred: int) -> int:
