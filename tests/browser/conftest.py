@@ -1,10 +1,12 @@
 """The machine's own Chromium, driven by Playwright. Without one these tests are skipped, except in CI."""
 
 import os
+import re
 import shutil
 
 import pytest
 
+from tests.browser.proxy import Proxy
 from tests.browser.visitor import QUIET, VENUE, Visitor
 
 
@@ -32,3 +34,13 @@ async def visitor(browser, floor):
     yield visitors
     await visitors.close()
     assert visitors.errors == []
+
+
+@pytest.fixture
+async def network(visitor, floor):
+    """Puts a `Proxy` between the house and every visitor. Requests that it makes fail are no errors."""
+    async with Proxy(floor.url) as proxy:
+        visitor.url = floor.node.public_url = proxy.url
+        yield proxy
+        await visitor.close()
+    visitor.errors[:] = [error for error in visitor.errors if not re.search("net::ERR_|htmx:(send|after)", error)]
