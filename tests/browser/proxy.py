@@ -70,7 +70,8 @@ class Proxy:
                 if self._trap and self._trap[0].match(self._lines[line]):
                     self._trap[1].set_result(None)
                     self._trap = None
-                    return self.go_down()
+                    self.go_down()
+                    return
                 if line not in self._silent:
                     to_browser.write(data)
 

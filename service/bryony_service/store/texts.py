@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
 from bryony_domain.core.events import Event, Fact
+from bryony_service.base.names import word_patterns
 from bryony_service.postgres.database import Connection
 
 
@@ -31,17 +32,28 @@ async def people(connection: Connection, house: str, players: Sequence[str]) -> 
 
 
 async def search_people(connection: Connection, house: str, part: str, after: str, limit: int) -> list[Person]:
-    """Those whose name or reference holds `part`, in any case."""
+    """Those whose reference holds `part`, in any case, or whose name holds each of its words, whatever their accents."""
     rows = await connection.fetch(
         """SELECT player, name, ref FROM people
-           WHERE house = $1 AND player > $3 AND ($2 = '' OR name ~ $2 OR ref ~ $2)
+           WHERE house = $1 AND player > $3 AND ($2 = '' OR name ~ ALL($5) OR ref ~ $2)
            ORDER BY player LIMIT $4""",
         house,
         in_any_case(part),
         after,
         limit,
+        _in_a_name(part),
     )
     return [Person(*row) for row in rows]
+
+
+def is_found_by(part: str, person: Person) -> bool:
+    """As `search_people` would judge."""
+    named = all(re.search(pattern, person.name or "") for pattern in _in_a_name(part))
+    return named or re.search(in_any_case(part), person.ref or "") is not None
+
+
+def _in_a_name(part: str) -> list[str]:
+    return word_patterns(part) or [in_any_case(part)]
 
 
 def in_any_case(text: str) -> str:

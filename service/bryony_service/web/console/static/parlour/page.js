@@ -1,39 +1,49 @@
 // A guest's own table: follows it, draws it, and sends their moves.
 
-import { api, follow, randomHex } from "../api.js";
+import { api, follow, randomHex, showOffline } from "../api.js";
 import { drawTable } from "../table/draw.js";
 import { keepingFocus } from "../table/focus.js";
 import { render } from "../table/html.js";
 import { coins } from "../table/words.js";
 import { Memory } from "./memory.js";
+import { Outbox } from "./outbox.js";
 import { explain, status } from "./status.js";
 import { story } from "./story.js";
 
-const PATIENCE_MS = 4000;
+const QUIET_MS = 4000;
 const RECOUNT_MS = 15_000;
 
 const part = (id) => document.getElementById(id);
-const { table: id, now } = part("parlour").dataset;
+const { table: id, token, now } = part("parlour").dataset;
 const path = `/tables/${id}`;
 const title = document.title;
 // A phone's clock may be wrong, and deadlines are by the house's.
 const skew = Date.parse(now) - Date.now();
 
-const memory = new Memory(id, draw);
+const memory = new Memory(id, (stale) => (stale ? refresh() : draw()));
+const outbox = new Outbox(token, id, () => view && draw());
 // For each request that the table does not show yet: the position that will show it, or Infinity until it is answered.
 const sending = new Map();
-let view, prompt, problem, stopFollowing, lastHeard = Date.now();
+let view, prompt, problem, stopFollowing, checking, turnShown, lastHeard = Date.now();
 
 const msLeft = () => (view.deadline ? Date.parse(view.deadline) - Date.now() - skew : null);
 const into = (id, content) => keepingFocus(part(id), () => render(content, part(id)));
 
 function drawStatus() {
-  into("status", status({ view, memory, prompt, problem, msLeft: msLeft(), sit, dismiss: () => report(null) }));
+  into("status", status({ view, memory, prompt, problem, unanswered: outbox.unanswered, msLeft: msLeft(), sit, dismiss: () => report(null) }));
+}
+
+// A turn can begin while the guest is far down a long mat, and its choice is at the top.
+function showChoice() {
+  const turn = prompt && `${view.round} ${view.step}`;
+  if (turn && turn !== turnShown) part("table").querySelector(".board :is(.prison, button[aria-disabled=false])")?.scrollIntoView({ block: "nearest" });
+  turnShown = turn ?? turnShown;
 }
 
 async function draw() {
   try {
-    prompt = await drawTable(part("table"), view, { names: memory.names, ended: memory.last?.view, onMove: move });
+    prompt = await drawTable(part("table"), view, { names: memory.names, ended: memory.last?.view, onMove: move, unsure: outbox.unanswered.size > 0 });
+    showChoice();
   } catch {
     problem = "The table could not be drawn. Check your connection, and load this page again.";
   }
@@ -47,7 +57,9 @@ function show(next) {
   lastHeard = Date.now();
   if (view && next.position < view.position && !next.reset) return;
   if (view?.round !== next.round) problem = null;
+  const first = !view;
   view = next;
+  if (first) for (const request of outbox.left()) send(request.what, () => outbox.deliver(request));
   for (const [what, position] of sending) if (position <= view.position) sending.delete(what);
   draw();
   memory.catchUp(view);
@@ -59,13 +71,12 @@ function report(text) {
 }
 
 // The same request is not sent again until the table shows what came of it, however slow the line and impatient the finger.
-async function send(what, ...request) {
+async function send(what, ask) {
   if (sending.has(what)) return false;
   sending.set(what, Infinity);
   report(null);
   try {
-    const { position } = await api(...request);
-    lastHeard = Date.now();
+    const { position } = await ask();
     if (position > view.position) sending.set(what, position);
     else sending.delete(what);
     return true;
@@ -77,19 +88,22 @@ async function send(what, ...request) {
 }
 
 function move(made, seen) {
+  // Whoever cannot see what their last tap did is likely to tap again.
+  if (outbox.unanswered.size) return;
   const betting = seen.phase === "betting";
   const together = betting || seen.game === "roulette" || made.type === "back";
   const body = { player: seen.as, move: made, round: seen.round };
   if (!together) body.step = seen.step;
   // The house is bound to its seed before it sees this one, so it cannot choose the draws.
   if (betting) body.seed = randomHex();
-  return send(`${seen.round} ${together ? JSON.stringify(made) : seen.step}`, "POST", `${path}/moves`, body);
+  const what = `${seen.round} ${together ? JSON.stringify(made) : seen.step}`;
+  send(what, () => outbox.deliver(outbox.add(what, `${path}/moves`, body)));
 }
 
-const sit = () => send("sit", "POST", `${path}/seats`, { player: view.as });
+const sit = () => send("sit", () => api("POST", `${path}/seats`, { player: view.as }));
 
 async function leave() {
-  if (await send("leave", "DELETE", `${path}/seats/${view.as}`)) location.assign("/console/play");
+  if (await send("leave", () => api("DELETE", `${path}/seats/${view.as}`))) location.assign("/console/play");
 }
 
 function listen() {
@@ -98,25 +112,34 @@ function listen() {
   stopFollowing = follow(`${path}/stream`, show);
 }
 
-// A phone that changes network can lose a stream with no error. News that is overdue gives it away.
+// A phone that changes network can lose a stream with no error, and its guest's turn would pass unseen.
+async function refresh() {
+  if (checking) return;
+  checking = true;
+  try {
+    const next = await api("GET", path, undefined, undefined, 0);
+    if (next.position > view.position) listen();
+    showOffline(false);
+    show(next);
+  } catch {
+    showOffline(true);
+  }
+  lastHeard = Date.now();
+  checking = false;
+}
+
 function tick() {
   if (!view) return;
-  const overdue = [...sending.values()].some(Number.isFinite) || (msLeft() ?? 0) < -PATIENCE_MS;
-  if (overdue && Date.now() - lastHeard > PATIENCE_MS) listen();
+  if (!document.hidden && view.round && Date.now() - lastHeard > QUIET_MS) refresh();
   if (memory.behind) memory.catchUp(view);
   drawStatus();
 }
 
-// Coin bought at the cage or won elsewhere is no news to this table, but it changes what the guest can stake here.
-async function recount() {
-  if (document.hidden || memory.balance === null) return;
-  const { balance } = await api("GET", "/me").catch(() => memory);
-  if (balance === memory.balance) return;
-  memory.balance = balance;
-  listen();
-}
+// If one of these fails, the next will do as well.
+const every = (ms, look) => setInterval(() => view && !document.hidden && look(view).catch(() => {}), ms);
 
 listen();
-setInterval(recount, RECOUNT_MS);
 addEventListener("online", listen);
 setInterval(tick, 1000);
+every(QUIET_MS, (seen) => memory.lookForCorrection(seen));
+every(RECOUNT_MS, (seen) => memory.recount(seen));

@@ -2,8 +2,9 @@
 
 import { classes, html } from "../table/html.js";
 import { limits } from "../table/stakes.js";
-import { coins, count, listed, nameOf, sum } from "../table/words.js";
+import { coins, listed, nameOf, sum } from "../table/words.js";
 import { seatOf } from "./memory.js";
+import { outcome } from "./results.js";
 
 const HURRY_SECONDS = 10;
 const TOO_LATE = "Too late: the table had moved on, and nothing was done.";
@@ -21,15 +22,29 @@ const REFUSALS = {
   not_your_turn: () => TOO_LATE,
   wrong_round: () => TOO_LATE,
   wrong_step: () => TOO_LATE,
+  already_seated: () => "You have a seat here already.",
+  table_full: () => "Every seat here is taken.",
   no_answer: () => "The house did not answer. Once the table is back, look at it before you try again.",
 };
+// A field's name, an id, a path into a request or a time in UTC.
+const FOR_PROGRAMMERS = /[`_${[]|\dT\d\d:|\/v1/;
 
-export const explain = ({ code, message }, view, names) =>
-  REFUSALS[code]?.(view) ?? message.replace(/ply_\w+/g, (player) => names[player] ?? "a player").replaceAll("`", "");
+export function explain({ code, status, message }, view, names) {
+  const named = message.replace(/ply_\w+/g, "a player");
+  const plain = status < 500 && !FOR_PROGRAMMERS.test(named) && message.replace(/ply_\w+/g, (player) => names[player] ?? "a player");
+  return REFUSALS[code]?.(view) || plain || "The house could not take that, and nothing was done.";
+}
 
-export function outcome({ net }, { phase }) {
-  if (phase === "void") return "The round was void";
-  return net ? `You ${net > 0 ? "won" : "lost"} ${count(Math.abs(net), "coin")}` : "You broke even";
+function whyNoStake(view, { hindrance, balance }) {
+  if (!hindrance || view.moves.length || view.status !== "open" || view.game_off) return null;
+  const { limits, atStake, least } = hindrance;
+  if (limits.barred) return REFUSALS.player_barred();
+  if (limits.excluded_until) return REFUSALS.self_excluded();
+  const room = limits.loss === null ? Infinity : Math.max(limits.loss - limits.lost_today - atStake, 0);
+  if (!room) return `You have reached your daily loss limit of ${coins(limits.loss)}.`;
+  if (room < least) return `Your daily loss limit of ${coins(limits.loss)} leaves ${coins(room)} to stake, and this table needs ${coins(least)}.`;
+  if (balance < least) return `This table needs ${coins(least)}, and your purse holds ${coins(balance)}. You can buy in at the cage.`;
+  return "The table cannot take a stake from you just now.";
 }
 
 function inBetting(view, memory, seat) {
@@ -43,9 +58,8 @@ function inBetting(view, memory, seat) {
     return [staked ? `You have staked ${coins(staked)}` : "You are in", starts];
   }
   const result = memory.result(view);
-  const next = view.moves.length ? "Stake to play the next round." : "You cannot stake now. Look at your purse and its limits.";
-  if (!result) return ["Betting is open", next];
-  return [outcome(result, memory.last.record), (view.moves.length && memory.last.finish) || next];
+  if (result) return [outcome(result, memory.last.record), memory.last.verdict];
+  return ["Betting is open", view.moves.length ? "Stake to play the next round." : "You cannot stake now."];
 }
 
 function inPlay(view, memory, seat, prompt) {
@@ -56,8 +70,14 @@ function inPlay(view, memory, seat, prompt) {
   return [`Waiting for ${listed(waited) || "the dealer"}`, entered ? memory.news[0]?.text : "You can stake when this round ends."];
 }
 
-function words({ view, memory, prompt }) {
+function unsure([{ body: { move } }, ...more]) {
+  const what = more.length ? "Your moves" : move.amount ? `Your bet of ${coins(move.amount)}` : "Your move";
+  return ["No answer from the house yet", `${what} may have gone through. Still asking, and nothing will be done twice.`];
+}
+
+function words({ view, memory, prompt, unanswered }) {
   const seat = seatOf(view);
+  if (unanswered.size) return unsure([...unanswered]);
   if (view.phase === "closed") return ["This table is closed", "The lobby lists those that are open."];
   if (!seat) return ["You are watching", memory.news[0]?.text];
   return view.phase === "betting" ? inBetting(view, memory, seat) : inPlay(view, memory, seat, prompt);
@@ -75,7 +95,8 @@ function timer({ view, msLeft }) {
 }
 
 export function status(page) {
-  const { view, problem, sit, dismiss } = page;
+  const { view, memory, problem, sit, dismiss } = page;
+  const hindrance = view.phase === "betting" && whyNoStake(view, memory);
   const [headline, detail] = words(page);
   return html`
     <div class=${classes("bar", view.to_move.includes(view.as) && "mine")}>
@@ -83,5 +104,6 @@ export function status(page) {
       ${!seatOf(view) && view.round && html`<button type="button" onClick=${sit}>Take a seat</button>`}
       ${timer(page)}
     </div>
+    ${hindrance && html`<p class="hindrance" role="status">${hindrance}</p>`}
     ${problem && html`<p class="notice bad"><span role="alert">${problem}</span> <button type="button" class="link" onClick=${dismiss}>Dismiss</button></p>`}`;
 }

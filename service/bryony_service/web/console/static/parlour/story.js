@@ -4,14 +4,14 @@ import { html } from "../table/html.js";
 import { spotName } from "../table/mat.js";
 import { capital, coins, nameOf, signed } from "../table/words.js";
 import { seatOf } from "./memory.js";
-import { outcome } from "./status.js";
+import { outcome, ruling } from "./results.js";
 
 const net = (amount) => html`<td class="num ${amount > 0 ? "gain" : amount < 0 ? "loss" : ""}">${signed(amount)}</td>`;
 
 function line(item, name) {
   const notes = [
     item.odds && `Paid ${item.odds} to 1`,
-    item.ruling && capital(item.ruling.replace(/^seat (\d+) has(.*)owes/, (_, seat, rest) => `${name(Number(seat))} had${rest}must give`)),
+    item.ruling && capital(item.ruling === "void" ? (item.imprisoned ? "still in prison" : "given back") : ruling(item.ruling, name)),
     item.rake && `${coins(item.rake)} of the loss was rake`,
     item.fee && `${coins(item.fee)} went to the house`,
   ].filter(Boolean);
@@ -35,17 +35,20 @@ function proof({ id, commitment, seed, events }, view) {
     </details>`;
 }
 
-function lastRound(view, { last, names }) {
+function lastRound(view, memory) {
+  const { last, names } = memory;
   if (!last) return null;
   const { record } = last;
   const name = (seat) => nameOf(last.view, names, seat);
-  const mine = record.results.find(({ player }) => player === view.as);
+  const mine = memory.result({ ...view, last_round: record.id });
   const others = record.results.filter((result) => result !== mine);
   return html`
     <section key="last" class="card last-round" aria-label="The last round">
-      <p class="eyebrow">The last round${record.corrected && ", as corrected"}</p>
+      <p class="eyebrow">The last round</p>
       <h2>${mine ? outcome(mine, record) : "You were not in it"}</h2>
-      ${mine && html`<table class="ledger">
+      <p>${last.verdict}</p>
+      ${last.corrections.map(({ text }) => html`<p class="notice">${text}</p>`)}
+      ${mine?.items.length > 0 && html`<table class="ledger">
         <thead><tr><th scope="col">Bet</th><th scope="col" class="num">Staked</th><th scope="col" class="num">Net</th></tr></thead>
         <tbody>${mine.items.map((item) => line(item, name))}</tbody>
       </table>`}
@@ -54,6 +57,7 @@ function lastRound(view, { last, names }) {
         <tbody>${others.map((result) => html`<tr><th scope="row"><bdi>${name(result.seat)}</bdi></th>${net(result.net)}</tr>`)}</tbody>
       </table>`}
       ${proof(record, view)}
+      <p><a href="/console/play/results">All your results</a></p>
     </section>`;
 }
 

@@ -15,6 +15,7 @@ const memories = new WeakMap();
 //   names    maps players' ids to their names. Anyone else is known by their seat
 //   onMove   is given each move that the view's `as` player makes, and the view. Without it, nothing can be pressed
 //   ended    is the last view of the round before, to be shown while betting is open
+//   unsure   says that a move of the viewer's has had no answer, so their stake may be more than the view shows
 // It gives what the viewer is asked to do in play, or null.
 export async function drawTable(root, view, options = {}) {
   const memory = memories.get(root) ?? remember(root);
@@ -48,7 +49,7 @@ function secondTap({ click, moved }) {
   return matchMedia("(any-pointer: coarse)").matches && near && click.timeStamp - moved.timeStamp < DOUBLE_TAP.ms;
 }
 
-function tableFor(view, loaded, { names = {}, onMove, ended }, memory) {
+function tableFor(view, loaded, { names = {}, onMove, ended, unsure }, memory) {
   const seatOf = (player) => view.seats.find((sitter) => sitter.player === player)?.seat;
   const me = seatOf(view.as);
   const live = Boolean(onMove && me);
@@ -66,7 +67,7 @@ function tableFor(view, loaded, { names = {}, onMove, ended }, memory) {
   };
 
   return {
-    ...loaded, view, state: view.state, me, live, name, move,
+    ...loaded, view, state: view.state, me, live, name, move, unsure,
     turn: live && view.to_move.includes(view.as),
     toMove: view.to_move.map(seatOf),
     whom: (seat) => (seat === me ? "you" : name(seat)),
@@ -113,7 +114,8 @@ function seats(table) {
     const entered = view.stakes.some((stake) => stake.seat === seat);
     const staked = stakedBy(view, seat);
     const waiting = view.phase === "betting" ? "No stake yet" : "Sitting out";
-    const note = !entered ? waiting : (inPlay(table) && table.game.note?.(table, seat)) || (staked ? `Staked ${coins(staked)}` : "Entered");
+    const known = !entered ? waiting : (inPlay(table) && table.game.note?.(table, seat)) || (staked ? `Staked ${coins(staked)}` : "Entered");
+    const note = table.unsure && seat === table.me ? "No answer yet" : known;
     const moving = table.toMove.includes(seat) || view.awaiting?.player === player;
     return html`
       <li key=${seat} class=${classes("plaque", seat === table.me && "mine", moving && "moving", !entered && "idle")}>

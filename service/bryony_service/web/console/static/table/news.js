@@ -2,13 +2,25 @@
 
 import { named } from "./cards.js";
 import { load } from "./games.js";
-import { coins, count, nameOf } from "./words.js";
+import { coins, count, nameOf, sum } from "./words.js";
 
 const VOIDS = {
-  not_enough_players: "Too few entered in time, so the stakes went back.",
-  table_closed: "The table closed, and the stakes went back.",
+  not_enough_players: "Too few entered in time.",
+  table_closed: "The table closed.",
   options_changed: "The table's terms changed, so a new round opened.",
 };
+
+function voided({ cause, results = [] }) {
+  const items = results.flatMap((result) => result.items);
+  const held = sum(items.filter((item) => item.imprisoned).map((item) => item.stake));
+  return [
+    VOIDS[cause] ?? "The house voided the round.",
+    held && `The ${count(held, "coin")} in prison stayed there, for the next spin.`,
+    items.some((item) => !item.imprisoned) && `The ${held ? "other " : ""}stakes went back.`,
+  ].filter(Boolean).join(" ");
+}
+
+const sentHome = ({ prisoners, name }) => prisoners.map(({ seat, amount }) => `${name(seat)} got ${coins(amount)} back.`).join(" ");
 
 // By an event's whole type, or by what follows the game's name.
 const ANYWHERE = {
@@ -20,7 +32,9 @@ const ANYWHERE = {
   drew: ({ who }) => `${who} drew a card.`,
   passed: ({ who }) => `${who} passed.`,
   "round.started": () => "Betting closed.",
-  "round.voided": ({ cause }) => VOIDS[cause] ?? "The house voided the round, and the stakes went back.",
+  "round.voided": voided,
+  "round.prisoners_freed": (facts) => `The zero was corrected, so its prisoners went free. ${sentHome(facts)}`,
+  "round.prisoners_released": (facts) => `A manager released the prisoners. ${sentHome(facts)}`,
   "round.clock_stopped": () => "The house stopped the clock.",
   "round.clock_started": () => "The clock started again.",
   "draw.thrown": ({ seat, who, faces }) => `${seat ? who : "The banker"} threw ${faces.join("-")}.`,

@@ -69,9 +69,10 @@ const spin = (pocket, round, heading, ...more) =>
 
 function betting(table) {
   const pocket = table.ended?.state.pocket ?? null;
+  const open = table.view.status === "open" && !table.view.game_off;
   const help = `${table.live ? "Tap a number, or a dot between numbers. " : ""}${limits(table.view.options)}`;
   return [
-    spin(pocket, table.ended?.view.round, pocket === null ? "Place your bets" : `Last spin: ${called(pocket)}`, aside(help)),
+    spin(pocket, table.ended?.view.round, pocket === null ? (open ? "Place your bets" : "No bets for now") : `Last spin: ${called(pocket)}`, aside(help)),
     mat(table, pocket),
     table.live && table.view.phase === "betting" && html`<div key="rack" class="rack">${chips(table)}${takeBack(table)}</div>`,
   ];
