@@ -7,6 +7,7 @@ from bryony_domain.core.versions import require_known
 from bryony_domain.house import (
     approvals,
     cage,
+    currency,
     day,
     founding,
     guests,
@@ -14,19 +15,34 @@ from bryony_domain.house import (
     players,
     reversals,
     sign_in,
+    tills,
     tokens,
     upgrades,
+    vault,
 )
 from bryony_domain.house.codes import DAY_NOT_CLOSED
 from bryony_domain.house.roles import require
 from bryony_domain.ledger.codes import NOT_A_COMMAND
-from bryony_domain.tables import banks, betting, clocks, corrections, moves, pit, play, seating, settlement, timers
+from bryony_domain.tables import (
+    banks,
+    betting,
+    clocks,
+    corrections,
+    counted,
+    moves,
+    pit,
+    play,
+    seating,
+    settlement,
+    timers,
+)
 from bryony_domain.tables.draws import Chance
 
 __all__ = ["CHAPTERS", "decide", "decode", "encode"]
 
 # Importing a module registers its events and commands. Naming it here keeps a linter from dropping the import.
 CHAPTERS = (
+    *(vault, tills, currency, counted),
     *(founding, upgrades, tokens, sign_in, players, limits, cage, reversals, approvals, day, guests),
     *(seating, banks, betting, moves, play, settlement, timers, clocks, pit, corrections),
 )

@@ -33,6 +33,8 @@ from bryony_domain.tables.table import Sitter, Table
 # Somebody who never enters, so that a table which deals by itself waits for the event that says it dealt.
 _BYSTANDER = Sitter(0, "")
 
+_PLENTY = accounts.MAX_BALANCE // 2  # It leaves room for winnings.
+
 _CORRECTING = RoundCorrected, RoundResettled
 
 
@@ -149,7 +151,7 @@ class RoundReplay:
         require_released(founding.versions)
         founding.evolve(self.books, replace(first, stream=HOUSE, data=founding))
         self.books.put(Table(first.stream, opened.game, "", opened.chance, opened.options, first.position))
-        self.books.balances[accounts.bank(first.stream)] = accounts.MAX_BALANCE
+        self.books.balances[accounts.bank(first.stream)] = _PLENTY
         self.books.balances[accounts.stakes(first.stream)] = sum(prisoner.amount for prisoner in opened.prisoners)
         decision.emit(opened, round=self.round)
 
@@ -162,7 +164,7 @@ class RoundReplay:
         house = _house_seats(command)
         for sitter in sitters:
             books.put(Player(sitter.player, sitter.seat in house))
-            books.balances[accounts.purse(sitter.player)] = accounts.MAX_BALANCE
+            books.balances[accounts.purse(sitter.player)] = _PLENTY
 
 
 def _house_seats(command: Fact) -> tuple[int, ...]:

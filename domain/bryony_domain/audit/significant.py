@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import msgspec
+
 from bryony_domain.core.events import Event
+from bryony_domain.ledger.chart import MOVEMENTS
 
 STAFF_VOIDS = ("staff", "rewind")
 """The causes of the voids that are listed. The others come before any draw, and by the rules alone."""
@@ -38,6 +41,11 @@ def _raised(event: Event[Any]) -> Change:
     return Change("Rules upgraded", {name: was.get(name, 1) for name in raised}, {name: now[name] for name in raised})
 
 
+def _moved(event: Event[Any]) -> Change:
+    stated = {name: value for name, value in msgspec.to_builtins(event.data).items() if not isinstance(value, dict)}
+    return Change(MOVEMENTS[event.type].significant or event.type, now=stated)
+
+
 def _stating(what: str, *fields: str) -> Callable[[Event[Any]], Change]:
     return lambda event: Change(what, now={field: getattr(event.data, field) for field in fields} or None)
 
@@ -55,8 +63,10 @@ CHANGES: dict[str, Callable[[Event[Any]], Change]] = {
     "token.revoked": _stating("Token revoked"),
     "sign_in.code_issued": _stating("Sign-in code issued", "expires"),
     "sign_in.code_redeemed": _stating("Sign-in code redeemed"),
-    "vault.deposited": _stating("Vault funded", "amount"),
-    "cage.gift_given": _stating("Gift given", "amount"),
+    **{event_type: _moved for event_type, movement in MOVEMENTS.items() if movement.significant},
+    "house.currency_set": lambda event: Change(
+        "Currency set", event.data.was, {"currency": event.data.currency, "decimals": event.data.decimals}
+    ),
     "cage.reversed": lambda event: Change(
         "Transaction reversed", {"position": event.data.original, "type": event.data.type, "amount": event.data.amount}
     ),

@@ -7,21 +7,11 @@ from msgspec import Struct
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.games.catalogue import GAMES
 from bryony_domain.games.contract import Item, Withdraw
+from bryony_domain.house.reversals import Reversed
 from bryony_domain.ledger.accounts import purse
+from bryony_domain.ledger.chart import MOVEMENTS
 from bryony_domain.tables.correction_events import RoundResettled
 from bryony_domain.tables.round_events import Moved, Result, RoundSettled, RoundVoided
-
-_CAUSES = {
-    "cage.bought_in": "Buy-in",
-    "cage.cashed_out": "Cash-out",
-    "cage.gift_given": "Gift from the house",
-    "cage.topped_up": "Top-up from the house",
-    "cage.taken_back": "Taken back by the house",
-    "cage.reversed": "Reversal",
-    "round.voided": "Round voided",
-    "round.resettled": "Result corrected",
-    "round.prisoners_freed": "Prisoner freed by a correction",
-}
 
 
 class Movement(Struct):
@@ -69,7 +59,10 @@ def _cause(event: Event[Any], items: tuple[Item, ...]) -> str:
         net = sum(item.net for item in items)
         outcome = f"won {net}" if net > 0 else f"lost {-net}" if net < 0 else "even"
         return f"{GAMES[fact.game].name}: {outcome}"
-    return _CAUSES.get(event.type, event.type)
+    if isinstance(fact, Reversed):
+        return "Reversal"
+    kind = MOVEMENTS.get(event.type)
+    return kind.on_statement or kind.label if kind else event.type
 
 
 def _spot(kind: str, numbers: tuple[int, ...]) -> str:

@@ -1,16 +1,13 @@
 """The state of a house: what its log adds up to."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from bryony_domain.core.events import Event, Fact
-
-if TYPE_CHECKING:
-    from bryony_domain.house.founding import HouseRecord
-    from bryony_domain.tables.round import Round
+from bryony_domain.core.versions import Versions
 
 BALANCE = "balance"
 ROUND = "round"
@@ -39,6 +36,27 @@ def record(kind: str) -> Callable[[K], K]:
     return name
 
 
+@record(HOUSE)
+class HouseRecord(Record, frozen=True):
+    name: str
+    rules: int
+    time_zone: str
+    cut_off_hour: int
+    day: str
+    """The label of the open gaming day."""
+    cut_off: str
+    """When that day ends, unless a manager closes it sooner."""
+    day_opened_at: str
+    day_first_position: int
+    draws: int = 1
+    games: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def versions(self) -> Versions:
+        """Those in force."""
+        return Versions(self.rules, self.draws, self.games)
+
+
 class Missing(Exception):
     """Partial books were asked for what they do not hold. Whoever keeps them fetches it, and tries again."""
 
@@ -65,8 +83,8 @@ class Books:
         self.position = 0
         self.at = ""
         self.balances: dict[str, int] = {}
-        self.rounds: dict[str, Round] = {}
-        """The live round of every open table, by table. Even partial books hold them all."""
+        self.rounds: dict[str, Any] = {}
+        """The live `Round` of every open table, by table. Even partial books hold them all."""
         self.by_kind: dict[str, dict[str, Any]] = {kind: {} for kind in RECORD_KINDS}
         self.by_kind |= {BALANCE: self.balances, ROUND: self.rounds}
         """All that is held, by kind and id. None stands for a record that is known not to exist."""
@@ -77,7 +95,7 @@ class Books:
     # Reading
 
     @property
-    def house(self) -> "HouseRecord":
+    def house(self) -> HouseRecord:
         house: HouseRecord = self.by_kind[HOUSE][HOUSE]
         return house
 
@@ -95,10 +113,13 @@ class Books:
         return found
 
     def every(self, kind: type[R]) -> list[R]:
-        if not self._holds_all(kind.kind):
-            raise Missing(kind.kind, None)
-        held = self.by_kind[kind.kind]
-        return [held[id] for id in sorted(held) if held[id] is not None]
+        return [self.by_kind[kind.kind][id] for id in self.ids(kind.kind)]
+
+    def ids(self, kind: str) -> list[str]:
+        """Of every record of a kind."""
+        if not self._holds_all(kind):
+            raise Missing(kind, None)
+        return sorted(id for id, record in self.by_kind[kind].items() if record is not None)
 
     def need(self, kind: str, ids: Iterable[str]) -> None:
         """Ask for many things at once, so that partial books fetch them together."""
@@ -133,7 +154,7 @@ class Books:
     def remove(self, kind: type[Record], id: str) -> None:
         self._set(kind.kind, id, None)
 
-    def set_round(self, table: str, round: "Round | None") -> None:
+    def set_round(self, table: str, round: Any) -> None:
         self._set(ROUND, table, round)
         if round is None:
             del self.rounds[table]

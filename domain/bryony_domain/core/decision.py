@@ -1,19 +1,21 @@
 """One command being decided: who asks, when, of what, and the events so far."""
 
-from collections.abc import Callable, Sequence, Set
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Sequence, Set
+from typing import Any, NamedTuple, TypeVar
 
-from bryony_domain.core.books import Books
+from bryony_domain.core.books import Books, Record
 from bryony_domain.core.events import Event, Fact
-from bryony_domain.house.roles import Actor
-from bryony_domain.ledger.accounts import CAGE, MAX_BALANCE, Transfer
+from bryony_domain.ledger.accounts import MAX_BALANCE, Transfer
+from bryony_domain.ledger.chart import MovementKind, find_movement, kind_of
 from bryony_domain.ledger.codes import INSUFFICIENT_FUNDS
 from bryony_domain.ledger.refusals import Refusal, Rejection
 
 BALANCE_LIMIT = Refusal.declare("balance_limit", "The house cannot hold so much coin.")
 
-if TYPE_CHECKING:
-    from bryony_domain.tables.draws import Chance
+
+class Actor(Record, frozen=True):
+    role: str
+    player: str | None = None
 
 
 class Expected(NamedTuple):
@@ -26,12 +28,13 @@ class Expected(NamedTuple):
 class Decision:
     __slots__ = ("actor", "approved", "at", "books", "chance", "events", "expected", "stream")
 
-    def __init__(self, books: Books, actor: Actor, at: str, stream: str, chance: "Chance", expected: Expected) -> None:
+    def __init__(self, books: Books, actor: Actor, at: str, stream: str, chance: Any, expected: Expected) -> None:
         self.books = books
         self.actor = actor
         self.at = at
         self.stream = stream
         self.chance = chance
+        """A `Chance`, which only tables use."""
         self.expected = expected
         self.approved = False
         """Whether a second member of staff has agreed to it."""
@@ -45,8 +48,13 @@ class Decision:
         stream: str | None = None,
         round: str | None = None,
         type: str | None = None,
+        movement: MovementKind | None = None,
+        overdraw: str | None = None,
     ) -> None:
-        """Record a fact and evolve the books, so that the rest of the decision sees it. No account is overdrawn."""
+        """Record a fact and evolve the books, so that the rest of the decision sees it.
+
+        Its transfers must be of the chart's `movement` for its type, and leave each account but `overdraw` on its side.
+        """
         books = self.books
         moving = tuple([transfer for transfer in transfers if transfer.amount])
         event = Event(
@@ -59,10 +67,12 @@ class Decision:
             data,
             moving,
         )
+        checked = [(movement or find_movement(event.type)).check(transfer) for transfer in moving]
         books.evolve(event)
-        for transfer in moving:
-            if (left := books.balances[transfer.source]) < 0:
-                _refuse_overdraft(transfer, left)
+        for transfer, source, to in checked:
+            left, reached = books.balances[transfer.source], books.balances[transfer.to]
+            if left < source.least or reached > to.most:
+                _require_sides(transfer, left, reached, overdraw)
         self.events.append(event)
 
 
@@ -70,14 +80,25 @@ def insufficient_funds(transfer: Transfer, held: int) -> Rejection:
     return INSUFFICIENT_FUNDS(f"This needs {transfer.amount} from {transfer.source}, which holds {held}.")
 
 
-def _refuse_overdraft(transfer: Transfer, left: int) -> None:
-    if transfer.source != CAGE:
-        raise insufficient_funds(transfer, left + transfer.amount)
-    # The cage is the other side of every coin, so bounding it bounds every balance.
-    if left < -MAX_BALANCE:
-        raise BALANCE_LIMIT(
-            f"A house holds at most {MAX_BALANCE} coins; it has room for {MAX_BALANCE + left + transfer.amount} more.",
-        )
+def _require_sides(transfer: Transfer, left: int, reached: int, overdraw: str | None = None) -> None:
+    """`left` and `reached` are the balances of its two accounts after it."""
+    amount = transfer.amount
+    if left < 0 == kind_of(transfer.source).least and transfer.source != overdraw:
+        raise insufficient_funds(transfer, left + amount)
+    if reached > 0 == kind_of(transfer.to).most:
+        # A till's count is blind, so not even a refusal says what it holds.
+        held = "less" if kind_of(transfer.to).name == "till" else amount - reached
+        raise INSUFFICIENT_FUNDS(f"This needs {amount} from {transfer.to}, which holds {held}.")
+    if (beyond := max(-left, reached) - MAX_BALANCE) > 0:
+        raise BALANCE_LIMIT(f"An account holds at most {MAX_BALANCE} coins; there is room for {amount - beyond} more.")
+
+
+def require_room(books: Books, transfers: Iterable[Transfer], overdraw: str | None = None) -> None:
+    """Refuse now what `emit` would refuse, for transfers that share no account."""
+    for transfer in transfers:
+        if amount := transfer.amount:
+            left, reached = books.balance(transfer.source) - amount, books.balance(transfer.to) + amount
+            _require_sides(transfer, left, reached, overdraw)
 
 
 class Rule(NamedTuple):

@@ -28,7 +28,7 @@ class Alert(Struct, frozen=True):
 
 
 def alerts(monitors: Mapping[Subject, Monitor], rounds: Mapping[str, Round], now: str) -> list[Alert]:
-    """All that stand, given the raised monitors and the live round of each open table."""
+    """Every alert that stands, given the monitors that have one and the live round of each open table."""
     found = list(_stalled(rounds.values(), now))
     for (_, id), monitor in monitors.items():
         if isinstance(monitor, TableMonitor):

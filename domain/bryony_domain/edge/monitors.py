@@ -1,4 +1,4 @@
-"""What the accounts remember from one event to the next: of the house, and of each day, table, player and pair."""
+"""The state that the edge accounts carry from one event to the next: of the house, and each day, table, player and pair."""
 
 from typing import ClassVar
 
@@ -34,6 +34,7 @@ class Takings(Struct, omit_defaults=True):
     drop: int = 0
     cash_outs: int = 0
     gifts: int = 0
+    table_drop: int = 0
 
 
 class DayMonitor(Monitor):

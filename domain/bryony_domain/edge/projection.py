@@ -1,4 +1,4 @@
-"""The house-edge accounts, kept from events: sums that are only ever added to, and the monitors."""
+"""The house-edge accounts, built from events: sums that only grow, and the state of the tests for bias and drift."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
@@ -20,8 +20,10 @@ from bryony_domain.house.reversals import Reversed
 from bryony_domain.ledger import accounts
 from bryony_domain.tables.banks import Credited, Filled, MadeUp, Returned
 from bryony_domain.tables.correction_events import RoundCorrected, RoundResettled
+from bryony_domain.tables.counted import Counted, PlayerRated, TableCounted, won
 from bryony_domain.tables.pit import TableChanged, TableReopened
 from bryony_domain.tables.round_events import Result, RoundSettled, RoundVoided, Thrown
+from bryony_domain.tables.roundless import EDGE_SCALE
 from bryony_domain.tables.table import TableOpened
 
 W = TypeVar("W", bound=Monitor)
@@ -65,11 +67,32 @@ class EdgeProjection:
         before = self.sums.get(line)
         self.sums[line] = tally if before is None else Tally._make(map(int.__add__, before, tally))
 
+    def declare(
+        self,
+        game: str,
+        table: str,
+        day: str,
+        player: str | None = None,
+        house: bool = False,
+        *,
+        rounds: int = 0,
+        turnover: int = 0,
+        edge: int = 0,
+        win: int = 0,
+    ) -> None:
+        """Add play that is somebody's word. It has no variance, and no place on the chart of luck."""
+        tally = Tally(rounds, turnover, win, 0, turnover * edge, 0, -win)
+        for grouping, key in {"table": "", "dealer": "", "bet": game, "player": player}.items():
+            if key is not None:
+                self.add(Line(grouping, day, table, key, "house" if house else "guests", EDGE_SCALE, game), tally)
+
 
 def subjects(event: Event[Fact]) -> Iterator[Subject]:
     """The monitors that following an event may touch, apart from the house's and the open day's."""
     data = event.data
     yield TableMonitor.kind if event.stream.startswith("tbl_") else PlayerMonitor.kind, event.stream
+    if isinstance(counted := _original(event)[0], TableCounted) and counted.day:
+        yield DayMonitor.kind, counted.day
     for settled in (data.struck, data.entered) if isinstance(data, RoundResettled) else (data,):
         if isinstance(settled, RoundSettled):
             if find_game(settled.game, settled.version).top_odds:
@@ -91,6 +114,11 @@ def _open_day(projection: EdgeProjection, event: Event[HouseOpened | DayClosed])
 def _register(projection: EdgeProjection, event: Event[PlayerRegistered]) -> None:
     if event.data.house:
         projection.monitor(PlayerMonitor, event.stream).house = True
+
+
+def _reverse(projection: EdgeProjection, event: Event[Reversed]) -> None:
+    if (enter := _ENTRIES.get(event.data.type)) is not None:
+        enter(projection, event)
 
 
 def _at_the_cage(projection: EdgeProjection, event: Event[Fact]) -> None:
@@ -135,6 +163,26 @@ def _fill_or_credit(projection: EdgeProjection, event: Event[Fact]) -> None:
     if gain := _gain(event, accounts.bank(event.stream)):
         table = projection.monitor(TableMonitor, event.stream)
         table.left_with = table.bank = table.bank + gain
+
+
+# Tables without rounds
+
+
+def _count(projection: EdgeProjection, event: Event[Any]) -> None:
+    counted, sign = _original(event)
+    projection.monitor(DayMonitor, counted.day).guests.table_drop += sign * (counted.drop or 0)
+    projection.declare(Counted.id, event.stream, counted.day, win=won(event))
+
+
+def _rate(projection: EdgeProjection, event: Event[Any]) -> None:
+    rated, sign = _original(event)
+    rounds = sign * rated.rounds
+    play = {"rounds": rounds, "turnover": rounds * rated.average_bet, "edge": rated.edge}
+    projection.declare(Counted.id, event.stream, rated.day, rated.player, rated.house, **play)
+
+
+def _original(event: Event[Any]) -> tuple[Any, int]:
+    return (event.data.restated(), -1) if isinstance(event.data, Reversed) else (event.data, 1)
 
 
 # Draws
@@ -192,7 +240,7 @@ def _resettle(projection: EdgeProjection, event: Event[RoundResettled]) -> None:
 def _book(
     projection: EdgeProjection, event: Event[Fact], settled: RoundSettled, day: str, stretch: str, struck: bool = False
 ) -> None:
-    """Enter a round's results in the sums and the monitors, or strike them out."""
+    """Add a round's results to the sums and the tests of drift, or strike them out."""
     game, table = find_game(settled.game, settled.version), event.stream
     scale = game.scale
     wholes: list[Tally] = []
@@ -225,7 +273,7 @@ def _book(
 
 
 def _monitor_pairs(projection: EdgeProjection, event: Event[Fact], settled: RoundSettled, struck: bool) -> None:
-    """Where the house is not the banker it has no luck to monitor, only the coin that passes between players."""
+    """Where the house is not the banker it has no luck to test, so follow the coin that passes between players."""
     for pair, coins in _flows(settled):
         monitor = projection.monitor(PairMonitor, pair)
         monitor.table = event.stream
@@ -261,7 +309,10 @@ _BY_FACT: dict[type[Fact], Callable[[EdgeProjection, Event[Any]], None]] = {
     HouseOpened: _open_day,
     DayClosed: _open_day,
     PlayerRegistered: _register,
-    **dict.fromkeys((BoughtIn, CashedOut, GiftGiven, ToppedUp, TakenBack, Reversed), _at_the_cage),
+    **dict.fromkeys((BoughtIn, CashedOut, GiftGiven, ToppedUp, TakenBack), _at_the_cage),
+    Reversed: _reverse,
+    TableCounted: _count,
+    PlayerRated: _rate,
     TableOpened: _open_table,
     TableChanged: _set_options,
     **dict.fromkeys((Filled, Credited, MadeUp, Returned, TableReopened), _fill_or_credit),

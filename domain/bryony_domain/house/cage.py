@@ -1,73 +1,137 @@
-"""Coin coming into the house and leaving it."""
+"""Money that crosses the counter: a guest's buy-ins and cash-outs, chips and sundries. And gifts."""
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from bryony_domain.core.books import HOUSE, Books
-from bryony_domain.core.decision import Decision, command, insufficient_funds
+from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, fact
-from bryony_domain.house.approvals import held_back
 from bryony_domain.house.limits import check_buy_in
-from bryony_domain.house.players import count_buy_in, find_player
-from bryony_domain.house.roles import CASHIERS, MANAGERS, OWNERS
-from bryony_domain.house.totals import CountedFact, count_transfers
-from bryony_domain.ledger.accounts import CAGE, VAULT, Amount, Transfer, purse
+from bryony_domain.house.players import Player, count_buy_in, find_player
+from bryony_domain.house.postings import Posting, post, post_once_approved
+from bryony_domain.house.roles import CASHIERS, MANAGERS
+from bryony_domain.house.tills import Tendered, at_till
+from bryony_domain.house.vault import Deposited as Deposited
+from bryony_domain.ledger.accounts import Category
+from bryony_domain.ledger.refusals import Invalid
+
+WRONG_TENDER = Invalid.declare("wrong_tender", "That cannot be paid in chips.")
 
 
-@fact("vault.deposited")
-class Deposited(CountedFact, frozen=True):
-    amount: Amount
+class _Purchase(Tendered, frozen=True):
+    """It counts against the buy-in limit of the player on whose stream it stands."""
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        super().evolve(books, event)
+        count_buy_in(books, event, self.amount)
+
+    def undo(self, books: Books, reversal: Event[Any], position: int) -> None:
+        def unbought(player: Player) -> Player:
+            """A buy-in of an earlier day makes no room under this day's limit."""
+            day = player.day
+            if day is None or position < day.first:
+                return player
+            return replace(player, day=replace(day, bought_in=day.bought_in - self.amount))
+
+        super().undo(books, reversal, position)
+        books.update(Player, reversal.stream, unbought)
 
 
 @fact("cage.bought_in")
-class BoughtIn(CountedFact, frozen=True):
-    amount: Amount
-
-    def evolve(self, books: Books, event: Event[Any]) -> None:
-        count_transfers(books, event)
-        count_buy_in(books, event, self.amount)
+class BoughtIn(_Purchase, frozen=True):
+    pass
 
 
 @fact("cage.cashed_out")
-class CashedOut(CountedFact, frozen=True):
-    amount: Amount
+class CashedOut(Tendered, frozen=True):
+    pass
 
 
 @fact("cage.gift_given")
-class GiftGiven(CountedFact, frozen=True):
-    amount: Amount
-
-
-def require_funds(books: Books, transfer: Transfer) -> None:
-    """Refuse now, so that nobody is asked to approve what could not be paid."""
-    if transfer.source != CAGE and transfer.amount > (held := books.balance(transfer.source)):
-        raise insufficient_funds(transfer, held)
-
-
-def _pay_once_approved(decision: Decision, asked: CountedFact, transfer: Transfer) -> None:
-    require_funds(decision.books, transfer)
-    if not held_back(decision, asked, transfer.amount):
-        decision.emit(asked, [transfer])
-
-
-@command(Deposited, by=OWNERS)
-def deposit(decision: Decision, deposited: Deposited) -> None:
-    decision.emit(deposited, [Transfer(CAGE, VAULT, deposited.amount)], stream=HOUSE)
+class GiftGiven(Posting, frozen=True):
+    pass
 
 
 @command(BoughtIn, by=CASHIERS)
 def buy_in(decision: Decision, bought: BoughtIn) -> None:
-    player = find_player(decision.books, decision.stream)
-    check_buy_in(decision.books, player, bought.amount, decision.at)
-    decision.emit(bought, [Transfer(CAGE, purse(player.id), bought.amount)])
+    check_buy_in(decision.books, find_player(decision.books, decision.stream), bought.amount, decision.at)
+    post(decision, at_till(decision, bought))
 
 
 @command(CashedOut, by=CASHIERS)
 def cash_out(decision: Decision, cashed: CashedOut) -> None:
-    player = find_player(decision.books, decision.stream)
-    _pay_once_approved(decision, cashed, Transfer(purse(player.id), CAGE, cashed.amount))
+    find_player(decision.books, decision.stream)
+    post_once_approved(decision, at_till(decision, cashed))
 
 
 @command(GiftGiven, by=MANAGERS)
 def give(decision: Decision, gift: GiftGiven) -> None:
-    player = find_player(decision.books, decision.stream)
-    _pay_once_approved(decision, gift, Transfer(VAULT, purse(player.id), gift.amount))
+    find_player(decision.books, decision.stream)
+    post_once_approved(decision, gift)
+
+
+# Chips
+
+
+@fact("chips.sold")
+class ChipsSold(_Purchase, frozen=True):
+    """On the stream of the player, if one was named."""
+
+
+@fact("chips.redeemed")
+class ChipsRedeemed(Tendered, frozen=True):
+    """On the stream of the player, if one was named."""
+
+
+def _require_money(asked: Tendered) -> None:
+    if asked.tender == "chips":
+        raise WRONG_TENDER("`tender` must be cash, card or transfer.")
+
+
+@command(ChipsSold, by=CASHIERS)
+def sell_chips(decision: Decision, sold: ChipsSold) -> None:
+    _require_money(sold)
+    if decision.stream != HOUSE:
+        check_buy_in(decision.books, find_player(decision.books, decision.stream), sold.amount, decision.at)
+    post(decision, at_till(decision, sold))
+
+
+@command(ChipsRedeemed, by=CASHIERS)
+def redeem_chips(decision: Decision, redeemed: ChipsRedeemed) -> None:
+    _require_money(redeemed)
+    if decision.stream != HOUSE:
+        find_player(decision.books, decision.stream)
+    post_once_approved(decision, at_till(decision, redeemed))
+
+
+# Sundries
+
+
+class _Sundry(Tendered, frozen=True, kw_only=True):
+    category: Category
+
+    def account_of(self, kind: str, stream: str) -> str:
+        return f"sundry:{self.category}" if kind == "sundry" else super().account_of(kind, stream)
+
+
+@fact("sundry.taken")
+class SundryTaken(_Sundry, frozen=True):
+    pass
+
+
+@fact("sundry.paid")
+class SundryPaid(_Sundry, frozen=True):
+    pass
+
+
+@command(SundryTaken, by=CASHIERS)
+def take_sundry(decision: Decision, taken: SundryTaken) -> None:
+    _require_money(taken)
+    post(decision, at_till(decision, taken), HOUSE)
+
+
+@command(SundryPaid, by=CASHIERS)
+def pay_sundry(decision: Decision, paid: SundryPaid) -> None:
+    _require_money(paid)
+    post_once_approved(decision, at_till(decision, paid), HOUSE)

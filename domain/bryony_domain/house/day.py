@@ -11,10 +11,11 @@ from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.calendar import MAX_PARTS, label_after, part_of, require_cut_off, require_date
 from bryony_domain.house.codes import NOT_DUE
 from bryony_domain.house.roles import CASHIERS, MANAGERS, TIMER
-from bryony_domain.house.totals import OPEN, DayTotals
-from bryony_domain.ledger.accounts import CAGE, MAX_BALANCE, VAULT, bank, rake, stakes
+from bryony_domain.house.totals import OPEN, DayTotals, add_to_totals
+from bryony_domain.ledger.accounts import MAX_BALANCE
+from bryony_domain.ledger.chart import ACCOUNTS, fixed_accounts
+from bryony_domain.ledger.figures import Figures as Figures
 from bryony_domain.ledger.refusals import NotFound, Refusal
-from bryony_domain.tables.table import Table
 
 DAY_NOT_FOUND = NotFound.declare("day_not_found", "There is no such day.")
 DAY_OPEN = Refusal.declare("day_open", "Cash is counted after the close.")
@@ -25,39 +26,6 @@ WRONG_DAY = Refusal.declare("wrong_day", "That is not the open gaming day.")
 MAX_COUNTS = 20
 
 Cash = Annotated[int, Meta(ge=0, le=MAX_BALANCE)]
-
-
-class Figures(Struct, frozen=True, forbid_unknown_fields=True):
-    """A day's figures. Closing ones are read from the ledger and the rest are added up, so each checks the other."""
-
-    # What the house owes its players.
-    opening_liability: int = 0
-    buy_ins: int = 0
-    cash_outs: int = 0
-    gifts: int = 0
-    taken_back: int = 0
-    win: int = 0
-    covered: int = 0
-    reversals: int = 0
-    closing_liability: int = 0
-    in_play: int = 0
-    # What the cash box must hold.
-    opening_cash: int = 0
-    deposits: int = 0
-    cash_reversals: int = 0
-    closing_cash: int = 0
-    # What the tables hold, in banks and rake.
-    opening_banks: int = 0
-    fills: int = 0
-    credits: int = 0
-    closing_banks: int = 0
-    # The play.
-    rounds: int = 0
-    rake: int = 0
-    voids: int = 0
-    refunded: int = 0
-    corrections: int = 0
-    corrected_win: int = 0
 
 
 class CashCount(Struct, frozen=True):
@@ -87,7 +55,7 @@ class DayClosed(Fact, frozen=True):
     next_cut_off: str
     day: str | None = None
     """In a command, the day that is meant, so that a late close cannot end the next one."""
-    figures: Figures = Figures()
+    figures: Figures = Figures.of()
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         house, figures = books.house, self.figures
@@ -107,8 +75,10 @@ class DayClosed(Fact, frozen=True):
             "opening_liability": figures.closing_liability,
             "opening_cash": figures.closing_cash,
             "opening_banks": figures.closing_banks,
+            "opening_chips": figures.closing_chips,
         }
-        books.put(DayTotals(OPEN, brought_forward))
+        books.put(DayTotals(OPEN, {}))
+        add_to_totals(books, brought_forward)
         books.put(
             replace(
                 house,
@@ -137,19 +107,28 @@ def close_is_due(books: Books, at: str) -> bool:
     return books.position > 0 and at >= books.house.cut_off
 
 
+def house_balances(books: Books) -> dict[str, dict[str, int]]:
+    """Every account but the players' own, by its kind."""
+    accounts = {
+        kind.name: [f"{kind.name}:{id}" for id in books.ids(kind.owner)] if kind.owner else fixed_accounts(kind)
+        for kind in ACCOUNTS.values()
+        if kind.name != "player"
+    }
+    books.need(BALANCE, [account for of_kind in accounts.values() for account in of_kind])
+    return {kind: {account: books.balance(account) for account in of_kind} for kind, of_kind in accounts.items()}
+
+
 def figures_so_far(books: Books) -> Figures:
     totals = books.get(DayTotals, OPEN) or DayTotals(OPEN, {})
-    tables = [table.id for table in books.every(Table)]
-    books.need(BALANCE, [CAGE, VAULT, *(account(table) for table in tables for account in (bank, rake, stakes))])
-    cash = -books.balance(CAGE)
-    banks = sum(books.balance(bank(table)) + books.balance(rake(table)) for table in tables)
-    return replace(
-        Figures(**totals.sums),
+    held = {kind: sum(balances.values()) for kind, balances in house_balances(books).items()}
+    return Figures.of(
+        **totals.sums,
         # The accounts sum to zero, so what is not the house's is the players': no need to read every one of theirs.
-        closing_liability=cash - books.balance(VAULT) - banks,
-        in_play=sum(books.balance(stakes(table)) for table in tables),
-        closing_cash=cash,
-        closing_banks=banks,
+        closing_liability=held["stakes"] - sum(held.values()),
+        in_play=held["stakes"],
+        closing_cash=-held["cage"] - held["till"],
+        closing_banks=held["bank"] + held["rake"],
+        closing_chips=held["chips"],
     )
 
 

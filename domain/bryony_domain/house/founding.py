@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from msgspec import UNSET, UnsetType, field
+from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
-from bryony_domain.core.books import HOUSE, Books, Record, record
+from bryony_domain.core.books import HOUSE, Books
+from bryony_domain.core.books import HouseRecord as HouseRecord
 from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.core.versions import RULES_VERSION as RULES_VERSION
@@ -16,27 +17,6 @@ from bryony_domain.house.upgrades import newest, require_released
 from bryony_domain.ledger.refusals import Refusal
 
 HOUSE_EXISTS = Refusal.declare("house_exists", "A house has that name already.")
-
-
-@record(HOUSE)
-class HouseRecord(Record, frozen=True):
-    name: str
-    rules: int
-    time_zone: str
-    cut_off_hour: int
-    day: str
-    """The label of the open gaming day."""
-    cut_off: str
-    """When that day ends, unless a manager closes it sooner."""
-    day_opened_at: str
-    day_first_position: int
-    draws: int = 1
-    games: dict[str, int] = field(default_factory=dict)
-
-    @property
-    def versions(self) -> Versions:
-        """Those in force."""
-        return Versions(self.rules, self.draws, self.games)
 
 
 @fact("house.opened")

@@ -8,9 +8,9 @@ from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.approvals import held_back
 from bryony_domain.house.limits import excluded
 from bryony_domain.house.players import Player, at_stake, find_player
+from bryony_domain.house.postings import Posting, post
 from bryony_domain.house.roles import MANAGERS
-from bryony_domain.house.totals import CountedFact
-from bryony_domain.ledger.accounts import VAULT, Amount, AmountOrZero, Transfer, purse
+from bryony_domain.ledger.accounts import VAULT, AmountOrZero, purse
 from bryony_domain.ledger.codes import INSUFFICIENT_FUNDS
 
 
@@ -44,12 +44,12 @@ class GuestsToppedUp(Fact, frozen=True, omit_defaults=False):
 
 
 @fact("cage.topped_up")
-class ToppedUp(CountedFact, frozen=True):
-    amount: Amount
+class ToppedUp(Posting, frozen=True):
+    pass
 
 
 @fact("cage.taken_back")
-class TakenBack(CountedFact, frozen=True):
+class TakenBack(Posting, frozen=True):
     amount: int
 
 
@@ -65,9 +65,9 @@ def top_up(decision: Decision, asked: GuestsToppedUp) -> None:
     decision.emit(GuestsToppedUp(asked.amount, asked.reset, len(gives) + len(takes), given, taken_back), stream=HOUSE)
     # Taking comes first, so that the winners' coin can go to the losers.
     for guest, amount in takes.items():
-        decision.emit(TakenBack(amount), [Transfer(purse(guest), VAULT, amount)], stream=guest)
+        post(decision, TakenBack(amount), guest)
     for guest, amount in gives.items():
-        decision.emit(ToppedUp(amount), [Transfer(VAULT, purse(guest), amount)], stream=guest)
+        post(decision, ToppedUp(amount), guest)
 
 
 def top_up_differences(books: Books, asked: GuestsToppedUp, at: str) -> tuple[dict[str, int], dict[str, int]]:

@@ -1,26 +1,25 @@
-"""Mending a mistake at the cage, by a linked entry that moves the same coin back."""
+"""Correcting a mistake by a linked entry that moves the same coin back."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, cast, get_args
+from typing import Annotated, Any, cast
 
-from msgspec.structs import replace
+import msgspec
+from msgspec import Meta, field
 
 from bryony_domain.core.books import Books, Record, record
-from bryony_domain.core.decision import Decision, command
-from bryony_domain.core.events import Event, Fact, fact
+from bryony_domain.core.decision import RULES, Decision, command, require_room
+from bryony_domain.core.events import EVENT_TYPES, Event, Fact, fact
 from bryony_domain.core.quotes import Quote, Quoting
 from bryony_domain.house.approvals import held_back
-from bryony_domain.house.cage import require_funds
-from bryony_domain.house.players import Player
-from bryony_domain.house.roles import MANAGERS, OWNERS, require
-from bryony_domain.house.totals import count_reversal
-from bryony_domain.ledger.accounts import CAGE, VAULT, Amount, Transfer, purse
+from bryony_domain.house.postings import Reversible
+from bryony_domain.house.roles import MANAGERS, require
+from bryony_domain.house.totals import add_to_totals
+from bryony_domain.ledger.accounts import Tender
+from bryony_domain.ledger.chart import MOVEMENTS, reversible_types
 from bryony_domain.ledger.refusals import Invalid, Refusal
 
 ALREADY_REVERSED = Refusal.declare("already_reversed", "It was reversed before.")
 NOT_REVERSIBLE = Invalid.declare("not_reversible", "That type of event cannot be reversed.")
-
-Reversible = Literal["cage.bought_in", "cage.cashed_out", "cage.gift_given", "vault.deposited"]
 
 
 @record("reversal")
@@ -35,21 +34,23 @@ class Reversed(Quoting, frozen=True):
     """Restates the original, on the original's stream."""
 
     original: int
-    type: Reversible
-    amount: Amount
+    type: Annotated[str, Meta(extra_json_schema={"enum": reversible_types()})]
+    amount: int
+    till: str | None = None
+    tender: Tender | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+    """The rest of the original's `data`."""
+
+    def restated(self) -> Reversible:
+        named = {"amount": self.amount, "till": self.till, "tender": self.tender}
+        kind = EVENT_TYPES[self.type]
+        given = {name: value for name, value in named.items() if value is not None and name in kind.__struct_fields__}
+        return cast(Reversible, msgspec.convert(self.details | given, kind))
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
-        def unbought(player: Player) -> Player:
-            """A buy-in of an earlier day makes no room under this day's limit."""
-            day = player.day
-            if day is None or self.original < day.first:
-                return player
-            return replace(player, day=replace(day, bought_in=day.bought_in - self.amount))
-
         books.put(Reversal(str(self.original), event.position))
-        if self.type == "cage.bought_in":
-            books.update(Player, event.stream, unbought)
-        count_reversal(books, event)
+        add_to_totals(books, MOVEMENTS[self.type].count_reversal(event.transfers))
+        self.restated().undo(books, event, self.original)
 
     def quotes(self, event: Event[Any]) -> Iterator[Quote]:
         def faithful(events: Sequence[Event[Fact]]) -> bool:
@@ -59,27 +60,27 @@ class Reversed(Quoting, frozen=True):
         yield Quote(self.original, self.original, None, faithful)
 
 
+def _require_reversible(position: int, event_type: str) -> None:
+    if event_type not in (allowed := reversible_types()):
+        raise NOT_REVERSIBLE(f"Event {position} is {event_type[:80]}. These can be reversed: {', '.join(allowed)}.")
+
+
 def reversal_of(original: Event[Fact]) -> Reversed:
-    if original.type not in get_args(Reversible):
-        allowed = ", ".join(get_args(Reversible))
-        raise NOT_REVERSIBLE(f"Event {original.position} is {original.type}. These can be reversed: {allowed}.")
-    return Reversed(original.position, cast(Reversible, original.type), original.transfers[0].amount)
+    _require_reversible(original.position, original.type)
+    data = msgspec.to_builtins(original.data)
+    amount = data.pop("amount", max([transfer.amount for transfer in original.transfers], default=0))
+    return Reversed(original.position, original.type, amount, data.pop("till", None), data.pop("tender", None), data)
 
 
 @command(Reversed, by=MANAGERS)
 def reverse(decision: Decision, asked: Reversed) -> None:
-    if asked.type == "vault.deposited":
-        require(decision.actor, OWNERS, "reverse a deposit")
-    if done := decision.books.get(Reversal, str(asked.original)):
+    _require_reversible(asked.original, asked.type)
+    books, original, movement = decision.books, asked.restated(), MOVEMENTS[asked.type]
+    require(decision.actor, RULES[type(original)].roles & MANAGERS, f"reverse a {movement.label.lower()}")
+    if done := books.get(Reversal, str(asked.original)):
         raise ALREADY_REVERSED(f"Event {asked.original} was reversed by event {done.position}.")
-    player = purse(decision.stream)
-    source, to = {
-        "cage.bought_in": (player, CAGE),
-        "cage.cashed_out": (CAGE, player),
-        "cage.gift_given": (player, VAULT),
-        "vault.deposited": (VAULT, CAGE),
-    }[asked.type]
-    back = Transfer(source, to, asked.amount)
-    require_funds(decision.books, back)
-    if not held_back(decision, asked, asked.amount):
-        decision.emit(asked, [back])
+    back = original.reversal(books, decision.stream, asked.original)
+    overdraw = original.may_overdraw(decision.stream)
+    require_room(books, back, overdraw)
+    if not held_back(decision, asked, max([transfer.amount for transfer in back], default=0)):
+        decision.emit(asked, back, movement=movement.reversed(), overdraw=overdraw)

@@ -3,7 +3,7 @@
 from collections.abc import Set
 from typing import Literal
 
-from bryony_domain.core.books import Record
+from bryony_domain.core.decision import Actor as Actor
 from bryony_domain.ledger.codes import FORBIDDEN
 
 Role = Literal["owner", "manager", "cashier", "dealer", "auditor", "client", "player"]
@@ -25,11 +25,6 @@ CLIENTS = frozenset({"client"})
 PLAYERS = CLIENTS | {"player"}
 """Those who move and see for a player."""
 EVERYONE = STAFF | PLAYERS
-
-
-class Actor(Record, frozen=True):
-    role: str
-    player: str | None = None
 
 
 def require(actor: Actor, roles: Set[str], to: str = "do this") -> None:

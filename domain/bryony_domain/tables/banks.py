@@ -1,13 +1,14 @@
 """Coin going from the vault to a table, and back."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from bryony_domain.core.books import Books
 from bryony_domain.core.decision import Decision, command
-from bryony_domain.core.events import fact
+from bryony_domain.core.events import Event, Fact, fact
+from bryony_domain.house.postings import Posting, post
 from bryony_domain.house.roles import MANAGERS
-from bryony_domain.house.totals import CountedFact
-from bryony_domain.ledger.accounts import VAULT, Amount, Transfer, bank, rake
+from bryony_domain.house.totals import count
+from bryony_domain.ledger.accounts import VAULT, Transfer, bank, rake
 from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.codes import BANK_CANNOT_COVER
 from bryony_domain.tables.roundless import ROUNDLESS
@@ -17,23 +18,27 @@ NO_BANK = Refusal.declare("no_bank", "This kind of table keeps no bank.")
 
 
 @fact("bank.filled")
-class Filled(CountedFact, frozen=True):
-    amount: Amount
+class Filled(Posting, frozen=True):
+    pass
+
+
+class _AsNeeded(Fact, frozen=True):
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        count(books, event)
 
 
 @fact("bank.made_up")
-class MadeUp(CountedFact, frozen=True):
+class MadeUp(_AsNeeded, frozen=True):
     """The vault gives a table's bank or rake what it lacks to pay for a correction."""
 
 
 @fact("bank.returned")
-class Returned(CountedFact, frozen=True):
+class Returned(_AsNeeded, frozen=True):
     """All that a closed table holds goes back to the vault."""
 
 
 @fact("bank.credited")
-class Credited(CountedFact, frozen=True):
-    amount: Amount
+class Credited(Posting, frozen=True):
     account: Literal["bank", "rake"]
 
 
@@ -64,16 +69,18 @@ def return_to_vault(decision: Decision) -> None:
 def fill(decision: Decision, filled: Filled) -> None:
     table = find_open_table(decision.books, decision.stream)
     require_banked(table.game, filled.amount)
-    decision.emit(filled, [Transfer(VAULT, bank(table.id), filled.amount)])
+    post(decision, filled)
 
 
 @command(Credited, by=MANAGERS)
 def credit(decision: Decision, credited: Credited) -> None:
     books = decision.books
-    table = find_table(books, decision.stream).id
+    found = find_table(books, decision.stream)
+    table, kind = found.id, ROUNDLESS.get(found.game)
     source = bank(table) if credited.account == "bank" else rake(table)
-    decision.emit(credited, [Transfer(source, VAULT, credited.amount)])
+    overdraw = bank(table) if kind and not kind.bank_is_exact and found.status != "closed" else None
+    decision.emit(credited, [Transfer(source, VAULT, credited.amount)], overdraw=overdraw)
     left, owed = books.balance(bank(table)), exposure(books, table)
-    if left < owed:
+    if left < owed and not overdraw:
         spare = left + credited.amount - owed
         raise BANK_CANNOT_COVER(f"The bank must keep {owed} for the bets on the table; it can spare {spare}.")

@@ -12,6 +12,7 @@ from bryony_domain.house.limits import check_loss, require_welcome
 from bryony_domain.house.players import find_player
 from bryony_domain.ledger import accounts
 from bryony_domain.ledger.accounts import Transfer
+from bryony_domain.ledger.chart import STAKE
 from bryony_domain.ledger.codes import INSUFFICIENT_FUNDS
 from bryony_domain.ledger.refusals import Invalid, Refusal
 from bryony_domain.tables.codes import BANK_CANNOT_COVER, GAME_OFF
@@ -48,7 +49,7 @@ def withdraw(decision: Decision, round: Round, moved: Moved[Any]) -> None:
 
 
 def _record(decision: Decision, round: Round, moved: Moved[Any], transfer: Transfer) -> None:
-    decision.emit(moved, (transfer,), round=round.id, type=f"{round.game.id}.{moved.move.event}")
+    decision.emit(moved, (transfer,), round=round.id, type=f"{round.game.id}.{moved.move.event}", movement=STAKE)
 
 
 class Bettor:

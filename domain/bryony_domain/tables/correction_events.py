@@ -12,7 +12,7 @@ from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.core.quotes import Quote, Quoting
 from bryony_domain.games.contract import Seat, Wager
 from bryony_domain.house.players import count_winnings
-from bryony_domain.house.totals import count_correction, count_resettlement
+from bryony_domain.house.totals import add_to_totals, count
 from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.codes import SEEDED_TABLE
 from bryony_domain.tables.round import Round
@@ -99,7 +99,7 @@ class RoundCorrected(Quoting, frozen=True):
             books.update(
                 Correction, sequel.round, lambda it: replace(it, prisoners_struck=True), as_first_settled(sequel)
             )
-        count_correction(books)
+        add_to_totals(books, {"corrections": 1})
 
     def quotes(self, event: Event[Any]) -> Iterator[Quote]:
         for played in (self.played, self.sequel):
@@ -151,7 +151,7 @@ class RoundResettled(Fact, frozen=True):
         for player, difference in self.differences().items():
             count_winnings(books, event, player, difference + self.covered.get(player, 0))
         struck, entered = (settled.rake if settled else 0 for settled in (self.struck, self.entered))
-        count_resettlement(books, event, entered - struck)
+        count(books, event, rake=entered - struck)
 
 
 @fact("round.prisoners_freed")

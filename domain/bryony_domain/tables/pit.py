@@ -13,7 +13,7 @@ from bryony_domain.games.catalogue import find_game
 from bryony_domain.games.contract import Game
 from bryony_domain.house.controls import Controls, change_controls, controls
 from bryony_domain.house.roles import MANAGERS
-from bryony_domain.house.totals import count_transfers
+from bryony_domain.house.totals import count
 from bryony_domain.house.upgrades import game_in_force
 from bryony_domain.ledger.accounts import VAULT, AmountOrZero, Transfer, bank
 from bryony_domain.ledger.refusals import Refusal
@@ -58,8 +58,8 @@ class TableReopened(Fact, frozen=True):
     bank: AmountOrZero
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
-        change_table(books, event, status="open", game_off=False, last_round=None)
-        count_transfers(books, event)
+        change_table(books, event, status="open", game_off=False, last_round=None, closer=None)
+        count(books, event)
 
 
 def _require_status(table: Table, *allowed: Status) -> None:

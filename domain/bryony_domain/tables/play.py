@@ -10,6 +10,7 @@ from bryony_domain.house.roles import CLIENTS, DEALERS, TIMER, require
 from bryony_domain.ledger.pot import clockwise
 from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.codes import BETTING_CLOSED, BETTING_OPEN, IMPOSSIBLE_THROW, SEEDED_TABLE
+from bryony_domain.tables.draws import Chance
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Drawn, Moved, RoundStarted, Shuffled, Thrown
 from bryony_domain.tables.settlement import settle
@@ -24,7 +25,7 @@ WRONG_STEP = Refusal.declare("wrong_step", "The round has moved on to another st
 
 def current_round(decision: Decision) -> Round:
     """The table's live round, if it is the one that the command was meant for."""
-    round = decision.books.rounds[decision.stream]
+    round: Round = decision.books.rounds[decision.stream]
     expected = decision.expected
     if expected.round is not None and expected.round != round.id:
         raise WRONG_ROUND(f"The table's `round` is now {round.id}.")
@@ -141,4 +142,5 @@ def _tell(decision: Decision, round: Round, fact: Fact) -> None:
 
 
 def _blind(decision: Decision, round: Round) -> str:
-    return decision.chance.blind(round, decision.books.position + 1)
+    chance: Chance = decision.chance
+    return chance.blind(round, decision.books.position + 1)

@@ -24,7 +24,7 @@ from bryony_domain.games.contract import (
     illegal_move,
 )
 from bryony_domain.house.players import count_winnings
-from bryony_domain.house.totals import count_settlement, count_void
+from bryony_domain.house.totals import count
 from bryony_domain.ledger.pot import clockwise
 from bryony_domain.tables.draws import mix
 from bryony_domain.tables.round import LiveRound, Phase, Round, spot
@@ -297,7 +297,7 @@ class RoundSettled(Fact, frozen=True):
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         _end(books, event, "settled")
-        count_settlement(books, event, self.rake)
+        count(books, event, rounds=1, rake=self.rake)
         for result in self.results:
             count_winnings(books, event, result.player, result.net)
 
@@ -316,7 +316,7 @@ class RoundVoided(Fact, frozen=True):
             _count_idle(books, event)
         # A round that gives way before anyone has entered it is no void to report.
         if self.results or self.cause not in ("table_closed", "options_changed"):
-            count_void(books, event)
+            count(books, event, voids=1)
 
 
 @fact("table.closed")

@@ -9,7 +9,7 @@ from bryony_domain.core.books import Books, Record, record
 from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.games.catalogue import GAMES
 from bryony_domain.house.players import Player
-from bryony_domain.house.totals import count_transfers
+from bryony_domain.house.totals import count
 from bryony_domain.ledger.accounts import AmountOrZero
 from bryony_domain.ledger.refusals import NotFound, Refusal
 
@@ -32,6 +32,11 @@ class Sitter(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     """The rounds in a row whose betting has closed without them."""
 
 
+class Closer(Struct, frozen=True):
+    position: int
+    amount: int
+
+
 @record("table")
 class Table(Record, frozen=True):
     game: str
@@ -48,6 +53,8 @@ class Table(Record, frozen=True):
     """Under options that have been changed, which the live round may not have yet."""
     last_round: str | None = None
     """Of a closed table, which has no live round to name it."""
+    closer: Closer | None = None
+    """The latest count of a counted table's tray."""
 
     @property
     def has_rounds(self) -> bool:
@@ -110,7 +117,7 @@ class TableOpened(Fact, frozen=True):
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         books.put(Table(event.stream, self.game, self.name, self.chance, self.options, event.position))
-        count_transfers(books, event)
+        count(books, event)
 
 
 @fact("table.seat_taken")

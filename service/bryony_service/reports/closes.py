@@ -1,6 +1,6 @@
 """A gaming day as it is shown: as data, as a row of a spreadsheet, and as a sheet to print and sign."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -8,7 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from bryony_domain.core.books import Books
-from bryony_domain.house.day import CashCount, ClosedDay, Figures, figures_so_far
+from bryony_domain.house.day import CashCount, ClosedDay, figures_so_far
+from bryony_domain.ledger.figures import ALWAYS_STATED, SUMS, TERMS, Figures
 from bryony_service.reports.spreadsheet import write_csv
 
 
@@ -59,17 +60,20 @@ def open_day(books: Books) -> GamingDay:
 def as_csv(days: Sequence[GamingDay]) -> bytes:
     about = [name for name in GamingDay.__struct_fields__ if name not in ("figures", "counts")]
     signed = ["key", "checkpoint"] if days and isinstance(days[0], SignedDay) else []
+    # These come last, so that a column keeps its place when a release adds a figure.
+    further = Figures.__struct_fields__[len(ALWAYS_STATED) :]
     rows = [
         [
             *(getattr(day, name) for name in about),
-            *msgspec.structs.astuple(day.figures),
+            *(getattr(day.figures, name) for name in ALWAYS_STATED),
             *((day.counts[-1].amount, day.counts[-1].difference) if day.counts else (None, None)),
             # As a JSON string, because a line of a checkpoint may begin with a plus sign, like a formula.
             *((day.key, msgspec.json.encode(day.checkpoint).decode()) if isinstance(day, SignedDay) else ()),
+            *(getattr(day.figures, name) for name in further),
         ]
         for day in days
     ]
-    return write_csv([*about, *Figures.__struct_fields__, "counted", "difference", *signed], rows)
+    return write_csv([*about, *ALWAYS_STATED, "counted", "difference", *signed, *further], rows)
 
 
 def as_sheet(day: SignedDay, time_zone: str) -> str:
@@ -93,40 +97,30 @@ def as_sheet(day: SignedDay, time_zone: str) -> str:
 
 def sections(day: Figures) -> dict[str, list[tuple[str, int]]]:
     """Each amount has the sign with which it adds up to its section's closing line."""
-    return {
-        "Owed to players": [
-            ("Opening", day.opening_liability),
-            ("Buy-ins", day.buy_ins),
-            ("Cash-outs", -day.cash_outs),
-            ("Gifts and top-ups", day.gifts),
-            ("Taken back by resets", -day.taken_back),
-            ("Won from the house", -day.win),
-            ("Covered in corrections", day.covered),
-            ("Reversals", day.reversals),
-            ("Closing", day.closing_liability),
-            ("  of which in play", day.in_play),
-        ],
-        "Cash": [
-            ("Opening", day.opening_cash),
-            ("Deposits in the vault", day.deposits),
-            ("Buy-ins", day.buy_ins),
-            ("Cash-outs", -day.cash_outs),
-            ("Reversals", day.cash_reversals),
-            ("Closing", day.closing_cash),
-        ],
-        "Tables": [
-            ("Opening", day.opening_banks),
-            ("Fills", day.fills),
-            ("Credits", -day.credits),
-            ("Win", day.win),
-            ("  of which rake", day.rake),
-            ("  of which by corrections", day.corrected_win),
-            ("Closing", day.closing_banks),
-        ],
+    stated: dict[str, int] = msgspec.to_builtins(day)
+
+    def lines(figure: str, label: str, sign: int, with_parts: bool = True) -> Iterator[tuple[str, int]]:
+        yield label, sign * getattr(day, figure)
+        for part in stated if with_parts else ():
+            if part in TERMS and TERMS[part].part_of == figure:
+                yield f"  {TERMS[part].label}", stated[part]
+
+    found = {}
+    for name, heading in SUMS.items():
+        terms = [(figure, getattr(TERMS[figure], name)) for figure in stated if figure in TERMS]
+        moved = [
+            line
+            for figure, sign in terms
+            if sign
+            for line in lines(figure, TERMS[figure].label, sign, with_parts=name != "liability")
+        ]
+        if moved or f"opening_{name}" in stated:
+            found[heading] = [*lines(f"opening_{name}", "Opening", 1), *moved, *lines(f"closing_{name}", "Closing", 1)]
+    return found | {
         "Play": [
             ("Rounds settled", day.rounds),
             ("Rounds voided", day.voids),
             ("  coin refunded", day.refunded),
             ("Corrections", day.corrections),
-        ],
+        ]
     }

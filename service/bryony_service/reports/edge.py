@@ -59,13 +59,13 @@ async def groups(
     grouping, id = _GROUPS[by]
     rows = await connection.fetch(
         f"""SELECT id, min(game), bool_or(of_house), array_agg(sums) FROM (
-                SELECT {id} AS id, min(game) AS game, bool_or(circle = 'house') AS of_house, concat_ws(' ', scale,
+                SELECT {id} AS id, min(game) AS game, bool_or(circle = 'house') AS of_house, concat_ws(' ', game, scale,
                     sum(rounds), sum(turnover), sum(house_win), sum(rake), sum(expected), sum(variance), sum(net)) AS sums
                 FROM edge
                 WHERE house = $1 AND generation = $2 AND grouping = $3 AND $4 IN ('all', circle)
                   AND ($5::text IS NULL OR game = $5) AND ($6::text IS NULL OR "table" = $6)
                   AND day >= coalesce($7, '') AND day < coalesce($8, '~') AND {id} > $9
-                GROUP BY 1, scale
+                GROUP BY 1, game, scale
             ) AS by_scale
             WHERE sums NOT LIKE '% 0 0 0 0 0 0 0' GROUP BY id ORDER BY id LIMIT $10""",
         house,
@@ -79,9 +79,9 @@ async def groups(
 
 
 def _added(by_scale: Iterable[str]) -> Sum:
-    """Each text is a scale and then the fields of a `Tally`, with spaces between."""
-    numbers = (map(int, sums.split()) for sums in by_scale)
-    return total(Sum(scale, Tally(*tally)) for scale, *tally in numbers)
+    """Each text is a game, its scale and then the fields of a `Tally`, with spaces between."""
+    rows = (sums.split() for sums in by_scale)
+    return total(Sum.of_game(game, int(scale), Tally(*map(int, tally))) for game, scale, *tally in rows)
 
 
 class EdgeRow(EdgeFigures, frozen=True):

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import asdict, astuple
 
 from bryony_domain.edge.figures import EdgeFigures, Sum, figures, total
 from bryony_domain.edge.monitors import DayMonitor, Takings
@@ -25,7 +25,8 @@ class HouseRow(EdgeFigures, frozen=True):
     cash_outs: int
     gifts: int
     hold: float | None
-    """The house's win over the drop."""
+    """The house's win over the drop, with that at counted tables."""
+    table_drop: int
 
 
 async def house_rows(
@@ -59,10 +60,11 @@ async def house_rows(
 
 
 def _house_row(day: str | None, circle: Circle, play: Sum, taken: Takings) -> HouseRow:
-    hold = play.tally.house_win / taken.drop if taken.drop > 0 else None
+    dropped = taken.drop + taken.table_drop
+    hold = play.tally.house_win / dropped if dropped > 0 else None
     figured = astuple(figures(play))
     return HouseRow(  # type: ignore[misc]
-        *figured, day=day, players=circle, drop=taken.drop, cash_outs=taken.cash_outs, gifts=taken.gifts, hold=hold
+        *figured, day=day, players=circle, hold=hold, **asdict(taken)
     )
 
 

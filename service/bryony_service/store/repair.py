@@ -4,7 +4,7 @@ import msgspec
 
 from bryony_domain.audit.merkle import Frontier, leaf_hash
 from bryony_domain.core.books import BALANCE, RECORD_KINDS, Books
-from bryony_domain.ledger.accounts import CAGE
+from bryony_domain.ledger.chart import is_possible
 from bryony_domain.ledger.refusals import Rejection
 from bryony_domain.rules import decode
 from bryony_service.base.codes import LOG_UNFIT_TO_REBUILD
@@ -86,7 +86,7 @@ async def repair_books(database: Database, house: str, seal_key: bytes) -> list[
 async def _rewrite(connection: Connection, house: str, books: Books, rows: list[Row]) -> None:
     balances = {id: books.balance(id) for kind, id in rows if kind == BALANCE}
     for account, balance in balances.items():
-        if balance < 0 and account != CAGE:
+        if not is_possible(account, balance):
             raise _unsound(f"overdraws {account}")
     await connection.execute(
         """INSERT INTO balances (house, account, balance) SELECT $1, * FROM unnest($2::text[], $3::bigint[])

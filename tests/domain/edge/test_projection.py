@@ -4,14 +4,15 @@ from random import Random
 import msgspec
 import pytest
 
+from bryony_domain.core.events import EVENT_TYPES
 from bryony_domain.edge.figures import Sum, figures, total
 from bryony_domain.edge.monitors import DayMonitor, PlayerMonitor, TableMonitor
 from bryony_domain.edge.projection import FOLLOWED, EdgeProjection, subjects
-from bryony_domain.house.cage import BoughtIn, CashedOut, Deposited, GiftGiven
+from bryony_domain.house.cage import BoughtIn, CashedOut, GiftGiven
 from bryony_domain.house.guests import GuestsToppedUp
 from bryony_domain.house.reversals import reversal_of
-from bryony_domain.house.totals import CountedFact
 from bryony_domain.ledger.accounts import bank
+from bryony_domain.ledger.chart import MOVEMENTS
 from tests.domain.edge.nights import correct, mixed_night, play_out, projection_of, spin
 from tests.salon import CASHIER, MANAGER, Salon
 
@@ -214,4 +215,7 @@ def test_an_event_needs_no_watch_but_its_subjects_the_houses_and_the_days(night)
 
 
 def test_every_event_that_moves_coin_to_or_from_a_player_or_a_bank_outside_play_is_followed():
-    assert [kind for kind in CountedFact.__subclasses__() if kind.event_type not in FOLLOWED] == [Deposited]
+    counted = {"buy_ins", "cash_outs", "gifts", "taken_back", "fills", "credits", "win"}
+    assert {name for name, kind in MOVEMENTS.items() if counted & kind.figures.keys()} & set(EVENT_TYPES) <= set(
+        FOLLOWED
+    )

@@ -40,7 +40,7 @@ def test_a_close_states_every_movement_of_the_day():
 
     figures = salon.close_day().figures
 
-    assert figures == Figures(
+    assert figures == Figures.of(
         buy_ins=100,
         cash_outs=40,
         gifts=5,
@@ -159,8 +159,8 @@ def test_a_date_or_cut_off_that_no_zone_could_give_is_refused(day, cut_off, code
 
 def test_a_close_cannot_bring_figures_of_its_own():
     salon = Salon(vault=0)
-    (event,) = salon.do(MANAGER, "house", DayClosed("2026-12-21", CUT_OFF, figures=Figures(win=9)))
-    assert event.data.figures == Figures()
+    (event,) = salon.do(MANAGER, "house", DayClosed("2026-12-21", CUT_OFF, figures=Figures.of(win=9)))
+    assert event.data.figures == Figures.of()
 
 
 def test_a_new_cut_off_moves_the_end_of_the_open_day_and_says_what_it_was():
