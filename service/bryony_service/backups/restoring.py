@@ -16,7 +16,8 @@ from bryony_service.audit.inspection import inspect
 from bryony_service.audit.verification import Progress
 from bryony_service.audit.wording import count, printable
 from bryony_service.backups.files import BackupError, BackupReader, Heading
-from bryony_service.backups.rewinds import Voided, void_live_rounds
+from bryony_service.backups.later_exports import read_later_exports
+from bryony_service.backups.rewinds import Voided, make_safe
 from bryony_service.backups.tables import SETTINGS, house_tables, quoted
 from bryony_service.base.installation import Installation
 from bryony_service.node import upgrade
@@ -58,6 +59,7 @@ async def restore(
     houses: Sequence[str] = (),
     replay: bool = True,
     progress: Progress | None = None,
+    later_exports: Sequence[IO[bytes]] = (),
 ) -> list[Voided]:
     """The named houses, or all, of a backup that has been examined. `url` is the owner's, of a migrated database."""
     checkpoints = BackupReader(file).heading.checkpoints
@@ -71,12 +73,13 @@ async def restore(
         staging = await stack.enter_async_context(_staging_schema(connection, url))
         await load(file, installation, staging)
         await upgrade.migrate(staging)
-        voided = []
         async with Node.open(installation.folder, staging) as node:
-            for name in names:
-                house = await node.house(name)
-                await _verify(house, checkpoints[name], replay, progress)
-                voided.append(await void_live_rounds(house))
+            staged = [await node.house(name) for name in names]
+            for house in staged:
+                await _verify(house, checkpoints[house.name], replay, progress)
+                house.writer.rest()
+            lost = await read_later_exports(later_exports, staged, progress, may_have_forked=False)
+            voided = [await make_safe(house, lost.get(house.name)) for house in staged]
         await _move_in(connection, installation, names)
         return voided
 

@@ -7,6 +7,8 @@ from bryony_domain.core.books import Books
 from bryony_domain.house.roles import OPERATOR
 from bryony_domain.tables.round_events import RoundVoided
 from bryony_service.backups.files import BackupError
+from bryony_service.backups.later_exports import Lost
+from bryony_service.backups.reapplying import Reapplied, reapply
 from bryony_service.node.house import Done, House
 from bryony_service.store.head import read_head
 from bryony_service.writer.orders import Decider, Order
@@ -24,6 +26,16 @@ class Voided(NamedTuple):
     rounds: int
     day_closed: bool
     """The open day's cut-off had passed, so it was closed first."""
+    reapplied: Reapplied | None = None
+
+
+async def make_safe(house: House, lost: Lost | None) -> Voided:
+    """Void the live rounds, and apply again what a later export shows to have been lost."""
+    voided = await void_live_rounds(house)
+    if lost is not None:
+        voided = voided._replace(reapplied=await reapply(house, lost))
+        house.writer.rest()
+    return voided
 
 
 async def void_live_rounds(house: House) -> Voided:

@@ -70,7 +70,7 @@ class PublicKey:
 
 class Signer:
     def __init__(self, name: str, secret: bytes) -> None:
-        self._name = name
+        self.name = name
         self._private = Ed25519PrivateKey.from_private_bytes(secret)
         typed_key = _ED25519 + self._private.public_key().public_bytes_raw()
         self._id = _key_id(name, typed_key)
@@ -83,10 +83,10 @@ class Signer:
         return cls(f"bryony/{house}/{sha256(public).hexdigest()[:16]}", secret)
 
     def sign(self, text: str) -> str:
-        return f"{text}\n— {self._name} {b64encode(self._id + self._private.sign(text.encode())).decode()}\n"
+        return f"{text}\n— {self.name} {b64encode(self._id + self._private.sign(text.encode())).decode()}\n"
 
     def checkpoint(self, head: TreeHead) -> str:
-        return self.sign(f"{self._name}\n{head.size}\n{b64encode(head.root).decode()}\n")
+        return self.sign(f"{self.name}\n{head.size}\n{b64encode(head.root).decode()}\n")
 
 
 class VerifierKey:

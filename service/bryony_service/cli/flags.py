@@ -37,3 +37,8 @@ def house(command: F) -> F:
 def houses(command: F) -> F:
     help = "A house to act on; may be repeated. By default, all of them."
     return flag("--house", "houses", metavar="NAME", multiple=True, help=help)(command)
+
+
+def later_exports(command: F) -> F:
+    help = "A house's latest export. Its bars, exclusions, limits, erasures and revocations are applied again."
+    return flag("--later-export", "later_exports", type=click.File("rb"), multiple=True, help=help)(command)

@@ -4,15 +4,31 @@ from collections.abc import Sequence
 
 import click
 
+from bryony_domain.house.guests import PlayerErased
+from bryony_domain.house.limits import Barred, LimitsSet, SelfExcluded
+from bryony_domain.house.tokens import TokenRevoked
 from bryony_service.audit.wording import count
+from bryony_service.backups.reapplying import Reapplied
 from bryony_service.backups.rewinds import Voided
 
-_LOST = """
+_UNDONE = """
 All that happened after that is lost. Before you serve, note what must be done again:
   - Tokens revoked since then work again, and sign-in codes used since then can be used again.
   - People erased since then are back.
-  - Bars, self-exclusions and limits set since then are gone, as are buy-ins and cash-outs.
+  - Bars, self-exclusions and limits set since then are gone.
+Given a later export, `bryony after-rewind --later-export FILE` applies those again."""
+
+_LOST = """
+Later buy-ins, cash-outs and play are not in the books, and later tokens and players are unknown.
 Whoever kept a later checkpoint will see that the log has forked. Tell your auditors why."""
+
+_REAPPLIED = {
+    Barred.event_type: "bar",
+    SelfExcluded.event_type: "self-exclusion",
+    LimitsSet.event_type: "tightened limit",
+    PlayerErased.event_type: "erasure",
+    TokenRevoked.event_type: "revocation",
+}
 
 
 def report_rewind(voided: Sequence[Voided]) -> None:
@@ -22,4 +38,19 @@ def report_rewind(voided: Sequence[Voided]) -> None:
             f"{house.house}: {count(house.size, 'event')}, the last at {house.last_at}. "
             f"{closed}Voided {count(house.rounds, 'unended round')}."
         )
+        if house.reapplied:
+            _report_reapplied(house.reapplied)
+    if not all(house.reapplied for house in voided):
+        click.echo(_UNDONE)
     click.echo(_LOST)
+
+
+def _report_reapplied(reapplied: Reapplied) -> None:
+    lost, events, strangers = reapplied
+    applied = ", ".join(count(events[type], words) for type, words in _REAPPLIED.items() if events[type])
+    click.echo(f"  The later export has {count(lost.events, 'lost event')}. Applied again: {applied or 'nothing'}.")
+    click.echo(
+        f"  Whatever was barred, excluded, limited, erased or revoked after {lost.last_at} must be done by hand."
+    )
+    if strangers:
+        click.echo(f"  Barred, excluded or limited, but registered too late to be known here: {', '.join(strangers)}.")

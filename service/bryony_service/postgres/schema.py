@@ -121,7 +121,7 @@ async def _grant(connection: Connection, role: str) -> None:
             raise SchemaError(f"Nothing was granted to {role}. Connect as the schema's owner.")
         if await can_change_events(connection, role):
             raise SchemaError(
-                f"{role} can still change or delete events: it has that privilege, is a superuser, owns the schema or "
+                f"{role} can still change events: it has that privilege, is a superuser, owns the schema or "
                 "the database, or can become a role that does. "
                 "Give the service a role of its own."
             )

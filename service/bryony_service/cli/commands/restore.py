@@ -28,6 +28,7 @@ from bryony_service.postgres.embedded import EmbeddedServer
     help=f"Your copy of {SECRET_FILE}, if DIR does not have it yet.",
 )
 @flags.houses
+@flags.later_exports
 @flag("--no-replay", is_flag=True, help="Check the file and the checkpoints, but do not play the logs again.")
 def command(
     file: IO[bytes],
@@ -36,6 +37,7 @@ def command(
     grant: str | None,
     secret_file: Path | None,
     houses: tuple[str, ...],
+    later_exports: tuple[IO[bytes], ...],
     no_replay: bool,
 ) -> None:
     """Restore the backup in FILE, or on standard input if it is -.
@@ -43,7 +45,7 @@ def command(
     Checks each house against its checkpoint, and voids its unended rounds. It restores all or nothing, and never
     overwrites a house.
     """
-    run(_restore(file, data, database_url, grant, secret_file, houses, not no_replay))
+    run(_restore(file, data, database_url, grant, secret_file, houses, later_exports, not no_replay))
 
 
 async def _restore(
@@ -53,10 +55,12 @@ async def _restore(
     grant: str | None,
     secret_file: Path | None,
     houses: tuple[str, ...],
+    later_exports: tuple[IO[bytes], ...],
     replay: bool,
 ) -> None:
     with failing_as("Nothing was restored."), contextlib.ExitStack() as stack:
         file = stack.enter_context(rereadable(file))
+        later = [stack.enter_context(rereadable(export)) for export in later_exports]
         if secret_file is None and not has_secret(folder):
             raise BackupError(f"{folder} has no {SECRET_FILE}. Give your copy of it with --secret-file.")
         installation = Installation.open(folder, create=False, secret_file=secret_file)
@@ -66,6 +70,6 @@ async def _restore(
             url, grant = stack.enter_context(embedded_urls(folder)).owner, EmbeddedServer.service_role
         await migrate(url, grant)
         with progress_bar("Verifying") as progress:
-            voided = await restore(file, installation, url, houses, replay, progress)
+            voided = await restore(file, installation, url, houses, replay, progress, later)
     click.echo(f"Restored the backup of {heading.taken_at}{'' if replay else ', without playing its logs again'}.")
     report_rewind(voided)

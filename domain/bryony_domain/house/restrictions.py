@@ -1,0 +1,92 @@
+"""What must not be undone when a log goes back in time, and the ordinary commands that put it in force again.
+
+They only ever tighten: a bar that was lifted or a limit that was raised in the lost events stays as it is.
+"""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+
+from bryony_domain.core.books import Books
+from bryony_domain.core.events import Event, Fact
+from bryony_domain.house.guests import PlayerErased
+from bryony_domain.house.limits import Barred, Limits, LimitsSet, SelfExcluded, Unbarred
+from bryony_domain.house.players import Player
+from bryony_domain.house.sign_in import CodeIssued, CodeRedeemed
+from bryony_domain.house.tokens import Token, TokenRevoked
+
+
+class Restrictions:
+    """Those that the events after position `surviving` left in force."""
+
+    FOLLOWS = (Barred, Unbarred, SelfExcluded, LimitsSet, PlayerErased, TokenRevoked, CodeIssued, CodeRedeemed)
+
+    def __init__(self, log: Iterable[Event[Fact]], surviving: int) -> None:
+        self._barred: set[str] = set()
+        self._excluded_until: dict[str, str] = {}
+        self._limits: dict[str, Limits] = {}
+        self._erased: set[str] = set()
+        self._revoked: set[str] = set()
+        self._spent_codes: set[str] = set()
+        newest_code: dict[str, str] = {}
+        for event in log:
+            lost = event.position > surviving
+            if isinstance(event.data, CodeIssued):
+                if lost and (replaced := newest_code.get(event.data.player)):
+                    self._spent_codes.add(replaced)
+                newest_code[event.data.player] = event.stream
+            elif lost:
+                self._follow(event.stream, event.data)
+
+    def _follow(self, stream: str, fact: Fact) -> None:
+        match fact:
+            case Barred():
+                self._barred.add(stream)
+            case Unbarred():
+                self._barred.discard(stream)
+            case SelfExcluded():
+                self._excluded_until[stream] = fact.until
+            case LimitsSet():
+                self._limits[stream] = fact.limits
+            case PlayerErased():
+                self._erased.add(stream)
+            case TokenRevoked():
+                self._revoked.add(stream)
+            case CodeRedeemed():
+                self._spent_codes.add(stream)
+
+    def subjects(self) -> list[str]:
+        """The players and tokens that they concern."""
+        return sorted(
+            {*self._barred, *self._excluded_until, *self._limits, *self._erased, *self._revoked, *self._spent_codes}
+        )
+
+    def strangers(self, books: Books) -> list[str]:
+        """Barred, excluded or limited players whose registration was lost too, so that nothing here can hold them."""
+        return [id for id in sorted({*self._barred, *self._excluded_until, *self._limits}) if not books.get(Player, id)]
+
+    def commands(self, books: Books, subject: str, at: str) -> list[Fact]:
+        """What is still lacking."""
+        if subject.startswith("tok_"):
+            token = books.get(Token, subject)
+            # A code that was redeemed before the rewind is its player's token by now.
+            due = token and (subject in self._revoked or token.expires is not None) and not token.revoked
+            return [TokenRevoked()] if due else []
+        player = books.get(Player, subject)
+        return list(self._of_player(player, at)) if player else []
+
+    def _of_player(self, player: Player, at: str) -> Iterator[Fact]:
+        if player.id in self._barred and not player.barred:
+            yield Barred()
+        if (until := self._excluded_until.get(player.id, "")) > max(at, player.excluded_until or ""):
+            # An exclusion is for whole days, so this one ends up to a day later.
+            yield SelfExcluded(-((datetime.fromisoformat(at) - datetime.fromisoformat(until)) // timedelta(days=1)))
+        held: Limits = {"buy_in": player.buy_in_limit, "loss": player.loss_limit}
+        tighter: Limits = {
+            name: limit
+            for name, limit in self._limits.get(player.id, {}).items()
+            if limit is not None and ((before := held[name]) is None or limit < before)
+        }
+        if tighter:
+            yield LimitsSet(tighter)
+        if player.id in self._erased:
+            yield PlayerErased()
