@@ -6,19 +6,8 @@ from playwright.async_api import expect
 
 from bryony_domain.games.catalogue import GAMES
 
-PRESSED = {
-    "enter": "Enter",
-    "throw": "Throw",
-    "draw": "Draw a card",
-    "pass": "Pass",
-    "call": "Call",
-    "keep": "Keep",
-    "replace": "Replace",
-    "challenge": "Challenge",
-    "no_bid": "No Bid",
-    "reclaim": "Reclaim",
-    "imprison": "Imprison",
-}
+PRESSED = {"draw": "Draw a card", "no_bid": "No Bid"}
+"""The buttons that are not simply named for their move."""
 
 
 # Playwright's own waiting and searching cost several times what the page does, and whole games take hundreds of clicks.
@@ -105,4 +94,4 @@ async def make(page, view, move):
         case {"card": card}:
             await pick("Your hand", [card])
         case {"type": kind}:
-            await press(PRESSED[kind])
+            await press(PRESSED.get(kind) or kind.replace("_", " ").capitalize())

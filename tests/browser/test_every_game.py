@@ -13,9 +13,6 @@ from tests.browser.parlour import make, says
 from tests.browser.visitor import PHONE
 
 OPTIONS = {
-    "roulette": {"min_bet": 10},
-    "ladys_hazard": {"min_bet": 10},
-    "fourteen": {"min_bet": 10},
     "gluckshaus": {"stake": 10, "purse": 2},
     "plains_pile_up": {"stake": 10, "limit": 6},
     "tablelands_topple": {"stake": 10, "hand": 5},
@@ -60,7 +57,8 @@ def plain(move):
 
 async def play(floor, page, game, players):
     guest, random, made = players[0], Random(1), []
-    options = OPTIONS.get(game, {"stake": 10}) | {"betting_seconds": None, "move_seconds": None, "auto_deal": True}
+    ten = {"stake" if "stake" in GAMES[game].options.__struct_fields__ else "min_bet": 10}
+    options = OPTIONS.get(game, ten) | {"betting_seconds": None, "move_seconds": None, "auto_deal": True}
     table = await floor.table(game, *players, **options)
     before, round = await floor.balance(guest), (await floor.view(table))["round"]
     await page.goto(f"/console/play/tables/{table}")

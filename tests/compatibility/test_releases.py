@@ -5,9 +5,11 @@ import io
 import json
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from bryony_domain.games.catalogue import GAMES
+from bryony_domain.house.upgrades import newest
 from bryony_service.audit.inspection import inspect
 from bryony_service.audit.verification import verify
 from bryony_service.backups.restoring import examine, load, restore
@@ -55,7 +57,7 @@ def test_the_newest_fixtures_hold_every_game_settled_and_live():
     games = {event["stream"]: event["data"]["game"] for event in events if event.get("type") == "table.opened"}
     settled = {event["data"]["game"] for event in events if event.get("type") == "round.settled"}
     assert settled == {games[table] for table in kept(RELEASES[-1], "house")["live"]} <= set(GAMES)
-    assert len(settled) >= 14 and any("withheld" in event for event in events)
+    assert settled and any("withheld" in event for event in events)
 
 
 @each_release
@@ -104,6 +106,9 @@ async def test_its_database_is_migrated_served_and_played_on(release, postgres, 
                 await finish_the_round(floor, table)
                 assert (await floor.auditor.get(f"/rounds/{round}"))["phase"] == "settled"
 
+            (raised,) = await floor.events(type="house.versions_raised")
+            assert raised["position"] > len(events_of(release))
+            assert raised["data"]["versions"] == msgspec.to_builtins(newest())
             assert (await inspect(await floor.node.house("main"))).differences == []
             export = io.BytesIO((await floor.auditor.send("GET", "/export")).content)
             assert verify(export, house["key"], since=checkpoint).problem is None

@@ -1,5 +1,6 @@
 import pytest
 
+from bryony_service.usecases.seed_files import shipped_seed
 from tests.databases import skip_on_citus
 from tests.faults.mishaps import MISHAPS
 from tests.faults.night import Night
@@ -19,7 +20,7 @@ async def test_a_night_of_faults_loses_nothing(tmp_path):
         faults = [name for name in SHORT_RUN if name != "fill_disk" or rig.disk.mounted]
         outcome = await Night(rig, seed=1, last_moves=3).run(faults)
     assert outcome.complaints == []
-    assert outcome.figures["games played"] == 14
+    assert outcome.figures["games played"] == len({table.game for table in shipped_seed("longest_night").tables})
     assert all(outcome.figures[name] for name in ("commands refused", "requests sent again", "streams resumed"))
 
 

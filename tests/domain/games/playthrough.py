@@ -64,7 +64,7 @@ class Playthrough:
         """Unless `tidy`, some who are seated may sit out, one plays for the house, and the deal may have moved on."""
         self.setup, self.game, self.seed = setup, setup.game, seed
         self.random = random = Random(f"{setup.game.id} {seed}")
-        salon = Salon(seed, vault=0, opened=_house_with(self.game))
+        salon = Salon(seed, vault=0, opened=house_with(self.game))
         salon.do(OWNER, "house", Deposited(MAX_AMOUNT))
         table = salon.table(self.game.id, bank=MAX_AMOUNT, chance=setup.chance, **setup.options)
         seated = (
@@ -155,7 +155,7 @@ class Playthrough:
         return self
 
 
-def _house_with(game):
+def house_with(game):
     """This version of the game is the one in force."""
     return replace(HouseOpened.newest("main"), games={game.id: game.version})
 

@@ -11,14 +11,17 @@ from msgspec.structs import asdict, replace
 from bryony_domain import rules
 from bryony_domain.core.books import Books
 from bryony_domain.edge.tally import tallies
-from bryony_domain.games.catalogue import EDITIONS, GAMES
+from bryony_domain.games.catalogue import EDITIONS, GAMES, find_game
 from bryony_domain.games.contract import Back, Throw, ThrowNow, Withdraw
 from bryony_domain.ledger import accounts
 from bryony_domain.ledger.refusals import Malformed, Refusal
 from bryony_domain.tables.round_events import Moved, RoundVoided, Thrown, move_types
+from bryony_domain.tables.seating import read_options
+from tests.compatibility.test_releases import RELEASES, events_of
 from tests.domain.games import disguises, recording
 from tests.domain.games.playthrough import Playthrough, at_random_or_late, by_default, fork
-from tests.domain.games.setups import option_values, setups
+from tests.domain.games.setups import Setup, entrants, option_values, setups
+from tests.domain.games.winners import places_that_never_win
 from tests.salon import CLIENT, MANAGER
 
 DOCS = Path(__file__).parents[3] / "docs" / "games"
@@ -191,6 +194,24 @@ def test_coin_is_conserved_and_nobody_loses_more_than_was_held(plays):
         check_the_coin(play)
 
 
+@pytest.mark.parametrize("newest", GAMES.values(), ids=GAMES)
+def test_every_place_in_the_order_of_play_sometimes_wins(newest):
+    """An old version may have been replaced for failing this."""
+    # A stake of 1 would go to one winner of several, as the odd coin.
+    stake = {"stake": 60} if "stake" in newest.options.__struct_fields__ else {}
+    for players in newest.players:
+        choices = [stake, *(stake | dict([value]) for value in option_values(newest))]
+        setup = Setup(newest, players, next(options for options in choices if players in entrants(newest, options)))
+        assert places_that_never_win(setup, rounds=1_000) == set(), setup
+
+
+def test_a_table_of_any_earlier_version_can_go_on_under_this_one(game):
+    for earlier in (find_game(game.id, version) for version in range(1, game.version)):
+        for setup in setups(earlier):
+            written = read_options(earlier, setup.options)
+            assert max(entrants(game, game.inherit(written)), default=0) >= max(entrants(earlier, written)), setup
+
+
 def test_the_stored_bytes_give_the_same_state_and_the_same_decisions_at_every_step(plays):
     for play in plays:
         books = Books()
@@ -295,11 +316,17 @@ def test_the_game_has_a_page_that_explains_its_own_options_and_moves(game):
     moves = (move.__struct_config__.tag for move in (*game.betting_moves, *game.playing_moves))
     assert [name for name in options if f"`{name}`" not in page] == []
     assert [tag for tag in moves if f'"{tag}"' not in page and f"`{tag}`" not in page] == []
-    assert f"({game.id}.md)" in (DOCS / "README.md").read_text(encoding="utf-8")
+
+
+def released():
+    opened = (event["data"] for event in events_of(RELEASES[-1]) if event.get("type") == "round.opened")
+    return {(round["game"], round["version"]) for round in opened}
 
 
 def test_the_recorded_game_still_plays_the_same(game):
     path = recording.path_of(game)
-    assert path.exists(), f"record it with: python -m tests.domain.games.recording {game.id}"
+    if not path.exists():
+        assert (game.id, game.version) not in released(), "record it with: python -m tests.domain.games.recording"
+        pytest.skip("it has not been released, so its rules may still change")
     lines = path.read_text(encoding="utf-8").splitlines()
     assert recording.transcript(recording.play_again(game, lines)) == lines

@@ -1,8 +1,11 @@
 import pytest
 
+from bryony_domain.games.fourteen import FIRST_VERSION
 from bryony_domain.house.founding import HouseOpened
 from tests.domain.games.cards.rigging import rig, seen, turn
 from tests.domain.games.kruth import DRAW, cards, counts, public_log, stacked
+from tests.domain.games.setups import Setup
+from tests.domain.games.winners import places_that_never_win
 from tests.salon import Salon, refused
 
 CALL = {"type": "call"}
@@ -205,3 +208,7 @@ def test_of_two_equal_cards_one_is_offered_and_one_is_discarded():
     table.enter_all().deal()
     assert table.view(1)["moves"] == [discard("life/sun"), DRAW]
     assert table.move(1, discard("life/sun")).view(1)["state"]["hand"] == [card]
+
+
+def test_under_version_1_some_of_eleven_places_never_won():
+    assert places_that_never_win(Setup(FIRST_VERSION, 11, {}), rounds=200)

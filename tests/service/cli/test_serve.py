@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import asyncpg
 import pytest
 
-from bryony_domain.games.catalogue import GAMES
+from bryony_service.usecases.seed_files import shipped_seed
 from tests.conftest import scratch_database
 from tests.floor import Caller, code, eventually
 from tests.process import Service, bryony
@@ -86,13 +86,13 @@ async def test_a_start_that_cannot_work_says_why_without_a_traceback(tmp_path, t
     assert (failed.returncode, failed.stderr.startswith("Error: Cannot"), "hush" in failed.stderr) == (1, True, False)
 
 
-async def test_the_demo_plays_every_game_and_its_books_balance(tmp_path):
+async def test_the_demo_plays_every_table_and_its_books_balance(tmp_path):
     played = await bryony("demo", "--data", tmp_path / "night", "--port", 0, "--rounds", 1, "--exit")
     assert played.returncode == 0, played.stderr
     assert ["Sum", "0"] in [line.split() for line in played.stdout.splitlines()]
     async with Service(tmp_path / "night") as service, service.floor() as floor:
         rows = (await floor.owner.get("/reports/edge", by="game"))["rows"]
-        assert {row["game"] for row in rows} == set(GAMES)
+        assert {row["game"] for row in rows} == {table.game for table in shipped_seed("longest_night").tables}
 
 
 async def test_the_demo_stays_out_of_a_real_house(tmp_path):

@@ -3,6 +3,7 @@ import hmac
 import json
 import re
 
+from bryony_domain.games.catalogue import GAMES
 from tests.floor import code
 
 
@@ -12,15 +13,18 @@ async def listed(floor, what):
 
 async def test_a_front_end_can_look_up_every_card_of_every_game_without_a_token(floor):
     games, decks = await listed(floor, "games"), await listed(floor, "decks")
-    assert len(games) == 14
-    assert {id: game["deck"] for id, game in games.items() if game["deck"] is not None} == {
+    assert list(games) == list(GAMES)
+    assert {game["deck"] for game in games.values()} - {None} == set(decks)
+    known = {
+        "roulette": None,
         "apprentice": "dorlish",
         "yarock": "avarine",
         "revaelors_folly": "minor_arcana",
         "taroki": "taroki",
     } | dict.fromkeys(("whiras_luck", "tablelands_topple", "fourteen", "plains_pile_up"), "kruth")
+    assert {id: games[id]["deck"] for id in known} == known
     sizes = {"avarine": 78, "dorlish": 40, "kruth": 24, "minor_arcana": 56, "taroki": 54}
-    assert {id: len(deck["cards"]) for id, deck in decks.items()} == sizes
+    assert {id: len(decks[id]["cards"]) for id in sizes} == sizes
     assert {"id": "asca_irminsul", "name": "Asca-Irminsul", "suit": "trumps", "rank": 17} in decks["avarine"]["cards"]
     assert "the house's own" in games["yarock"]["rules"]
 
