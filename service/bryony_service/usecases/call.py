@@ -14,7 +14,7 @@ from bryony_domain.core.books import Books
 from bryony_domain.core.decision import Expected
 from bryony_domain.core.events import Fact
 from bryony_domain.house import tokens
-from bryony_domain.house.roles import OPERATOR, Actor, require
+from bryony_domain.house.roles import OPERATOR, Actor, require, require_own
 from bryony_domain.ledger.refusals import Rejection
 from bryony_service.base.answers import Answer, Unavailable
 from bryony_service.base.codes import TOO_MANY_REQUESTS
@@ -72,9 +72,9 @@ class Call:
             tokens.actor(decider.books, decider.actor)
             return work(decider)
 
+        if player is not None:
+            require_own(self.actor, player)  # Or a guest could put a refusal on another's record.
         self.checked = True
-        if self.actor.player not in (None, player):
-            player = None  # A guest cannot put anything on another's record.
         answer: Answer[S] = await self.house.writer.submit(
             Order(
                 self.actor.id,
@@ -173,13 +173,17 @@ class UseCase(Generic[P, T]):
             return self._typed(await self._function(call, *arguments, **options))
         with call:
             try:
-                require(call.actor, self.roles)
+                self.require(call.actor)
                 if not self.of_play:
                     await call.check()
                 return self._typed(await self._function(call, *arguments, **options))
             except Rejection as rejection:
                 await call.check_before(rejection)
                 raise
+
+    def require(self, actor: Actor) -> None:
+        if self.roles is not None:
+            require(actor, self.roles)
 
     def _typed(self, result: Any) -> T:
         typed: T = replace(result, kind=self._answers) if self._answers else result

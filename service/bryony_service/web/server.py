@@ -14,7 +14,7 @@ import uvicorn
 
 from bryony_service.node.node import Node
 from bryony_service.node.poller import Poller
-from bryony_service.web.api.app import create_app
+from bryony_service.web.app import create_app
 from bryony_service.web.connections import Connection, drop_the_stalled
 
 DRAIN_SECONDS = 20

@@ -1,31 +1,102 @@
 """Reading a request strictly, within limits, with errors that name the field."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import date
+from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
 import msgspec
+from litestar.types import Receive
 
 from bryony_domain.ledger.codes import INVALID_REQUEST
-from bryony_domain.ledger.refusals import Rejection
-from bryony_service.base.codes import BODY_TOO_LARGE, IDEMPOTENCY_KEY_REQUIRED, INVALID_IDEMPOTENCY_KEY, INVALID_JSON
-from bryony_service.web.api.fields import PATTERNS_IN_WORDS
+from bryony_domain.ledger.refusals import ERROR_CODES, NotFound, Rejection
+from bryony_service.base.codes import (
+    BODY_TOO_LARGE,
+    IDEMPOTENCY_KEY_REQUIRED,
+    INVALID_IDEMPOTENCY_KEY,
+    INVALID_JSON,
+    NOT_FOUND,
+    TOO_MANY_UPLOADS,
+)
+from bryony_service.node.node import Node
+from bryony_service.usecases.call import Call, UseCase
+from bryony_service.usecases.fields import ID_PATTERN, Strict, in_words
 
 MAX_BODY = 64 * 1024
 MAX_DEPTH = 16
 MAX_QUERY = 4 * 1024
 MAX_KEY = 255
+MAX_UPLOADS = 2
+"""Bodies longer than `MAX_BODY` that a node holds at once."""
 
 T = TypeVar("T")
 S = TypeVar("S", bound=msgspec.Struct)
 
 _KEY = re.compile(rb'"((?:[ !#-\[\]-~]|\\["\\])+)"|([!#-~][ -~]*)')
 _STRUCTURE = re.compile(rb'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
+_is_id = re.compile(ID_PATTERN).match
+_decoder = cache(msgspec.json.Decoder)
 
 
-async def read_body(receive: Callable[[], Awaitable[Any]], declared: bytes | None, limit: int) -> bytes:
+async def read_arguments(
+    call: Call, usecase: UseCase[..., Any], scope: Any, receive: Receive, path: Mapping[str, str], limit: int = MAX_BODY
+) -> dict[str, Any]:
+    """Those that a use case takes of the path's parameters, `query` and `body` (as `bytes` to have it undecoded).
+
+    For a write, this also gives the call its idempotency key.
+    """
+    hints, query = usecase.hints, scope["query_string"]
+    arguments = {name: _path_part(name, part, hints[name]) for name, part in path.items() if name in hints}
+    if "query" in hints:
+        arguments["query"] = decode_query(hints["query"], query)
+    elif query:
+        decode_query(Strict, query)
+    if scope["method"] != "GET":
+        headers, kind = dict(scope["headers"]), hints.get("body", Strict)
+        key = idempotency_key(headers.get(b"idempotency-key"))
+        body = await read_body(receive, headers.get(b"content-length"), limit)
+        decoded = body if kind is bytes else decode_body(_decoder(kind), body)
+        if "body" in hints:
+            arguments["body"] = decoded
+        call.once(key, f"{scope['method']} {scope['path']}", b"%b\n%b" % (query, body or b"{}"))
+    return arguments
+
+
+def _path_part(name: str, part: str, kind: Any) -> Any:
+    try:
+        if _is_id(part):
+            return part if kind is str else msgspec.convert(part, kind, strict=False)
+    except msgspec.ValidationError:
+        pass
+    code = next((code for code in ERROR_CODES if (code.kind, code.name) == (NotFound, f"{name}_not_found")), NOT_FOUND)
+    raise code(f"The path's `{name}` names nothing in this house.")
+
+
+@contextmanager
+def uploading(node: Node, receive: Receive) -> Iterator[Receive]:
+    """A `receive` that takes one of the node's places for a large body, once this one turns out to need it."""
+    received = 0
+
+    async def counting() -> Any:
+        nonlocal received
+        message: Any = await receive()
+        received += len(message.get("body", b""))
+        if received > MAX_BODY and counting not in node.uploads:
+            if len(node.uploads) >= MAX_UPLOADS:
+                raise TOO_MANY_UPLOADS(f"A node takes {MAX_UPLOADS} large files at once. Try again shortly.")
+            node.uploads.add(counting)
+        return message
+
+    try:
+        yield counting
+    finally:
+        node.uploads.discard(counting)
+
+
+async def read_body(receive: Receive, declared: bytes | None, limit: int) -> bytes:
     chunks, length = [], 0
     too_large = declared is not None and int(declared) > limit
     while not too_large:
@@ -95,14 +166,6 @@ def decode_query(kind: type[S], query: bytes) -> S:
 
 def _invalid(error: msgspec.ValidationError, where: str = "") -> Rejection:
     return INVALID_REQUEST(f"{in_words(error)}{where}.")
-
-
-def in_words(error: Exception) -> str:
-    """A decoder's complaint, with no regular expression in it and of a readable length."""
-    cause = str(error)
-    for pattern, words in PATTERNS_IN_WORDS.items():
-        cause = cause.replace(f"`str` matching regex {pattern!r}", words)
-    return cause if len(cause) <= 400 else f"{cause[:200]}…{cause[-100:]}"
 
 
 def idempotency_key(header: bytes | None) -> bytes:

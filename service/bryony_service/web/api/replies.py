@@ -1,22 +1,24 @@
-"""Sending an answer."""
+"""Sending an answer, a file or a stream."""
 
 import asyncio
 import contextlib
-from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from typing import Any
 
 import msgspec
 import structlog
+from litestar import Response
+from litestar.types import ASGIApp, Receive, Send
 
-from bryony_service.base.answers import Answer, Problem, problem
+from bryony_domain.ledger.refusals import Rejection
+from bryony_service.base.answers import Answer, Problem, rejected
+from bryony_service.base.codes import INTERNAL_ERROR
+from bryony_service.usecases.call import Call
 
-Send = Callable[[Any], Awaitable[None]]
-Receive = Callable[[], Awaitable[Any]]
+__all__ = ["Receive", "Send"]
+
 App = Callable[[Any, Receive, Send], Awaitable[None]]
-Headers = Sequence[tuple[bytes, bytes]]
-
-T = TypeVar("T")
+Headers = Mapping[str, str]
 
 TEXT = "text/plain; charset=utf-8"
 CSV = "text/csv; charset=utf-8"
@@ -31,96 +33,109 @@ _BY_STATUS = {
     429: [(b"retry-after", b"1")],
     503: [(b"retry-after", b"1")],
 }
-_REPLAYED = [(b"idempotent-replayed", b"true")]
+_PIECE = 16 * 1024
+_NONE: Headers = {}
 
 encode = msgspec.json.Encoder().encode
 log = structlog.get_logger()
 
 
-@dataclass(slots=True)
-class Document:
-    """A reply that is not JSON."""
-
-    media_type: str
-    body: bytes
-    headers: Headers = ()
+def answer_of(result: Any) -> Answer[Any]:
+    return result if isinstance(result, Answer) else Answer(200, encode(result))
 
 
-@dataclass(slots=True)
-class Flow(Generic[T]):
-    """A reply that is sent as it is made, until it ends or its reader leaves. `T` is what each of its messages holds."""
-
-    media_type: str
-    chunks: AsyncGenerator[bytes, None]
-    headers: Headers = ()
+def headers_of(answer: Answer[Any]) -> list[tuple[bytes, bytes]]:
+    headers = [*(_JSON if answer.status < 400 else _PROBLEM), (b"content-length", b"%d" % len(answer.body))]
+    headers += _BY_STATUS.get(answer.status, ())
+    return [*headers, (b"idempotent-replayed", b"true")] if answer.replayed else headers
 
 
-def attachment(name: str) -> tuple[bytes, bytes]:
-    """The header that makes a reply a file to save. `name` is made of ids, which need no quoting."""
-    return b"content-disposition", f'attachment; filename="{name}"'.encode()
+def json_response(result: Any, headers: Headers = _NONE) -> Response[bytes]:
+    """A use case's result, as JSON."""
+    answer = answer_of(result)
+    usual = {name.decode(): value.decode() for name, value in headers_of(answer)}
+    return Response(answer.body, status_code=answer.status, headers={**usual, **headers})
+
+
+def problem_for(error: Exception, request_id: str, call: Call | None) -> Answer[Problem]:
+    answer = rejected(error) if isinstance(error, Rejection) else failure(error, request_id)
+    return Answer(answer.status, answer.body, replayed=True) if call and call.replayed else answer
 
 
 def failure(error: Exception, request_id: str) -> Answer[Problem]:
     """Log an error that nothing expected. The caller learns only where to look for it."""
     log.error("request failed", request_id=request_id, exc_info=error)
-    detail = f"The service failed, and its log says why under the request id {request_id}."
-    return problem(500, "internal_error", detail)
+    return rejected(INTERNAL_ERROR(f"The service failed, and its log says why under the request id {request_id}."))
 
 
-async def reply(result: Any, scope: Any, receive: Receive, send: Send) -> None:
-    if isinstance(result, Answer):
-        await _send_answer(result, send)
-    elif isinstance(result, Document):
-        await _send(send, 200, _headers_of(result), result.body)
-    elif isinstance(result, Flow):
-        await _pour(result, receive, send, head_only=scope["method"] == "HEAD")
-    else:
-        await _send(send, 200, _JSON, encode(result))
+def document(media_type: str, body: str | bytes, headers: Headers = _NONE) -> Response[bytes]:
+    """A reply that is not JSON."""
+    return Response(body.encode() if isinstance(body, str) else body, headers=_typed(media_type, headers))
 
 
-def _send_answer(answer: Answer[Any], send: Send) -> Awaitable[None]:
-    headers = _JSON if answer.status < 400 else [*_PROBLEM, *_BY_STATUS.get(answer.status, ())]
-    return _send(send, answer.status, headers + _REPLAYED if answer.replayed else headers, answer.body)
+def attachment(name: str) -> dict[str, str]:
+    """The header that makes a reply a file to save. `name` is made of ids, which need no quoting."""
+    return {"content-disposition": f'attachment; filename="{name}"'}
 
 
-def _headers_of(result: Document | Flow[Any]) -> list[tuple[bytes, bytes]]:
-    usual = {
-        b"content-type": result.media_type.encode(),
-        b"cache-control": b"no-store",
-        b"x-content-type-options": b"nosniff",
-    }
-    return list((usual | dict(result.headers)).items())
+def download(call: Call, name: str, position: int, extension: str) -> Headers:
+    return attachment(f"{call.house.name}-{name}-{position}.{extension}") | {"bryony-position": str(position)}
 
 
-async def _send(send: Send, status: int, headers: Headers, body: bytes) -> None:
-    await send(
-        {"type": "http.response.start", "status": status, "headers": [*headers, (b"content-length", b"%d" % len(body))]}
-    )
-    await send({"type": "http.response.body", "body": body})
+def _typed(media_type: str, headers: Headers) -> dict[str, str]:
+    return {"content-type": media_type, "cache-control": "no-store", "x-content-type-options": "nosniff", **headers}
 
 
-async def _pour(flow: Flow[Any], receive: Receive, send: Send, head_only: bool) -> None:
-    async def pour() -> None:
-        async with contextlib.aclosing(flow.chunks) as chunks:
-            # Before the status line, so that a flow which cannot start is refused in the usual way.
+def in_pieces(media_type: str, body: bytes, headers: Headers = _NONE) -> ASGIApp:
+    """A large body that many share. A client that does not read holds a few pieces of it, not a copy."""
+
+    async def pieces() -> AsyncGenerator[bytes, None]:
+        for start in range(0, len(body), _PIECE):
+            yield body[start : start + _PIECE]
+
+    return streamed(media_type, pieces(), {"content-length": str(len(body)), **headers})
+
+
+def streamed(media_type: str, chunks: AsyncGenerator[bytes, None], headers: Headers = _NONE) -> ASGIApp:
+    """A reply that is sent as it is made, until it ends or its reader leaves.
+
+    litestar's `Stream` sends its status first, so that one which cannot start could not be refused, and it leaves the
+    generator of a reader who has gone to the garbage collector.
+    """
+    encoded = [(name.encode(), value.encode()) for name, value in _typed(media_type, headers).items()]
+
+    async def write(send: Callable[[Any], Awaitable[None]], head_only: bool) -> None:
+        async with contextlib.aclosing(chunks):
             first = await anext(chunks, b"")
-            await send({"type": "http.response.start", "status": 200, "headers": _headers_of(flow)})
+            await send({"type": "http.response.start", "status": 200, "headers": encoded})
             if not head_only:
                 await send({"type": "http.response.body", "body": first, "more_body": True})
                 async for chunk in chunks:
                     await send({"type": "http.response.body", "body": chunk, "more_body": True})
         await send({"type": "http.response.body"})
 
-    async def departure() -> None:
+    async def departure(receive: Receive) -> None:
         while (await receive())["type"] != "http.disconnect":
             pass
 
-    tasks = asyncio.create_task(pour()), asyncio.create_task(departure())
-    try:
-        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
-    if not tasks[0].cancelled():
-        tasks[0].result()
+    async def respond(scope: Any, receive: Receive, send: Send) -> None:
+        tasks = asyncio.create_task(write(send, "head_only" in scope)), asyncio.create_task(departure(receive))
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+        if not tasks[0].cancelled():
+            tasks[0].result()
+
+    return respond
+
+
+async def reply(result: Any, scope: Any, receive: Receive, send: Send) -> None:
+    """For `door`."""
+    if isinstance(result, Answer):
+        await send({"type": "http.response.start", "status": result.status, "headers": headers_of(result)})
+        await send({"type": "http.response.body", "body": result.body, "more_body": False})
+    else:
+        await result(receive, send)

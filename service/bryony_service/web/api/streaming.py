@@ -10,11 +10,11 @@ from bryony_domain.core.books import Books
 from bryony_domain.house.players import find_player
 from bryony_domain.ledger.refusals import Rejection
 from bryony_domain.tables.table import Table, find_table
-from bryony_domain.tables.view import TableView, view
+from bryony_domain.tables.view import view
 from bryony_service.base import clock, metrics
 from bryony_service.base.codes import NODE_HAS_TOO_MANY_STREAMS, TOO_MANY_STREAMS
-from bryony_service.web.api.call import Call
-from bryony_service.web.api.replies import EVENT_STREAM, Flow, encode
+from bryony_service.usecases.call import Call
+from bryony_service.web.api.replies import encode
 from bryony_service.writer.cache import scratch_books
 from bryony_service.writer.feed import EVERY_TABLE, Subscriber, TableSnapshot
 from bryony_service.writer.past import snapshots_since, tables_since
@@ -39,9 +39,6 @@ class Stream:
         self._viewers = viewers
         self._after = after
 
-    def flow(self) -> Flow[TableView]:
-        return Flow(EVENT_STREAM, self._messages(), [(b"x-accel-buffering", b"no")])
-
     def _require_room(self) -> None:
         actor = self._call.actor
         most = STREAMS_PER_TOKEN if actor.player is None else STREAMS_PER_PLAYER_TOKEN
@@ -50,7 +47,7 @@ class Stream:
         if Stream.open_now >= MAX_STREAMS:
             raise NODE_HAS_TOO_MANY_STREAMS(f"This node serves at most {MAX_STREAMS} streams.")
 
-    async def _messages(self) -> AsyncGenerator[bytes, None]:
+    async def messages(self) -> AsyncGenerator[bytes, None]:
         self._require_room()
         feed, streams, token = self._call.house.writer.feed, self._call.house.streams, self._call.actor.id
         subscriber = feed.subscribe(self._topic)

@@ -1,13 +1,14 @@
 """The OpenAPI document, built from the same types that the routes decode and encode."""
 
 import sys
-from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
+from litestar import Litestar
+
 from bryony_service.web.api.openapi import paths, problems, variants
+from bryony_service.web.api.openapi.operations import operations as operations_of
 from bryony_service.web.api.openapi.schemas import Schemas
-from bryony_service.web.api.operations import Operation
 
 _INTRODUCTION = """\
 A gaming house's book of record: its guests, its coin, its tables, and the evidence for all three.
@@ -19,8 +20,8 @@ A gaming house's book of record: its guests, its coin, its tables, and the evide
 """
 
 
-def document(operations: Sequence[Operation]) -> dict[str, Any]:
-    operations = [operation for operation in operations if not operation.path.startswith("/docs")]
+def document(app: Litestar) -> dict[str, Any]:
+    operations = operations_of(app)
     schemas = Schemas(
         sent=[*paths.bodies(operations), *variants.SENT],
         answered=[*paths.answers(operations), *variants.ANSWERED],
@@ -30,7 +31,7 @@ def document(operations: Sequence[Operation]) -> dict[str, Any]:
     described: dict[str, dict[str, Any]] = {}
     for operation in operations:
         described.setdefault(operation.path, {})[operation.method.lower()] = paths.describe(operation, schemas)
-    tags = {paths.tag(operation): sys.modules[operation.handler.__module__].__doc__ for operation in operations}
+    tags = {paths.tag(operation): sys.modules[operation.subject.__module__].__doc__ for operation in operations}
     responses = problems.responses()
     return {
         "openapi": "3.1.0",

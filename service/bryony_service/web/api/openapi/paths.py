@@ -10,13 +10,13 @@ import msgspec
 from bryony_domain.games.catalogue import GAMES
 from bryony_domain.house.roles import Role
 from bryony_domain.tables.view import TableView
-from bryony_service.base.answers import Problem, Waiting
-from bryony_service.web.api.fields import Id
+from bryony_service.base.answers import Answer, Problem, Waiting
+from bryony_service.usecases.fields import Id
 from bryony_service.web.api.openapi import docstrings, problems
+from bryony_service.web.api.openapi.operations import Operation
 from bryony_service.web.api.openapi.schemas import Schema, Schemas, inline
-from bryony_service.web.api.operations import Operation
 from bryony_service.web.api.reading import MAX_KEY
-from bryony_service.web.api.replies import EVENT_STREAM, JSON_LINES, Document, Flow
+from bryony_service.web.api.replies import EVENT_STREAM, JSON_LINES
 
 _TEXT = {"type": "string"}
 _FILE = {"type": "string", "format": "binary"}
@@ -58,7 +58,7 @@ _IN_QUERY = {
 
 
 def tag(operation: Operation) -> str:
-    return operation.handler.__module__.rpartition(".")[2]
+    return operation.subject.__module__.rpartition(".")[2]
 
 
 def bodies(operations: Sequence[Operation]) -> list[Any]:
@@ -71,14 +71,12 @@ def answers(operations: Sequence[Operation]) -> list[Any]:
 
 def _json_answer(operation: Operation) -> Any:
     returned = operation.hints["return"]
-    if get_origin(returned) is Flow:
-        return None
-    kinds = get_args(returned) or [returned]
-    return next((kind for kind in kinds if kind is not Document), None)
+    kind = get_args(returned)[0] if get_origin(returned) is Answer else returned
+    return kind if isinstance(kind, type) and issubclass(kind, msgspec.Struct) else None
 
 
 def describe(operation: Operation, schemas: Schemas) -> Schema:
-    text = inspect.getdoc(operation.handler) or ""
+    text = inspect.getdoc(operation.subject) or ""
     summary, *more = re.split(r"(?<=\.)\s+", text, maxsplit=1)
     roles = [role for role in get_args(Role) if role in (operation.roles or ())]
     who = f"Roles: {', '.join(f'`{role}`' for role in roles)}." if roles else "It needs no token."
@@ -86,7 +84,7 @@ def describe(operation: Operation, schemas: Schemas) -> Schema:
     if operation.by_ticket:
         security.append({"ticket": []})
     described = {
-        "operationId": operation.name,
+        "operationId": operation.subject.__name__,
         "summary": " ".join(summary.replace("`", "").split()),  # A summary is plain text.
         "description": "\n\n".join([*more, who]),
         "tags": [tag(operation)],

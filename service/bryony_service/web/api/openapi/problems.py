@@ -4,8 +4,8 @@ from http import HTTPStatus
 
 from bryony_service.base.answers import Problem
 from bryony_service.web.api.openapi.codes import by_status
+from bryony_service.web.api.openapi.operations import Operation
 from bryony_service.web.api.openapi.schemas import Schema, Schemas, ref
-from bryony_service.web.api.operations import Operation
 
 _MEANINGS = {
     400: ("Malformed", "The request cannot be read. `detail` names the field."),

@@ -9,7 +9,7 @@ from msgspec import UNSET, Struct
 
 from bryony_domain.core.events import EVENT_TYPES
 from bryony_domain.tables.round_events import Moved
-from bryony_service.web.api.fields import PORTABLE_PATTERNS
+from bryony_service.usecases.fields import PORTABLE_PATTERNS
 from bryony_service.web.api.openapi import docstrings
 
 Schema = dict[str, Any]

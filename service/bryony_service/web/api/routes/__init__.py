@@ -1,1 +1,1 @@
-"""The routes, by resource. Every module here is served."""
+"""The routes, by resource. The `router` of every module here is served."""

@@ -1,104 +1,62 @@
-"""What an auditor takes away: the key, checkpoints, proofs and the export."""
+"""The log, its rounds, and the evidence for both."""
 
-from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
-from typing import Annotated, ClassVar
+from litestar import Response, get
+from litestar.params import FromPath
+from litestar.types import ASGIApp
 
-from msgspec import Meta, Struct
-
-from bryony_domain.audit.proofs import Span, consistency_path, inclusion_path
-from bryony_domain.house.roles import AUDITORS, EVERYONE
-from bryony_domain.ledger.accounts import MAX_BALANCE
-from bryony_service.audit import exports
-from bryony_service.base.codes import POSITION_BEYOND_LOG, SHUTTING_DOWN, TOO_MANY_EXPORTS
-from bryony_service.store.tree import prove
-from bryony_service.web.api.call import Call
-from bryony_service.web.api.fields import Position, Strict
-from bryony_service.web.api.operations import route
-from bryony_service.web.api.replies import JSON_LINES, TEXT, Document, Flow, attachment
-
-MAX_EXPORTS = 4
+from bryony_service.usecases import (
+    audit,
+    rounds,
+    significant_events,
+    trails,
+)
+from bryony_service.usecases.call import Call
+from bryony_service.web.api import spreadsheets
+from bryony_service.web.api.handlers import Given, as_json, house_router
+from bryony_service.web.api.replies import CSV, JSON_LINES, TEXT, attachment, document, json_response, streamed
 
 
-@route("GET", "/key", by=None, media_types=(TEXT,))
-async def get_key(call: Call) -> Document:
-    """The key that checks this house's checkpoints, as a C2SP `signed-note` verifier key."""
-    return Document(TEXT, call.house.signer.key.encode())
+@get("/key", usecase=audit.get_key, media_types=[TEXT])
+async def get_key(call: Given[Call]) -> Response[bytes]:
+    return document(TEXT, await audit.get_key(call))
 
 
-@route("GET", "/checkpoint", by=None, media_types=(TEXT,))
-async def get_checkpoint(call: Call) -> Document:
-    """The log's size and root now, as a signed C2SP `tlog-checkpoint`."""
-    return Document(TEXT, (await call.house.checkpoint()).encode())
+@get("/checkpoint", usecase=audit.get_checkpoint, media_types=[TEXT])
+async def get_checkpoint(call: Given[Call]) -> Response[bytes]:
+    return document(TEXT, await audit.get_checkpoint(call))
 
 
-class InclusionQuery(Strict, frozen=True):
-    position: Annotated[int, Meta(ge=1, le=MAX_BALANCE)]
-    size: Position | None = None
+@get("/export", usecase=audit.export_log, media_types=[JSON_LINES])
+async def export_log(call: Given[Call]) -> ASGIApp:
+    return streamed(JSON_LINES, await audit.export_log(call), attachment(f"{call.house.name}.jsonl"))
 
 
-class ConsistencyQuery(Strict, frozen=True):
-    old: Position
-    size: Position | None = None
+@get("/rounds/{round:str}/receipt", usecase=rounds.get_receipt, media_types=[JSON_LINES], refusals=[409])
+async def get_receipt(call: Given[Call], round: FromPath[str]) -> ASGIApp:
+    return streamed(JSON_LINES, await rounds.get_receipt(call, round), attachment(f"{round}.jsonl"))
 
 
-class Proof(Struct):
-    size: int
-    hashes: list[bytes]
+@get("/significant-events", usecase=significant_events.list_significant_events, media_types=[CSV])
+async def list_significant_events(
+    call: Given[Call], params: Given[significant_events.SignificantQuery]
+) -> Response[bytes]:
+    listed = await significant_events.list_significant_events(call, params)
+    if params.format == "csv":
+        return document(CSV, spreadsheets.of_significant_events(listed.events), attachment("significant-events.csv"))
+    return json_response(listed)
 
 
-@route("GET", "/proofs/inclusion", by=EVERYONE, refusals=(422,))
-async def prove_inclusion(call: Call, query: InclusionQuery) -> Proof:
-    """The RFC 6962 audit path of one event, in the log as it was at `size`: by default, as it is now."""
-    size = await _size(call, query.size, "position", query.position)
-    return await _proof(call, size, inclusion_path(query.position, size))
-
-
-@route("GET", "/proofs/consistency", by=EVERYONE, refusals=(422,))
-async def prove_consistency(call: Call, query: ConsistencyQuery) -> Proof:
-    """The RFC 6962 proof that the log at `size`, by default its size now, extends the log at `old`."""
-    size = await _size(call, query.size, "old", query.old)
-    return await _proof(call, size, consistency_path(query.old, size))
-
-
-async def _size(call: Call, asked: int | None, field: str, within: int) -> int:
-    length = await call.log_size()
-    size = length if asked is None else asked
-    if size > length:
-        raise POSITION_BEYOND_LOG(f"`size` can be at most {length}, the length of the log.")
-    if within > size:
-        raise POSITION_BEYOND_LOG(f"`{field}` can be at most {size}, the `size` of the tree.")
-    return size
-
-
-async def _proof(call: Call, size: int, path: Sequence[Span]) -> Proof:
-    async with call.house.database.reading() as connection:
-        (hashes,) = await prove(connection, call.house.name, [path])
-    return Proof(size, hashes)
-
-
-class _Exports:
-    under_way: ClassVar[int] = 0
-
-
-@route("GET", "/export", by=AUDITORS, media_types=(JSON_LINES,))
-async def export_log(call: Call) -> Flow[bytes]:
-    """The whole log for `bryony verify`: a checkpoint, then each event up to it. Live secrets are withheld."""
-    await call.check()
-    return Flow(JSON_LINES, _export(call), [attachment(f"{call.house.name}.jsonl")])
-
-
-async def _export(call: Call) -> AsyncGenerator[bytes, None]:
-    if _Exports.under_way >= MAX_EXPORTS:
-        raise TOO_MANY_EXPORTS(f"A node sends at most {MAX_EXPORTS} exports at once. Try again shortly.")
-    _Exports.under_way += 1
-    try:
-        async with aclosing(exports.export(call.house)) as pages:
-            async for page in pages:
-                yield page
-                # Raising breaks the connection, so that a part is never taken for the whole.
-                if call.node.stopping:
-                    raise SHUTTING_DOWN("This node is stopping. Ask for the export again.")
-                await call.check_again()
-    finally:
-        _Exports.under_way -= 1
+router = house_router(
+    get_key,
+    get_checkpoint,
+    get("/proofs/inclusion", usecase=audit.prove_inclusion, refusals=[422])(as_json),
+    get("/proofs/consistency", usecase=audit.prove_consistency, refusals=[422])(as_json),
+    export_log,
+    get("/rounds/{round:str}", usecase=rounds.get_round)(as_json),
+    get("/rounds/{round:str}/events", usecase=rounds.list_round_events)(as_json),
+    get("/rounds/{round:str}/steps", usecase=rounds.step_through_round)(as_json),
+    get("/rounds/{round:str}/draws", usecase=rounds.recompute_draws, refusals=[409])(as_json),
+    get_receipt,
+    get("/events", usecase=trails.list_events)(as_json),
+    list_significant_events,
+)

@@ -1,80 +1,24 @@
-"""Coin into the house and out of it, and between the vault and the tables."""
+"""The cage, reversals, and the requests that wait for approval."""
 
-from typing import Literal
+from litestar import get, post
 
-from msgspec import Struct
+from bryony_service.usecases import (
+    approvals,
+    cage,
+    corrections,
+)
+from bryony_service.web.api.handlers import as_json, house_router
 
-from bryony_domain.core.books import HOUSE
-from bryony_domain.core.events import Fact
-from bryony_domain.house.cage import BoughtIn, CashedOut, Deposited, GiftGiven
-from bryony_domain.house.roles import CASHIERS, MANAGERS, OWNERS
-from bryony_domain.ledger import accounts
-from bryony_domain.ledger.accounts import Amount
-from bryony_domain.tables.banks import Credited, Filled
-from bryony_service.base.answers import Answer
-from bryony_service.store.texts import noting
-from bryony_service.web.api.call import Call
-from bryony_service.web.api.fields import Note, Strict
-from bryony_service.web.api.operations import route
-from bryony_service.writer.orders import Decider
-
-
-class Coins(Strict, frozen=True, kw_only=True):
-    amount: Amount
-    note: Note | None = None
-
-
-class Credit(Coins, frozen=True, kw_only=True):
-    account: Literal["bank", "rake"] = "bank"
-
-
-class NewBalance(Struct):
-    position: int
-    balance: int
-
-
-@route("POST", "/vault/deposits", by=OWNERS, status=201)
-async def deposit(call: Call, body: Coins) -> Answer[NewBalance]:
-    """Fund the vault with the house's own coin."""
-    return await _post(call, HOUSE, Deposited(body.amount), accounts.VAULT, body.note)
-
-
-@route("POST", "/players/{player}/buy-ins", by=CASHIERS, status=201)
-async def buy_in(call: Call, player: str, body: Coins) -> Answer[NewBalance]:
-    """Take a player's cash, and add it to their balance."""
-    return await _post(call, player, BoughtIn(body.amount), accounts.purse(player), body.note, player)
-
-
-@route("POST", "/players/{player}/cash-outs", by=CASHIERS, status=201, may_wait=True)
-async def cash_out(call: Call, player: str, body: Coins) -> Answer[NewBalance]:
-    """Pay a player cash out of their balance."""
-    return await _post(call, player, CashedOut(body.amount), accounts.purse(player), body.note, player)
-
-
-@route("POST", "/players/{player}/gifts", by=MANAGERS, status=201, may_wait=True)
-async def give_gift(call: Call, player: str, body: Coins) -> Answer[NewBalance]:
-    """Give a player coin from the vault."""
-    return await _post(call, player, GiftGiven(body.amount), accounts.purse(player), body.note, player)
-
-
-@route("POST", "/tables/{table}/fills", by=MANAGERS, status=201)
-async def fill_bank(call: Call, table: str, body: Coins) -> Answer[NewBalance]:
-    """Move coin from the vault to a table's bank."""
-    return await _post(call, table, Filled(body.amount), accounts.bank(table), body.note)
-
-
-@route("POST", "/tables/{table}/credits", by=MANAGERS, status=201)
-async def credit_vault(call: Call, table: str, body: Credit) -> Answer[NewBalance]:
-    """Move coin from a table's bank, or from its rake, to the vault."""
-    account = accounts.bank(table) if body.account == "bank" else accounts.rake(table)
-    return await _post(call, table, Credited(body.amount, body.account), account, body.note)
-
-
-async def _post(
-    call: Call, stream: str, command: Fact, account: str, note: str | None, player: str | None = None
-) -> Answer[NewBalance]:
-    def work(decider: Decider) -> NewBalance:
-        decider.decide(stream, command)
-        return NewBalance(decider.position, decider.books.balance(account))
-
-    return await call.submit(work, player=player, after=noting(call.house.name, note, player))
+router = house_router(
+    post("/vault/deposits", usecase=cage.deposit)(as_json),
+    post("/players/{player:str}/buy-ins", usecase=cage.buy_in)(as_json),
+    post("/players/{player:str}/cash-outs", usecase=cage.cash_out, may_wait=True)(as_json),
+    post("/players/{player:str}/gifts", usecase=cage.give_gift, may_wait=True)(as_json),
+    post("/tables/{table:str}/fills", usecase=cage.fill_bank)(as_json),
+    post("/tables/{table:str}/credits", usecase=cage.credit_vault)(as_json),
+    post("/rounds/{round:str}/corrections", usecase=corrections.correct_throw)(as_json),
+    post("/reversals", usecase=corrections.reverse_transaction, may_wait=True)(as_json),
+    get("/approvals", usecase=approvals.list_approvals)(as_json),
+    post("/approvals/{approval:str}/grant", usecase=approvals.grant_approval, status_code=200)(as_json),
+    post("/approvals/{approval:str}/decline", usecase=approvals.decline_approval, status_code=200)(as_json),
+)

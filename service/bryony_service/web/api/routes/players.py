@@ -1,119 +1,71 @@
-"""Registering players, and finding them."""
+"""Players, their limits and their statements."""
 
-import re
-from collections.abc import Sequence
+from typing import Any
 
-from msgspec import Struct
+from litestar import Request, Response, get, patch, post
+from litestar.params import FromPath
+from litestar.types import Receive, Send
 
-from bryony_domain.core.books import BALANCE, Books
-from bryony_domain.core.events import Event, Fact
-from bryony_domain.house.players import PLAYER_NOT_FOUND, Player, PlayerRegistered, at_stake, find_player
-from bryony_domain.house.roles import AUDITORS, CASHIERS, CLIENTS, PLAYERS, STAFF, require_own
-from bryony_domain.ledger.accounts import purse
-from bryony_service.base.answers import Answer
-from bryony_service.base.codes import REF_TAKEN
-from bryony_service.base.ids import new_id
-from bryony_service.postgres.database import Connection
-from bryony_service.store import texts
-from bryony_service.store.texts import Person
-from bryony_service.web.api.call import Call
-from bryony_service.web.api.fields import Name, Page, Strict
-from bryony_service.web.api.operations import route
-from bryony_service.writer.orders import Decider
-
-SEE_BALANCES = CASHIERS | AUDITORS | PLAYERS
+from bryony_service.base.codes import NOT_CSV
+from bryony_service.guest_lists.reading import MAX_FILE_BYTES
+from bryony_service.usecases import (
+    guests,
+    limits,
+    players,
+    statements,
+)
+from bryony_service.usecases.call import Call
+from bryony_service.web.api import spreadsheets
+from bryony_service.web.api.handlers import Given, as_json, house_router
+from bryony_service.web.api.reading import uploading
+from bryony_service.web.api.replies import CSV, App, attachment, document, json_response
 
 
-class Registration(Strict, frozen=True):
-    name: Name
-    ref: Name | None = None
-    house: bool = False
+def _counting_uploads(app: App) -> App:
+    async def serve(scope: Any, receive: Receive, send: Send) -> None:
+        with uploading(scope["state"]["node"], receive) as counting:
+            await app(scope, counting, send)
+
+    return serve
 
 
-class Created(Struct):
-    position: int
-    id: str
+@post(
+    "/imports/players",
+    usecase=guests.import_players,
+    request_max_body_size=MAX_FILE_BYTES,
+    middleware=[_counting_uploads],
+    media_types=["text/csv"],
+)
+async def import_players(
+    request: Request[Any, Any, Any], call: Given[Call], arguments: Given[dict[str, Any]]
+) -> Response[bytes]:
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise NOT_CSV("Send the file itself as the body, not a form: with curl, --data-binary @FILE.")
+    return json_response(await guests.import_players(call, **arguments))
 
 
-@route("POST", "/players", by=CASHIERS | CLIENTS, status=201)
-async def register_player(call: Call, body: Registration) -> Answer[Created]:
-    """Register a player. `ref` is your own id for them, and unique; a `house` player plays with the house's coin."""
-    house, id = call.house.name, new_id("ply")
-
-    async def ref_is_free(connection: Connection) -> None:
-        if body.ref and (other := await texts.person_with_ref(connection, house, body.ref)):
-            raise REF_TAKEN(f"That `ref` belongs to {other.player}. Each player needs their own.")
-
-    def work(decider: Decider) -> Created:
-        decider.decide(id, PlayerRegistered(body.house))
-        return Created(decider.position, id)
-
-    async def name(connection: Connection, _: Sequence[Event[Fact]]) -> None:
-        await texts.write_person(connection, house, Person(id, body.name, body.ref))
-
-    return await call.submit(work, before=ref_is_free if body.ref else None, after=name)
+@get("/players/{player:str}/statement", usecase=statements.get_statement, media_types=[CSV])
+async def get_statement(
+    call: Given[Call], player: FromPath[str], params: Given[statements.StatementQuery]
+) -> Response[bytes]:
+    statement = await statements.get_statement(call, player, params)
+    if params.format == "csv":
+        return document(CSV, spreadsheets.of_statement(statement), attachment(f"{player}.csv"))
+    return json_response(statement)
 
 
-class PlayerEntry(Struct):
-    id: str
-    name: str | None
-    """Null once erased."""
-    ref: str | None
-    house: bool
-    balance: int | None
-    """Null for a dealer, who may find players but not read their balances."""
-    at_stake: int
-    tables: tuple[str, ...]
-
-
-class PlayerQuery(Page, frozen=True):
-    ref: Name | None = None
-    search: Name | None = None
-
-
-class Players(Struct):
-    players: list[PlayerEntry]
-
-
-@route("GET", "/players", by=STAFF | CLIENTS)
-async def list_players(call: Call, query: PlayerQuery) -> Players:
-    """The players, in the order of registering. `search` finds part of a name or reference, in any case."""
-    house, after, search = call.house.name, query.after or "", query.search or ""
-    async with call.house.database.reading() as connection:
-        if query.ref is None:
-            people = await texts.search_people(connection, house, search, after, query.limit)
-        else:
-            person = await texts.person_with_ref(connection, house, query.ref)
-            people = [person] if person and person.player > after and _is_found_by(search, person) else []
-    return Players(await _entries(call, people))
-
-
-def _is_found_by(search: str, person: Person) -> bool:
-    return any(re.search(texts.in_any_case(search), text) for text in (person.name, person.ref) if text)
-
-
-@route("GET", "/players/{player}", by=SEE_BALANCES)
-async def get_player(call: Call, player: str) -> PlayerEntry:
-    """One player, with their balance and the coin that they have in play."""
-    require_own(call.actor, player)
-    async with call.house.database.reading() as connection:
-        people = await texts.people(connection, call.house.name, [player])
-    if not people:
-        raise PLAYER_NOT_FOUND(f"There is no player {player}.")
-    return (await _entries(call, people))[0]
-
-
-async def _entries(call: Call, people: list[Person]) -> list[PlayerEntry]:
-    def entry(books: Books, person: Person) -> PlayerEntry:
-        player = find_player(books, person.player)
-        balance = books.balance(purse(player.id)) if call.actor.role in SEE_BALANCES else None
-        return PlayerEntry(
-            player.id, person.name, person.ref, player.house, balance, at_stake(books, player), player.tables
-        )
-
-    def look(books: Books) -> list[PlayerEntry]:
-        books.need(Player.kind, [person.player for person in people])
-        books.need(BALANCE, [purse(person.player) for person in people])
-        return [entry(books, person) for person in people]
-
-    return await call.read(look)
+router = house_router(
+    post("/players", usecase=players.register_player)(as_json),
+    get("/players", usecase=players.list_players)(as_json),
+    get("/players/{player:str}", usecase=players.get_player)(as_json),
+    get("/players/{player:str}/limits", usecase=limits.get_limits)(as_json),
+    patch("/players/{player:str}/limits", usecase=limits.set_limits)(as_json),
+    post("/players/{player:str}/bar", usecase=limits.bar_player, status_code=200)(as_json),
+    post("/players/{player:str}/unbar", usecase=limits.unbar_player, status_code=200)(as_json),
+    post("/players/{player:str}/self-exclusions", usecase=limits.exclude_player)(as_json),
+    import_players,
+    post("/top-ups", usecase=guests.top_up_guests, may_wait=True)(as_json),
+    post("/players/{player:str}/erasure", usecase=guests.erase_player, status_code=200)(as_json),
+    get_statement,
+    get("/players/{player:str}/refusals", usecase=statements.list_refusals)(as_json),
+)

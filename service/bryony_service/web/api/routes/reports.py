@@ -1,228 +1,95 @@
-"""Reports. Each says which position it reflects."""
+"""Reports, as JSON or as CSV."""
 
-from msgspec import Struct
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from bryony_domain.core.books import Books
-from bryony_domain.edge.alerts import Alert, alerts
+from litestar import Response, get, post
+from litestar.types import ASGIApp
+
+from bryony_domain.edge.alerts import Alert
 from bryony_domain.edge.figures import EdgeFigures
-from bryony_domain.house.roles import AUDITORS, CLIENTS, MANAGERS
-from bryony_domain.tables.table import Table, find_table
-from bryony_service.base import clock
-from bryony_service.base.answers import Answer
-from bryony_service.base.pacing import paced
-from bryony_service.node.house import Done
-from bryony_service.projections.cursors import snapshot
 from bryony_service.reports import edge, night
-from bryony_service.reports.alerts import FaceCount, face_counts, raised_monitors
-from bryony_service.reports.balances import journal_text, trial_balance
-from bryony_service.reports.hledger import Journal
-from bryony_service.store.texts import notes, people
-from bryony_service.web.api.call import Call
-from bryony_service.web.api.fields import Id, Limit, Position
-from bryony_service.web.api.operations import route
-from bryony_service.web.api.replies import CSV, TEXT, Document, Flow
-from bryony_service.web.api.reporting import (
-    MAX_ROWS,
-    DayRange,
-    DaysQuery,
-    NightQuery,
-    ReportQuery,
-    as_csv,
-    catch_up,
-    download,
-    require_few,
-    require_in_log,
+from bryony_service.reports.alerts import FaceCount
+from bryony_service.usecases import (
+    reports,
 )
+from bryony_service.usecases.call import Call
+from bryony_service.usecases.fields import Format
+from bryony_service.usecases.reporting import DaysQuery, NightQuery, ReportQuery
+from bryony_service.web.api import spreadsheets
+from bryony_service.web.api.handlers import Given, as_json, house_router
+from bryony_service.web.api.replies import CSV, TEXT, document, download, json_response, streamed
 
 _FIGURES = EdgeFigures.__struct_fields__
+_HOUSE_COLUMNS = "day", "players", "drop", "cash_outs", "gifts", "hold", *_FIGURES
 
 
-class EdgeQuery(DaysQuery, frozen=True, kw_only=True):
-    by: edge.By = "game"
-    game: Id | None = None
-    table: Id | None = None
-    players: edge.Players = "all"
-    limit: Limit | None = None
-    after: Id | None = None
+async def _report(
+    call: Call, format: Format, report: Any, name: str, columns: Sequence[str], rows: Iterable[Any]
+) -> Response[bytes]:
+    if format == "json":
+        return json_response(report)
+    return document(CSV, await spreadsheets.of_report(columns, rows), download(call, name, report.position, "csv"))
 
 
-class EdgeReport(Struct):
-    position: int
-    rows: list[edge.EdgeRow]
+@get("/reports/edge", usecase=reports.get_edge_report, media_types=[CSV])
+async def get_edge_report(call: Given[Call], params: Given[reports.EdgeQuery]) -> Response[bytes]:
+    report = await reports.get_edge_report(call, params)
+    return await _report(
+        call, params.format, report, f"edge-by-{params.by}", edge.NAMED_BY[params.by] + _FIGURES, report.rows
+    )
 
 
-@route("GET", "/reports/edge", by=AUDITORS, media_types=(CSV,))
-async def get_edge_report(call: Call, query: EdgeQuery) -> EdgeReport | Document:
-    """What the house won, against what it could expect to."""
-    await catch_up(call, query.min_position)
-    house, by = call.house.name, query.by
-    scope = edge.Scope(query.players, query.game, query.table, query.first_day, query.end_day)
-    async with snapshot(call.house.database, house) as (connection, cursor):
-        groups = await edge.groups(connection, house, cursor, by, scope, query.after or "", query.limit or MAX_ROWS + 1)
-    require_few(groups)
-    names = await _names(call, by, [group.id for group in groups])
-    rows = [edge.edge_row(by, group, names.get(group.id)) async for group in paced(groups)]
-    if query.format == "csv":
-        return await as_csv(call, f"edge-by-{by}", cursor.position, edge.NAMED_BY[by] + _FIGURES, rows)
-    return EdgeReport(cursor.position, rows)
+@get("/reports/house", usecase=reports.get_house_report, media_types=[CSV])
+async def get_house_report(call: Given[Call], params: Given[DaysQuery]) -> Response[bytes]:
+    report = await reports.get_house_report(call, params)
+    return await _report(call, params.format, report, "house", _HOUSE_COLUMNS, report.rows)
 
 
-async def _names(call: Call, by: edge.By, ids: list[str]) -> dict[str, str | None]:
-    def of_tables(books: Books) -> dict[str, str | None]:
-        books.need(Table.kind, ids)
-        return {id: table.name for id in ids if (table := books.get(Table, id))}
-
-    if by == "table":
-        return await call.read(of_tables, fresh=False)
-    if by not in ("player", "dealer"):
-        return {}
-    async with call.house.database.reading() as connection:
-        if by == "dealer":
-            return {**await notes(connection, call.house.name, ids)}
-        return {person.player: person.name for person in await people(connection, call.house.name, ids)}
+@get("/reports/luck", usecase=reports.get_luck_report, media_types=[CSV])
+async def get_luck_report(call: Given[Call], params: Given[NightQuery]) -> Response[bytes]:
+    report = await reports.get_luck_report(call, params)
+    return await _report(call, params.format, report, "luck", night.LuckPoint.__struct_fields__, report.points)
 
 
-class HouseReport(Struct):
-    position: int
-    rows: list[night.HouseRow]
-    totals: list[night.HouseRow]
-    """The guests', and then the house players'."""
+@get("/reports/standings", usecase=reports.get_standings, media_types=[CSV])
+async def get_standings(call: Given[Call], params: Given[reports.StandingsQuery]) -> Response[bytes]:
+    report = await reports.get_standings(call, params)
+    return await _report(call, params.format, report, "standings", night.Standing.__struct_fields__, report.standings)
 
 
-@route("GET", "/reports/house", by=AUDITORS, media_types=(CSV,))
-async def get_house_report(call: Call, query: DaysQuery) -> HouseReport | Document:
-    """Each day's drop, win and hold, with house players apart from guests."""
-    await catch_up(call, query.min_position)
-    async with snapshot(call.house.database, call.house.name) as (connection, cursor):
-        rows, totals = await night.house_rows(connection, call.house.name, cursor, query.first_day, query.end_day)
-    if query.format == "csv":
-        columns = "day", "players", "drop", "cash_outs", "gifts", "hold", *_FIGURES
-        return await as_csv(call, "house", cursor.position, columns, rows)
-    return HouseReport(cursor.position, rows, totals)
+@get("/reports/alerts", usecase=reports.get_alerts, media_types=[CSV])
+async def get_alerts(call: Given[Call], params: Given[ReportQuery]) -> Response[bytes]:
+    report = await reports.get_alerts(call, params)
+    return await _report(call, params.format, report, "alerts", Alert.__struct_fields__, report.alerts)
 
 
-class LuckReport(Struct):
-    position: int
-    day: str | None
-    points: list[night.LuckPoint]
+@get("/reports/faces", usecase=reports.get_face_counts, media_types=[CSV])
+async def get_face_counts(call: Given[Call], params: Given[reports.FacesQuery]) -> Response[bytes]:
+    report = await reports.get_face_counts(call, params)
+    return await _report(call, params.format, report, "faces", FaceCount.__struct_fields__, report.faces)
 
 
-@route("GET", "/reports/luck", by=AUDITORS, media_types=(CSV,))
-async def get_luck_report(call: Call, query: NightQuery) -> LuckReport | Document:
-    """The house's win through a night, against its expected win and the band around that."""
-    await catch_up(call, query.min_position)
-    scope = await query.scope(call)
-    async with snapshot(call.house.database, call.house.name) as (connection, cursor):
-        points = await night.luck_points(connection, call.house.name, cursor, scope)
-    if query.format == "csv":
-        return await as_csv(call, "luck", cursor.position, night.LuckPoint.__struct_fields__, points)
-    return LuckReport(cursor.position, scope.first_day, points)
+@get("/reports/trial-balance", usecase=reports.get_trial_balance, media_types=[CSV])
+async def get_trial_balance(call: Given[Call], params: Given[ReportQuery]) -> Response[bytes]:
+    report = await reports.get_trial_balance(call, params)
+    return await _report(call, params.format, report, "trial-balance", ("account", "balance"), report.accounts)
 
 
-class StandingsQuery(NightQuery, frozen=True, kw_only=True):
-    players: edge.Players = "guests"
-    limit: Limit | None = None
-    after: Id | None = None
+@get("/reports/journal", usecase=reports.get_journal, media_types=[TEXT])
+async def get_journal(call: Given[Call], params: Given[reports.JournalQuery]) -> ASGIApp:
+    position, text = await reports.get_journal(call, params)
+    return streamed(TEXT, text, download(call, "books", position, "journal"))
 
 
-class Standings(Struct):
-    position: int
-    day: str | None
-    standings: list[night.Standing]
-
-
-@route("GET", "/reports/standings", by=AUDITORS | CLIENTS, media_types=(CSV,))
-async def get_standings(call: Call, query: StandingsQuery) -> Standings | Document:
-    """Those who have played in a night, from the greatest winner down."""
-    await catch_up(call, query.min_position)
-    house, scope = call.house.name, await query.scope(call)
-    async with snapshot(call.house.database, house) as (connection, cursor):
-        standings = await night.standings(connection, house, cursor, scope, query.after, query.limit or MAX_ROWS + 1)
-    require_few(standings)
-    if query.format == "csv":
-        return await as_csv(call, "standings", cursor.position, night.Standing.__struct_fields__, standings)
-    return Standings(cursor.position, scope.first_day, standings)
-
-
-class Alerts(Struct):
-    position: int
-    alerts: list[Alert]
-
-
-@route("GET", "/reports/alerts", by=AUDITORS, media_types=(CSV,))
-async def get_alerts(call: Call, query: ReportQuery) -> Alerts | Document:
-    """What a manager should look into now."""
-    await catch_up(call, query.min_position)
-    async with snapshot(call.house.database, call.house.name) as (connection, cursor):
-        watches = await raised_monitors(connection, call.house.name, cursor)
-    found = alerts(watches, await call.read(lambda books: dict(books.rounds), fresh=False), clock.now())
-    if query.format == "csv":
-        return await as_csv(call, "alerts", cursor.position, Alert.__struct_fields__, found)
-    return Alerts(cursor.position, found)
-
-
-class FacesQuery(ReportQuery, frozen=True, kw_only=True):
-    table: Id
-
-
-class Faces(Struct):
-    position: int
-    faces: list[FaceCount]
-
-
-@route("GET", "/reports/faces", by=AUDITORS, media_types=(CSV,))
-async def get_face_counts(call: Call, query: FacesQuery) -> Faces | Document:
-    """How often each pocket or face has come up at a table. A secret throw counts once its round has ended."""
-    await catch_up(call, query.min_position)
-    await call.read(lambda books: find_table(books, query.table), fresh=False)
-    async with snapshot(call.house.database, call.house.name) as (connection, cursor):
-        faces = await face_counts(connection, call.house.name, cursor, query.table)
-    if query.format == "csv":
-        return await as_csv(call, "faces", cursor.position, FaceCount.__struct_fields__, faces)
-    return Faces(cursor.position, faces)
-
-
-class AccountBalance(Struct):
-    account: str
-    balance: int
-
-
-class TrialBalance(Struct):
-    position: int
-    accounts: list[AccountBalance]
-
-
-@route("GET", "/reports/trial-balance", by=AUDITORS, media_types=(CSV,))
-async def get_trial_balance(call: Call, query: ReportQuery) -> TrialBalance | Document:
-    """Every account's balance. They sum to zero."""
-    await require_in_log(call, query.min_position)
-    position, balances = await trial_balance(call.house.database, call.house.name)
-    accounts = [AccountBalance(account, balance) for account, balance in balances.items()]
-    if query.format == "csv":
-        return await as_csv(call, "trial-balance", position, AccountBalance.__struct_fields__, accounts)
-    return TrialBalance(position, accounts)
-
-
-class JournalQuery(DayRange, frozen=True, kw_only=True):
-    min_position: Position | None = None
-
-
-@route("GET", "/reports/journal", by=AUDITORS, media_types=(TEXT,))
-async def get_journal(call: Call, query: JournalQuery) -> Flow[str]:
-    """The books as an hledger journal, which ends by asserting every balance."""
-    await require_in_log(call, query.min_position)
-    database, house = call.house.database, call.house.name
-    position, balances = await trial_balance(database, house)
-    text = journal_text(database, house, position, balances, Journal(query.first_day, query.end_day))
-    return Flow(TEXT, text, download(call, "books", position, "journal"))
-
-
-@route("POST", "/reports/rebuilds", by=MANAGERS)
-async def rebuild_reports(call: Call) -> Answer[Done]:
-    """Build every report again from the log.
-
-    It answers when the new ones are in use, and reflect `position` at least. Until then the old ones answer.
-    """
-    answer = await call.submit(lambda decider: Done(decider.position))
-    await call.house.follower.rebuild(start=not answer.replayed)
-    return answer
+router = house_router(
+    get_edge_report,
+    get_house_report,
+    get_luck_report,
+    get_standings,
+    get_alerts,
+    get_face_counts,
+    get_trial_balance,
+    get_journal,
+    post("/reports/rebuilds", usecase=reports.rebuild_reports, status_code=200)(as_json),
+)

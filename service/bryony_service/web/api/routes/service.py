@@ -2,15 +2,17 @@
 
 import asyncio
 import contextlib
+from typing import Any
 
+from litestar import Request, Response, Router, get
 from msgspec import Struct
 from prometheus_client import generate_latest
 
 from bryony_service.base.codes import SHUTTING_DOWN
+from bryony_service.node.node import Node
 from bryony_service.postgres.database import outage
-from bryony_service.web.api.call import Call
-from bryony_service.web.api.operations import route
-from bryony_service.web.api.replies import Document
+from bryony_service.usecases import games
+from bryony_service.web.api.replies import document
 
 HEALTH_SECONDS = 2
 
@@ -19,19 +21,31 @@ class Health(Struct):
     status: str
 
 
-@route("GET", "/healthz", by=None, in_house=False)
-async def get_health(call: Call) -> Health:
+@get("/healthz")
+async def get_health(request: Request[Any, Any, Any]) -> Health:
     """Whether this node takes commands."""
-    if call.node.stopping:
+    node: Node = request.state.node
+    if node.stopping:
         raise SHUTTING_DOWN("This node is stopping.")
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(HEALTH_SECONDS):
-            if await call.node.database.heartbeat.takes_writes():
+            if await node.database.heartbeat.takes_writes():
                 return Health("ok")
     raise outage()
 
 
-@route("GET", "/metrics", by=None, in_house=False, media_types=("text/plain",))
-async def get_metrics(call: Call) -> Document:
+@get("/metrics", media_types=["text/plain"])
+async def get_metrics() -> Response[bytes]:
     """This node's metrics, for Prometheus."""
-    return Document("text/plain; version=0.0.4; charset=utf-8", generate_latest())
+    return document("text/plain; version=0.0.4; charset=utf-8", generate_latest())
+
+
+router = Router(
+    "/",
+    route_handlers=[
+        get_health,
+        get_metrics,
+        get("/v1/games", sync_to_thread=False)(games.list_games),
+        get("/v1/decks", sync_to_thread=False)(games.list_decks),
+    ],
+)

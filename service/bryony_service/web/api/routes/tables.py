@@ -1,177 +1,26 @@
-"""The lobby: opening tables, looking at them, and taking seats."""
+"""Tables, and play at them."""
 
-from typing import Any
+from litestar import get, patch, post, route
 
-from msgspec import Struct, field
-
-from bryony_domain.core.books import BALANCE, Books
-from bryony_domain.house.players import Player
-from bryony_domain.house.roles import AUDITORS, DEALERS, EVERYONE, MANAGERS, PLAYERS
-from bryony_domain.ledger import accounts
-from bryony_domain.ledger.accounts import AmountOrZero
-from bryony_domain.tables.table import (
-    ChanceKind,
-    SeatFreed,
-    SeatTaken,
-    Status,
-    Table,
-    TableOpened,
-    find_table,
-    require_seat,
+from bryony_service.usecases import (
+    pit,
+    play,
+    tables,
 )
-from bryony_domain.tables.view import SeatView, TableView, view, viewer_for
-from bryony_service.base import clock
-from bryony_service.base.answers import Answer
-from bryony_service.base.ids import new_id
-from bryony_service.node.house import Done
-from bryony_service.web.api.call import Call
-from bryony_service.web.api.fields import Id, Name, Page, Strict
-from bryony_service.web.api.operations import route
-from bryony_service.web.api.routes.players import Created
-from bryony_service.writer.orders import Decider
+from bryony_service.web.api.fast_path import PLAY
+from bryony_service.web.api.handlers import as_json, house_router
 
-
-class TableRequest(Strict, frozen=True):
-    game: Id
-    name: Name | None = None
-    bank: AmountOrZero = 0
-    """Coin from the vault to pay winners with, where the house is the banker."""
-    chance: ChanceKind = "seeded"
-    """`seeded`, the default, or `recorded` for a real wheel or real dice."""
-    options: dict[str, Any] = field(default_factory=dict)
-
-
-@route("POST", "/tables", by=MANAGERS, status=201)
-async def open_table(call: Call, body: TableRequest) -> Answer[Created]:
-    """Open a table. Its `bank` comes from the vault."""
-    id = new_id("tbl")
-
-    def work(decider: Decider) -> Created:
-        decider.decide(id, TableOpened(body.game, body.name or "", body.chance, body.options, body.bank))
-        return Created(decider.position, id)
-
-    return await call.submit(work)
-
-
-class TableEntry(Struct):
-    id: str
-    game: str
-    name: str
-    chance: ChanceKind
-    options: dict[str, Any]
-    status: Status
-    game_off: bool
-    round: str | None
-    phase: str | None
-    seats: list[SeatView]
-    free_seats: int
-    in_play: int
-    bank: int | None
-    """Null but for staff who run or audit tables; so is `rake`."""
-    rake: int | None
-
-
-class TableQuery(Page, frozen=True):
-    game: Id | None = None
-    player: Id | None = None
-    status: Status | None = None
-
-
-class Tables(Struct):
-    tables: list[TableEntry]
-
-
-@route("GET", "/tables", by=EVERYONE)
-async def list_tables(call: Call, query: TableQuery) -> Tables:
-    """The tables, in the order of opening."""
-    player = query.player
-    seated = await call.read(lambda books: _tables_of(books, player)) if player else None
-    async with call.house.database.reading() as connection:
-        rows = await connection.fetch(
-            """SELECT id FROM records
-               WHERE house = $1 AND kind = 'table' AND id > $2
-                 AND ($3::text IS NULL OR value::json ->> 'game' = $3) AND ($4::text[] IS NULL OR id = ANY($4))
-                 AND ($6::text IS NULL OR coalesce(value::json ->> 'status', 'open') = $6)
-               ORDER BY id LIMIT $5""",
-            call.house.name,
-            query.after or "",
-            query.game,
-            seated,
-            query.limit,
-            query.status,
-        )
-    ids = [id for (id,) in rows]
-
-    def look(books: Books) -> Tables:
-        books.need(Table.kind, ids)
-        books.need(BALANCE, [account(id) for id in ids for account in (accounts.bank, accounts.rake)])
-        return Tables([_entry(books, find_table(books, id), call.actor.role in DEALERS | AUDITORS) for id in ids])
-
-    return await call.read(look)
-
-
-def _tables_of(books: Books, player: str) -> list[str]:
-    found = books.get(Player, player)
-    return list(found.tables) if found else []
-
-
-def _entry(books: Books, table: Table, with_coin: bool) -> TableEntry:
-    round = books.rounds.get(table.id)
-    return TableEntry(
-        id=table.id,
-        game=table.game,
-        name=table.name,
-        chance=table.chance,
-        options=table.options,
-        status=table.status,
-        game_off=table.game_off,
-        round=round.id if round else None,
-        phase=round.phase if round else None,
-        seats=[SeatView(sitter.seat, sitter.player) for sitter in table.seats],
-        free_seats=max(max(round.game.entrants(round.options)) - len(table.seats), 0) if round else 0,
-        in_play=round.staked if round else 0,
-        bank=books.balance(accounts.bank(table.id)) if with_coin else None,
-        rake=books.balance(accounts.rake(table.id)) if with_coin else None,
-    )
-
-
-class As(Strict, frozen=True):
-    viewer: Id | None = field(name="as", default=None)
-
-
-@route("GET", "/tables/{table}", by=EVERYONE)
-async def get_table(call: Call, table: str, query: As) -> TableView:
-    """A table as a spectator sees it, or `as` one of its players. A player's token sees as that player."""
-
-    def look(books: Books) -> TableView:
-        found = find_table(books, table)
-        viewer = viewer_for(books, call.actor, found, query.viewer)
-        return view(books, found, books.rounds.get(table), viewer, call.house.writer.timers.not_before, clock.now())
-
-    return await call.read(look)
-
-
-class SeatRequest(Strict, frozen=True):
-    player: Id
-
-
-class Seated(Struct):
-    position: int
-    seat: int
-
-
-@route("POST", "/tables/{table}/seats", by=DEALERS | PLAYERS, status=201)
-async def take_seat(call: Call, table: str, body: SeatRequest) -> Answer[Seated]:
-    """Seat a player in the lowest free seat."""
-
-    def work(decider: Decider) -> Seated:
-        decider.decide(table, SeatTaken(body.player))
-        return Seated(decider.position, require_seat(find_table(decider.books, table), body.player))
-
-    return await call.submit(work, player=body.player)
-
-
-@route("DELETE", "/tables/{table}/seats/{player}", by=DEALERS | PLAYERS)
-async def retire(call: Call, table: str, player: str) -> Answer[Done]:
-    """Free a player's seat. It is refused while anything of theirs is in play here."""
-    return await call.command(table, SeatFreed(player), player=player)
+router = house_router(
+    *(
+        route(path, http_method=[method], usecase=usecase, status_code=status)(as_json)
+        for method, path, usecase, status in PLAY
+    ),
+    post("/tables", usecase=tables.open_table)(as_json),
+    get("/tables", usecase=tables.list_tables)(as_json),
+    post("/tables/{table:str}/pause", usecase=pit.pause_table, status_code=200)(as_json),
+    post("/tables/{table:str}/resume", usecase=pit.resume_table, status_code=200)(as_json),
+    post("/tables/{table:str}/close", usecase=pit.close_table, status_code=200)(as_json),
+    post("/tables/{table:str}/reopen", usecase=pit.reopen_table, status_code=200)(as_json),
+    patch("/tables/{table:str}", usecase=pit.change_table)(as_json),
+    post("/rounds/{round:str}/void", usecase=play.void_round, status_code=200, may_wait=True)(as_json),
+)

@@ -1,0 +1,81 @@
+"""The application: the console and the API, in a thin layer that logs and measures."""
+
+import itertools
+import re
+import secrets
+import time
+from collections.abc import Collection
+from functools import cache
+from typing import Any
+
+import structlog
+from prometheus_client import Histogram
+
+from bryony_service.base import metrics
+from bryony_service.node.node import Node
+from bryony_service.web.api.app import create_api
+from bryony_service.web.console.app import console
+
+log = structlog.get_logger()
+
+_is_request_id = re.compile(rb"[\w.:-]{1,64}").fullmatch
+
+
+def create_app(node: Node, origins: Collection[str] = ()) -> "Observed":
+    api, pages = create_api(node, origins), console(node)
+
+    async def either(scope: Any, receive: Any, send: Any) -> None:
+        for_pages = scope["path"] in ("/", "/console") or scope["path"].startswith("/console/")
+        if for_pages:
+            scope["path"] = scope["path"].rstrip("/") or "/"
+        await (pages if for_pages else api)(scope, receive, send)
+
+    return Observed(either)
+
+
+@cache
+def _timer(operation: str, status: int) -> Histogram:
+    return metrics.REQUESTS.labels(operation, status)
+
+
+class Observed:
+    """Gives each request an id, a line in the log and a place in the metrics."""
+
+    def __init__(self, app: Any) -> None:
+        self._app = app
+        self._prefix = secrets.token_hex(4)
+        self._numbers = itertools.count(1)
+        self._log = log.bind()
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        started, status = time.perf_counter(), 499
+        request_id = self._request_id(scope["headers"])
+        state = scope["state"] = {"request_id": request_id.decode()}
+
+        def marking(message: Any) -> Any:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message["headers"], (b"x-request-id", request_id)]
+            return send(message)
+
+        try:
+            await self._app(scope, receive, marking)
+        finally:
+            seconds = time.perf_counter() - started
+            _timer(state.get("operation", "other"), status).observe(seconds)
+            # Never the query or a header: either may hold a name or a secret.
+            self._log.info(
+                "request",
+                request_id=state["request_id"],
+                method=scope["method"],
+                path=scope["path"][:200] if "operation" in state else None,
+                status=status,
+                ms=round(1000 * seconds, 1),
+            )
+
+    def _request_id(self, headers: list[tuple[bytes, bytes]]) -> bytes:
+        for name, value in headers:
+            if name == b"x-request-id" and _is_request_id(value):
+                return value
+        return f"{self._prefix}-{next(self._numbers)}".encode()
