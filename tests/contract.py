@@ -7,13 +7,13 @@ from functools import cache
 import jsonschema_rs
 
 from bryony_service.web.api import openapi
-from bryony_service.web.api.app import operations
+from bryony_service.web.api.app import application
 from bryony_service.web.api.openapi.schemas import nodes
 
 
 @cache
 def document():
-    return json.loads(json.dumps(openapi.document(operations())))
+    return json.loads(json.dumps(openapi.document(application())))
 
 
 @cache

@@ -1,14 +1,14 @@
 import re
 
-from bryony_service.web.api.app import operations
+from bryony_service.web.api.app import application
 from bryony_service.web.api.openapi.codes import by_status
-from bryony_service.web.api.operations import HOUSE_PREFIX
+from bryony_service.web.api.openapi.operations import operations
 from tests.contract import document
 from tests.docs.examples import ROOT, pages
 
 
 def declared():
-    operations()
+    application()
     return {(code, status) for status, codes in by_status().items() for code in codes}
 
 
@@ -30,7 +30,9 @@ def test_the_schema_has_every_code_in_the_source_with_its_status_and_no_other():
 
 def test_the_map_of_routes_leaves_no_resource_out():
     routes = (ROOT / "docs/api.md").read_text().partition("## Routes")[2].partition("\n## ")[0]
-    served = {re.match(r"(/v1)?/[^/]+", each.path.removeprefix(HOUSE_PREFIX))[0] for each in operations()}
+    served = {
+        re.match(r"(/v1)?/[^/]+", each.path.removeprefix("/v1/houses/{house}"))[0] for each in operations(application())
+    } | {"/docs"}
     assert set(re.findall(r"`(/[^`{]+)`", routes)) == served
 
 

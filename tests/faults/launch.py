@@ -10,7 +10,7 @@ from pathlib import Path
 from bryony_domain.core.times import stamp
 from bryony_service.base import clock
 from bryony_service.cli import main
-from bryony_service.web.api.call import Call
+from bryony_service.usecases.call import Call
 from bryony_service.writer import commit
 from bryony_service.writer.batch import Batch
 from bryony_service.writer.feed import Feed

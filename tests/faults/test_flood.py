@@ -5,7 +5,7 @@ from collections import Counter
 
 import asyncpg
 
-from bryony_service.web.api.door import IN_FLIGHT_LIMIT
+from bryony_service.usecases.call import IN_FLIGHT_LIMIT
 from tests.faults.line import Line
 from tests.process import Service
 

@@ -32,37 +32,37 @@ class NewBalance(Struct):
     balance: int
 
 
-@usecase(by=OWNERS)
+@usecase(by=OWNERS, direct=True)
 async def deposit(call: Call, body: Coins) -> Answer[NewBalance]:
     """Fund the vault with the house's own coin."""
     return await _post(call, HOUSE, Deposited(body.amount), accounts.VAULT, body.note)
 
 
-@usecase(by=CASHIERS)
+@usecase(by=CASHIERS, direct=True)
 async def buy_in(call: Call, player: str, body: Coins) -> Answer[NewBalance]:
     """Take a player's cash, and add it to their balance."""
     return await _post(call, player, BoughtIn(body.amount), accounts.purse(player), body.note, player)
 
 
-@usecase(by=CASHIERS)
+@usecase(by=CASHIERS, direct=True)
 async def cash_out(call: Call, player: str, body: Coins) -> Answer[NewBalance]:
     """Pay a player cash out of their balance."""
     return await _post(call, player, CashedOut(body.amount), accounts.purse(player), body.note, player)
 
 
-@usecase(by=MANAGERS)
+@usecase(by=MANAGERS, direct=True)
 async def give_gift(call: Call, player: str, body: Coins) -> Answer[NewBalance]:
     """Give a player coin from the vault."""
     return await _post(call, player, GiftGiven(body.amount), accounts.purse(player), body.note, player)
 
 
-@usecase(by=MANAGERS)
+@usecase(by=MANAGERS, direct=True)
 async def fill_bank(call: Call, table: str, body: Coins) -> Answer[NewBalance]:
     """Move coin from the vault to a table's bank."""
     return await _post(call, table, Filled(body.amount), accounts.bank(table), body.note)
 
 
-@usecase(by=MANAGERS)
+@usecase(by=MANAGERS, direct=True)
 async def credit_vault(call: Call, table: str, body: Credit) -> Answer[NewBalance]:
     """Move coin from a table's bank, or from its rake, to the vault."""
     account = accounts.bank(table) if body.account == "bank" else accounts.rake(table)

@@ -159,31 +159,30 @@ class UseCase(Generic[P, T]):
 
     __name__: str
 
-    def __init__(self, function: Function[P, T], roles: Set[str] | None, of_play: bool) -> None:
+    def __init__(self, function: Function[P, T], roles: Set[str] | None, direct: bool) -> None:
         update_wrapper(self, function)
         self._function = function
         self.roles = roles
-        self.of_play = of_play
+        self.direct = direct
         self.hints = get_type_hints(function, include_extras=True)
         returned = self.hints["return"]
         self._answers = get_args(returned)[0] if get_origin(returned) is Answer else None
 
     async def __call__(self, call: Call, /, *arguments: P.args, **options: P.kwargs) -> T:
-        if self.roles is None:
-            return self._typed(await self._function(call, *arguments, **options))
+        await self.admit(call)
         with call:
             try:
-                self.require(call.actor)
-                if not self.of_play:
-                    await call.check()
                 return self._typed(await self._function(call, *arguments, **options))
             except Rejection as rejection:
                 await call.check_before(rejection)
                 raise
 
-    def require(self, actor: Actor) -> None:
-        if self.roles is not None:
-            require(actor, self.roles)
+    async def admit(self, call: Call) -> None:
+        """Turn away a revoked token, or the wrong role. Calling does this, but a server can ask before it reads a body."""
+        if self.roles is not None and not (call.actor.role in self.roles and (self.direct or call.checked)):
+            with call:
+                await call.check()
+            require(call.actor, self.roles)
 
     def _typed(self, result: Any) -> T:
         typed: T = replace(result, kind=self._answers) if self._answers else result
@@ -191,13 +190,13 @@ class UseCase(Generic[P, T]):
 
 
 def usecase(
-    by: Set[str] | None, of_play: bool = False
+    by: Set[str] | None, direct: bool = False
 ) -> Callable[[Callable[Concatenate[Call, P], Coroutine[Any, Any, T]]], UseCase[P, T]]:
     """`by` turns away the roles that could never do this, and None needs no token. The rules have the last word.
 
-    One `of_play` does nothing but `submit` or `read`, which check the token, and so is spared a check of its own.
+    A `direct` one starts with `submit` or `read`, which check the token, and so is spared a round trip for that.
     """
-    return lambda function: UseCase(function, by, of_play)
+    return lambda function: UseCase(function, by, direct)
 
 
 def may(actor: Actor, use_case: UseCase[..., Any]) -> bool:

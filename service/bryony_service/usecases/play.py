@@ -43,7 +43,7 @@ class MoveRequest(Strict, frozen=True):
     """If given, the move is refused at any other step."""
 
 
-@usecase(by=PLAYERS | DEALERS, of_play=True)
+@usecase(by=PLAYERS | DEALERS, direct=True)
 async def make_move(call: Call, table: str, body: MoveRequest) -> Answer[Played]:
     """Make a move: any entry of the view's `moves`, or a bet of another amount.
 
@@ -63,7 +63,7 @@ class DealRequest(Strict, frozen=True):
     round: Id | None = None
 
 
-@usecase(by=DEALERS | CLIENTS, of_play=True)
+@usecase(by=DEALERS | CLIENTS, direct=True)
 async def deal(call: Call, table: str, body: DealRequest) -> Answer[Played]:
     """Close the betting and start play."""
     return await call.submit(lambda decider: _play(decider, table, RoundStarted(), Expected(body.round)))
@@ -78,7 +78,7 @@ class ThrowRequest(Strict, frozen=True):
     step: Position | None = None
 
 
-@usecase(by=DEALERS, of_play=True)
+@usecase(by=DEALERS, direct=True)
 async def record_throw(call: Call, table: str, body: ThrowRequest) -> Answer[Played]:
     """At a recorded table, enter what the wheel or the dice showed."""
     return await call.submit(lambda decider: _play(decider, table, Thrown(body.faces), Expected(body.round, body.step)))

@@ -128,7 +128,7 @@ class As(Strict, frozen=True):
     viewer: Id | None = field(name="as", default=None)
 
 
-@usecase(by=EVERYONE, of_play=True)
+@usecase(by=EVERYONE, direct=True)
 async def get_table(call: Call, table: str, query: As) -> TableView:
     """A table as a spectator sees it, or `as` one of its players. A player's token sees as that player."""
 
@@ -149,7 +149,7 @@ class Seated(Struct):
     seat: int
 
 
-@usecase(by=DEALERS | PLAYERS, of_play=True)
+@usecase(by=DEALERS | PLAYERS, direct=True)
 async def take_seat(call: Call, table: str, body: SeatRequest) -> Answer[Seated]:
     """Seat a player in the lowest free seat."""
 
@@ -160,7 +160,7 @@ async def take_seat(call: Call, table: str, body: SeatRequest) -> Answer[Seated]
     return await call.submit(work, player=body.player)
 
 
-@usecase(by=DEALERS | PLAYERS, of_play=True)
+@usecase(by=DEALERS | PLAYERS, direct=True)
 async def retire(call: Call, table: str, player: str) -> Answer[Done]:
     """Free a player's seat. It is refused while anything of theirs is in play here."""
     return await call.command(table, SeatFreed(player), player=player)

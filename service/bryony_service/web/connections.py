@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Hashable, Iterable
 from http import HTTPStatus
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from bryony_domain.ledger.refusals import Rejection
@@ -58,7 +59,7 @@ class Connection(HttpToolsProtocol):
 
     def on_headers_complete(self) -> None:
         HttpToolsProtocol.on_headers_complete(self)
-        if self.scope["method"] != "HEAD":
+        if self.scope["method"] != "HEAD" and not self.parser.should_upgrade():
             self.cycle.transport = _Joining(self.transport)  # type: ignore[assignment]
 
     def data_received(self, data: bytes) -> None:
@@ -69,7 +70,11 @@ class Connection(HttpToolsProtocol):
         elif not self._deaf:
             cycle = self.cycle
             held = len(cycle.body) if cycle else 0
-            HttpToolsProtocol.data_received(self, data)
+            try:
+                HttpToolsProtocol.data_received(self, data)
+            except httptools.HttpParserUpgrade as upgrade:
+                self._decline_upgrade(data[upgrade.args[0] :])
+                return
             if self.cycle is not cycle:
                 self._unused = 0
                 if len(self.pipeline) > MAX_PIPELINED:
@@ -81,6 +86,23 @@ class Connection(HttpToolsProtocol):
                 self._unused += len(data)
                 if self._unused > MAX_HEAD:
                     self._stop_reading()
+
+    def _should_upgrade(self) -> bool:
+        return True  # So that uvicorn starts nothing for such a request, and calls the next method.
+
+    def handle_websocket_upgrade(self) -> None:
+        raise  # The parser's exception, which says where the head ended.
+
+    def _decline_upgrade(self, rest: bytes) -> None:
+        """Read the request again without `Upgrade`. The parser takes all that follows it for another protocol's."""
+        if self.scope["method"] == "CONNECT":
+            self.send_400_response("This is not a proxy.")
+            return
+        line = f"{self.scope['method']} %b HTTP/{self.scope['http_version']}\r\n".encode() % self.url
+        headers = [b"%b: %b\r\n" % header for header in self.headers if header[0] != b"upgrade"]
+        self.parser, self._unused = httptools.HttpRequestParser(self), 0
+        self.parser.set_dangerous_leniencies(lenient_data_after_close=True)  # As uvicorn's own.
+        self.data_received(b"".join([line, *headers, b"\r\n", rest]))
 
     def sweep(self) -> None:
         """Hang up if the client has been awaited for the same thing for too long."""

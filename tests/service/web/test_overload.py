@@ -5,8 +5,8 @@ import contextlib
 
 from bryony_service.audit import exports
 from bryony_service.postgres.database import POOL_SIZE, Database
-from bryony_service.web.api import door, streaming
-from bryony_service.web.api.routes import audit
+from bryony_service.usecases import audit, call
+from bryony_service.web.api import reading, streaming
 from bryony_service.writer import cache, writer
 from tests.databases import connected, waiting_on_locks
 from tests.floor import Caller, code, eventually
@@ -25,7 +25,7 @@ async def first_of(tasks, count):
 
 
 async def test_a_token_over_its_share_is_refused_without_waiting_and_others_are_not(floor, monkeypatch):
-    monkeypatch.setattr(door, "IN_FLIGHT_LIMIT", 5)
+    monkeypatch.setattr(call, "IN_FLIGHT_LIMIT", 5)
     player = await floor.player(0)
     async with locked(floor):
         buy_in = "POST", f"/players/{player}/buy-ins", {"amount": 1}
@@ -162,8 +162,8 @@ async def test_a_node_holds_only_so_many_large_files_at_once(floor):
     def upload(content):
         return floor.cashier.send("POST", "/imports/players", content=content)
 
-    under_way = [asyncio.create_task(upload(long_list())) for _ in range(door.MAX_UPLOADS)]
-    await eventually(lambda: asyncio.sleep(0, len(floor.node.uploads) == door.MAX_UPLOADS))
+    under_way = [asyncio.create_task(upload(long_list())) for _ in range(reading.MAX_UPLOADS)]
+    await eventually(lambda: asyncio.sleep(0, len(floor.node.uploads) == reading.MAX_UPLOADS))
     assert code(await upload(b"name\n" + b"\n" * 100_000)) == (429, "too_many_uploads")
     assert (await upload(b"name\nHare\n")).status_code == 201
     finish.set()

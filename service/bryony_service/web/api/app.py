@@ -19,7 +19,7 @@ from bryony_service.web.api.fast_path import FastPath
 from bryony_service.web.api.handlers import name_operation
 from bryony_service.web.api.origins import cors_config
 from bryony_service.web.api.reading import MAX_BODY
-from bryony_service.web.api.replies import App, problem_for, json_response
+from bryony_service.web.api.replies import App, json_response, problem_for
 
 
 def create_api(node: Node, origins: Collection[str] = ()) -> App:

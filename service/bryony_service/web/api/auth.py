@@ -5,7 +5,6 @@ from typing import Any
 from litestar.connection import ASGIConnection
 from litestar.handlers import BaseRouteHandler
 
-from bryony_domain.house.roles import require
 from bryony_domain.ledger.codes import UNAUTHORIZED
 from bryony_service.usecases.call import Call
 from bryony_service.web.api import tickets
@@ -35,8 +34,5 @@ async def authenticate(connection: ASGIConnection[Any, Any, Any, Any], handler: 
 
 async def authorize(connection: ASGIConnection[Any, Any, Any, Any], handler: BaseRouteHandler) -> None:
     """A guard that turns away a revoked token or the wrong role, before any of the request is read."""
-    if "usecase" in handler.opt and (roles := handler.opt["usecase"].roles) is not None:
-        call: Call = connection.state.call
-        with call:
-            await call.check()
-        require(call.actor, roles)
+    if "usecase" in handler.opt:
+        await handler.opt["usecase"].admit(connection.state.call)

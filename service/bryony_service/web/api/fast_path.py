@@ -4,9 +4,8 @@ import re
 from typing import Any, NamedTuple
 
 from litestar.config.cors import CORSConfig
-from litestar.types import Receive, Send
+from litestar.types import Method, Receive, Send
 
-from bryony_domain.ledger.refusals import Rejection
 from bryony_service.base.answers import Answer
 from bryony_service.node.node import Node
 from bryony_service.usecases import play, tables
@@ -18,7 +17,7 @@ from bryony_service.web.api.replies import App, answer_of, headers_of, problem_f
 
 
 class Play(NamedTuple):
-    method: str
+    method: Method
     path: str
     usecase: UseCase[..., Any]
     status: int = 200
@@ -68,12 +67,8 @@ class FastPath:
             call = Call(
                 self._node, house, await house.caller(bearer(headers.get(b"authorization", b""))), status=status
             )
-            try:
-                usecase.require(call.actor)
-                arguments = await read_arguments(call, usecase, scope, receive, path)
-            except Rejection as rejection:
-                await call.check_before(rejection)
-                raise
+            await usecase.admit(call)
+            arguments = await read_arguments(call, usecase, scope, receive, path)
             answer: Answer[Any] = answer_of(await usecase(call, **arguments))
         except Exception as error:
             answer = problem_for(error, state["request_id"], call)

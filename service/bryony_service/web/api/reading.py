@@ -49,19 +49,23 @@ async def read_arguments(
     For a write, this also gives the call its idempotency key.
     """
     hints, query = usecase.hints, scope["query_string"]
-    arguments = {name: _path_part(name, part, hints[name]) for name, part in path.items() if name in hints}
-    if "query" in hints:
-        arguments["query"] = decode_query(hints["query"], query)
-    elif query:
-        decode_query(Strict, query)
-    if scope["method"] != "GET":
-        headers, kind = dict(scope["headers"]), hints.get("body", Strict)
-        key = idempotency_key(headers.get(b"idempotency-key"))
-        body = await read_body(receive, headers.get(b"content-length"), limit)
-        decoded = body if kind is bytes else decode_body(_decoder(kind), body)
-        if "body" in hints:
-            arguments["body"] = decoded
-        call.once(key, f"{scope['method']} {scope['path']}", b"%b\n%b" % (query, body or b"{}"))
+    try:
+        arguments = {name: _path_part(name, part, hints[name]) for name, part in path.items() if name in hints}
+        if "query" in hints:
+            arguments["query"] = decode_query(hints["query"], query)
+        elif query:
+            decode_query(Strict, query)
+        if scope["method"] != "GET":
+            headers, kind = dict(scope["headers"]), hints.get("body", Strict)
+            key = idempotency_key(headers.get(b"idempotency-key"))
+            body = await read_body(receive, headers.get(b"content-length"), limit)
+            decoded = body if kind is bytes else decode_body(_decoder(kind), body)
+            if "body" in hints:
+                arguments["body"] = decoded
+            call.once(key, f"{scope['method']} {scope['path']}", b"%b\n%b" % (query, body or b"{}"))
+    except Rejection as rejection:
+        await call.check_before(rejection)
+        raise
     return arguments
 
 

@@ -8,15 +8,15 @@ from typing import Any
 import msgspec
 import structlog
 from litestar import Response
-from litestar.types import ASGIApp, Receive, Send
+from litestar.types import ASGIApp
 
 from bryony_domain.ledger.refusals import Rejection
 from bryony_service.base.answers import Answer, Problem, rejected
 from bryony_service.base.codes import INTERNAL_ERROR
 from bryony_service.usecases.call import Call
 
-__all__ = ["Receive", "Send"]
-
+Send = Callable[[Any], Awaitable[None]]
+Receive = Callable[[], Awaitable[Any]]
 App = Callable[[Any, Receive, Send], Awaitable[None]]
 Headers = Mapping[str, str]
 
@@ -29,7 +29,6 @@ _JSON = [(b"content-type", b"application/json"), (b"cache-control", b"no-store")
 _PROBLEM = [(b"content-type", b"application/problem+json"), (b"cache-control", b"no-store")]
 _BY_STATUS = {
     401: [(b"www-authenticate", b"Bearer")],
-    413: [(b"connection", b"close")],
     429: [(b"retry-after", b"1")],
     503: [(b"retry-after", b"1")],
 }
@@ -104,7 +103,7 @@ def streamed(media_type: str, chunks: AsyncGenerator[bytes, None], headers: Head
     """
     encoded = [(name.encode(), value.encode()) for name, value in _typed(media_type, headers).items()]
 
-    async def write(send: Callable[[Any], Awaitable[None]], head_only: bool) -> None:
+    async def write(send: Send, head_only: bool) -> None:
         async with contextlib.aclosing(chunks):
             first = await anext(chunks, b"")
             await send({"type": "http.response.start", "status": 200, "headers": encoded})

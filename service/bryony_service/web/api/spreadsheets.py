@@ -46,7 +46,7 @@ def of_statement(statement: Statement) -> bytes:
 
 def of_significant_events(events: Iterable[SignificantEvent]) -> bytes:
     return write_csv(
-        SignificantEvent.__struct_fields__, (map(_cell, msgspec.structs.astuple(event)) for event in events)
+        SignificantEvent.__struct_fields__, ([*map(_cell, msgspec.structs.astuple(event))] for event in events)
     )
 
 

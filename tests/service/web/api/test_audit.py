@@ -15,7 +15,7 @@ from bryony_service.audit import exports
 from bryony_service.audit.verification import verify
 from bryony_service.base.answers import Unavailable
 from bryony_service.base.signed_notes import VerifierKey
-from bryony_service.web.api.routes import audit
+from bryony_service.usecases import audit
 from tests.floor import code, eventually
 
 

@@ -8,7 +8,7 @@ import pytest
 from bryony_domain.core.times import later
 from bryony_service.base import clock
 from bryony_service.projections import follower
-from bryony_service.web.api import reporting
+from bryony_service.usecases import reporting
 from tests.floor import code
 
 REPORTS = ("edge", "house", "luck", "standings", "alerts", "faces", "trial-balance")

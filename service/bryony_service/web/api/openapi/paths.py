@@ -58,7 +58,7 @@ _IN_QUERY = {
 
 
 def tag(operation: Operation) -> str:
-    return operation.subject.__module__.rpartition(".")[2]
+    return str(operation.subject.__module__).rpartition(".")[2]
 
 
 def bodies(operations: Sequence[Operation]) -> list[Any]:

@@ -19,13 +19,13 @@ from bryony_domain.tables.pit import TableChanged
 from bryony_domain.tables.round_events import RoundOpened, RoundSettled, RoundVoided, move_types
 from bryony_domain.tables.table import TableOpened
 from bryony_domain.tables.view import TableView
+from bryony_service.usecases.approvals import ApprovalEntry
+from bryony_service.usecases.pit import TableChange
+from bryony_service.usecases.play import MoveRequest
+from bryony_service.usecases.rounds import RoundRecord, RoundStep
+from bryony_service.usecases.tables import TableEntry, TableRequest
+from bryony_service.usecases.trails import Events
 from bryony_service.web.api.openapi.schemas import Schema, Schemas, inline, ref, title_of
-from bryony_service.web.api.routes.approvals import ApprovalEntry
-from bryony_service.web.api.routes.pit import TableChange
-from bryony_service.web.api.routes.play import MoveRequest
-from bryony_service.web.api.routes.rounds import RoundRecord, RoundStep
-from bryony_service.web.api.routes.tables import TableEntry, TableRequest
-from bryony_service.web.api.routes.trails import Events
 
 _MOVES = list(dict.fromkeys(move for game in GAMES.values() for move in move_types(game)))
 # The fullest first: a generated client may take the first that fits, and drop the fields that this lacks.
