@@ -1,6 +1,6 @@
 """The database schema, as alembic revisions."""
 
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 """Oldest first. Listed here so that a node can tell that its schema is current without loading alembic."""
 
 SERVICE_PRIVILEGES = {
@@ -11,8 +11,8 @@ SERVICE_PRIVILEGES = {
     "heads": "SELECT, INSERT, UPDATE",
     "balances": "SELECT, INSERT, UPDATE",
     "records": "SELECT, INSERT, UPDATE, DELETE",
-    "requests": "SELECT, INSERT, DELETE",
-    "credentials": "SELECT, INSERT",
+    "requests": "SELECT, INSERT, UPDATE (seal), DELETE",
+    "credentials": "SELECT, INSERT, UPDATE (seal)",
     "people": "SELECT, INSERT, UPDATE",
     "notes": "SELECT, INSERT, UPDATE, DELETE",
     "cursors": "SELECT, INSERT, UPDATE",

@@ -10,7 +10,7 @@ from bryony_domain.tables.round import LiveRound
 from bryony_service.audit.files import Heading
 from bryony_service.node.house import House
 from bryony_service.postgres.database import Connection
-from bryony_service.store.head import Head, LogDamaged, check_seal, head_of
+from bryony_service.store.head import Head, LogDamaged, head_of
 from bryony_service.store.log import Horizon, Stored, find_events
 from bryony_service.store.tree import prove
 
@@ -23,14 +23,14 @@ _encode_lines = msgspec.json.Encoder().encode_lines
 async def _horizon(connection: Connection, house: House) -> tuple[Head, Horizon]:
     # Not through the writer: it acts on deadlines, and an export of a stopped house must change nothing.
     rows = await connection.fetch(
-        """SELECT size, frontier, seal, at, value
+        """SELECT size, frontier, heads.seal, at, value
            FROM heads LEFT JOIN records ON records.house = heads.house AND kind = $2
            WHERE heads.house = $1""",
         house.name,
         LiveRound.kind,
     )
     head = head_of(rows[0] if rows else None)
-    check_seal(house.keys.seal, house.name, head)
+    await house.writer.last_head.accept(connection, head)
     live = (msgspec.json.decode(row["value"], type=LiveRound) for row in rows if row["value"])
     return head, Horizon(head.size, {pointer.id: pointer.round for pointer in live})
 

@@ -14,14 +14,16 @@ from msgspec import Struct
 from bryony_domain.audit.findings import Finding
 from bryony_domain.audit.lines import UNREADABLE
 from bryony_domain.audit.merkle import Frontier, leaf_hash
-from bryony_domain.core.books import RECORD_KINDS, Books
+from bryony_domain.core.books import BALANCE, RECORD_KINDS, Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.rules import decode
 from bryony_service.audit.verification import Audit, Progress, Verdict
 from bryony_service.node.house import House
 from bryony_service.projections import rebuild
-from bryony_service.store.head import Head, LogDamaged, check_seal, read_head
+from bryony_service.store.head import Head, LogDamaged, check_seal
 from bryony_service.store.log import find_events
+from bryony_service.store.repair import Held, badly_sealed, stored_rows
+from bryony_service.store.seals import credential_seal
 from bryony_service.store.tree import LOWEST_STORED_LEVEL, stored_subtrees
 from bryony_service.writer.commit import entries
 
@@ -59,8 +61,8 @@ class _Snapshot(NamedTuple):
     """The rows that change with play, as they stood at one head."""
 
     head: Head
-    balances: dict[str, int]
-    records: dict[tuple[str, str], str]
+    held: Held
+    changed_credentials: list[str]
     last_event: int
     subtrees: int
 
@@ -71,7 +73,10 @@ async def inspect(house: House, progress: Progress | None = None) -> Inspection:
     try:
         check_seal(house.keys.seal, house.name, stored.head)
     except LogDamaged:
-        found.note("heads", "The seal is wrong: the house did not write this head.")
+        found.note(
+            "heads",
+            "The seal is wrong: the house did not write this head. If only its time was changed, `bryony rebuild` mends it.",
+        )
         return found
     if stored.last_event > stored.head.size:
         found.note("events", f"There are rows up to position {stored.last_event}, beyond the head.")
@@ -82,6 +87,8 @@ async def inspect(house: House, progress: Progress | None = None) -> Inspection:
         walk.abandoned = True
     if books is not None:  # A log that is not sound is no measure of anything else.
         _compare_state(stored, books, found)
+        if stored.head.live:
+            _compare_seals(house, stored, found)
         await _compare_entries(house, stored.head.size, walk.entries, found)
         for difference in await rebuild.differences(house.database, house.name):
             found.note("projections", difference)
@@ -91,13 +98,12 @@ async def inspect(house: House, progress: Progress | None = None) -> Inspection:
 async def _snapshot(house: House) -> _Snapshot:
     name = house.name
     async with house.database.snapshot(name) as connection:
-        head = await read_head(connection, name)
-        balances = await connection.fetch("SELECT account, balance FROM balances WHERE house = $1", name)
-        records = await connection.fetch("SELECT kind, id, value FROM records WHERE house = $1", name)
+        head, held = await stored_rows(connection, name)
+        credentials = await connection.fetch("SELECT digest, token, seal FROM credentials WHERE house = $1", name)
         return _Snapshot(
             head,
-            {row["account"]: row["balance"] for row in balances},
-            {(kind, id): value for kind, id, value in records},
+            held,
+            [token for digest, token, seal in credentials if seal != credential_seal(house.keys.token, digest, token)],
             await connection.fetchval("SELECT coalesce(max(position), 0) FROM events WHERE house = $1", name),
             await connection.fetchval("SELECT count(*) FROM tree WHERE house = $1", name),
         )
@@ -208,13 +214,23 @@ def _compare_state(stored: _Snapshot, books: Books, found: Inspection) -> None:
         found.note("heads", f"`at` is {stored.head.at}; the log gives {books.at}.")
     if (extra := stored.subtrees - sum(size >> level for level in range(LOWEST_STORED_LEVEL, 64))) > 0:
         found.note("tree", f"It has {extra} more subtrees than the log does.")
-    for account in sorted(stored.balances.keys() | books.balances.keys()):
-        if (balance := stored.balances.get(account, 0)) != books.balance(account):
+    balances = {id: int(value) for (kind, id), (value, _) in stored.held.items() if kind == BALANCE}
+    records = {row: value for row, (value, _) in stored.held.items() if row[0] != BALANCE}
+    for account in sorted(balances.keys() | books.balances.keys()):
+        if (balance := balances.get(account, 0)) != books.balance(account):
             found.note("balances", f"{account} holds {balance}; the log gives {books.balance(account)}.")
     due = {(kind, id): record for kind in RECORD_KINDS for id, record in books.by_kind[kind].items() if record}
-    for kind, id in sorted(stored.records.keys() | due.keys()):
-        if wrong := _wrong_with(stored.records.get((kind, id)), due.get((kind, id))):
+    for kind, id in sorted(records.keys() | due.keys()):
+        if wrong := _wrong_with(records.get((kind, id)), due.get((kind, id))):
             found.note("records", f"The {kind} {id} {wrong}.")
+
+
+def _compare_seals(house: House, stored: _Snapshot, found: Inspection) -> None:
+    if found.sound:  # A row that differs from the log has been named already.
+        for kind, id in sorted(badly_sealed(house.keys.seal, stored.held)):
+            found.note("balances" if kind == BALANCE else "records", f"The seal on the {kind} {id} is wrong.")
+    for token in stored.changed_credentials:
+        found.note("credentials", f"The house did not give {token} one of the secrets that name it.")
 
 
 def _wrong_with(stored: str | None, record: object) -> str | None:

@@ -73,7 +73,7 @@ async def restore(
         staging = await stack.enter_async_context(_staging_schema(connection, url))
         await load(file, installation, staging)
         await upgrade.migrate(staging)
-        async with Node.open(installation.folder, staging) as node:
+        async with Node.open(installation.folder, staging, sealing=False) as node:
             staged = [await node.house(name) for name in names]
             for house in staged:
                 await _verify(house, checkpoints[house.name], replay, progress)

@@ -11,6 +11,7 @@ from bryony_service.backups.later_exports import Lost
 from bryony_service.backups.reapplying import Reapplied, reapply
 from bryony_service.node.house import Done, House
 from bryony_service.store.head import read_head
+from bryony_service.store.sealing import seal_house
 from bryony_service.writer.orders import Decider, Order
 
 _NEVER = "9000-01-01T00:00:00.000000Z"
@@ -40,6 +41,7 @@ async def make_safe(house: House, lost: Lost | None) -> Voided:
 
 async def void_live_rounds(house: House) -> Voided:
     """Even a round with no stakes has a seed. The node must not go on to serve, for the house's clocks stay held."""
+    await seal_house(house.database.url, house.name, house.keys)
     # However long this takes, no timer may spin a wheel or play a card first.
     house.writer.resume_clocks(_NEVER)
     async with house.database.reading() as connection:

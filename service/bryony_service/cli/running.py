@@ -60,18 +60,18 @@ async def migrate(url: str, grant: str | None = None) -> bool:
 
 
 @contextlib.asynccontextmanager
-async def own_node(folder: Path, url: str | None) -> AsyncIterator[Node]:
+async def own_node(folder: Path, url: str | None, sealing: bool = True) -> AsyncIterator[Node]:
     """A node on the database at `url`, or else on an embedded server that runs for as long as the node does."""
     if url:
         await migrate(url)
-        async with Node.open(folder, url) as node:
+        async with Node.open(folder, url, sealing) as node:
             yield node
         return
     if has_secret(folder):
         require_embedded(folder)
     with EmbeddedServer(folder) as server:
         await migrate(server.owner_url, server.service_role)
-        async with Node.open(folder, server.service_url) as node:
+        async with Node.open(folder, server.service_url, sealing) as node:
             keeper = asyncio.create_task(_keep_running(server, node))
             try:
                 yield node
@@ -81,12 +81,12 @@ async def own_node(folder: Path, url: str | None) -> AsyncIterator[Node]:
 
 
 @contextlib.asynccontextmanager
-async def joined_node(folder: Path, url: str | None) -> AsyncIterator[Node]:
+async def joined_node(folder: Path, url: str | None, sealing: bool = True) -> AsyncIterator[Node]:
     """A node on an installation that exists, whether or not `bryony serve` is running there."""
     Installation.open(folder, create=False)
     if not url and (running := running_urls(folder)):
         url = running.service
-    async with own_node(folder, url) as node:
+    async with own_node(folder, url, sealing) as node:
         yield node
 
 

@@ -17,7 +17,7 @@ from bryony_service.base.signed_notes import Signer
 from bryony_service.postgres.database import Connection, Database
 from bryony_service.postgres.lookups import Lookups
 from bryony_service.projections.follower import Follower
-from bryony_service.store.credentials import NewToken, digest
+from bryony_service.store.credentials import NewToken, digest, tokens_with
 from bryony_service.store.tree import earlier_head
 from bryony_service.writer.orders import Decider, Order
 from bryony_service.writer.writer import Writer
@@ -60,12 +60,7 @@ class House:
 
     async def _read_tokens(self, digests: list[bytes]) -> dict[bytes, str]:
         async with self.database.glancing() as connection:
-            rows = await connection.fetch(
-                "SELECT digest, token FROM credentials WHERE house = $1 AND digest = ANY($2::bytea[])",
-                self.name,
-                digests,
-            )
-        return {row["digest"]: row["token"] for row in rows}
+            return await tokens_with(connection, self.name, self.keys.token, digests)
 
     async def checkpoint(self, size: int | None = None) -> str:
         """Of the whole log, or its first `size` events. Only what a committed, sealed head bears out is signed."""

@@ -16,10 +16,12 @@ from bryony_service.base.answers import Unavailable
 from bryony_service.base.codes import BAD_HOUSE_NAME, HOUSE_NOT_FOUND
 from bryony_service.base.cut_offs import find_zone
 from bryony_service.base.installation import Installation
+from bryony_service.node.first_start import seal_houses
 from bryony_service.node.house import House
 from bryony_service.postgres.database import Database
 from bryony_service.postgres.lookups import Lookups
 from bryony_service.store.head import sealed
+from bryony_service.store.seals import LiveEvents
 
 HOUSE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 KEYS_KEPT_DAYS = 35
@@ -44,8 +46,11 @@ class Node:
 
     @classmethod
     @contextlib.asynccontextmanager
-    async def open(cls, folder: Path, url: str) -> AsyncIterator["Node"]:
-        """A node on a migrated database. It refuses to start without the secret that the database's houses were made with."""
+    async def open(cls, folder: Path, url: str, sealing: bool = True) -> AsyncIterator["Node"]:
+        """A node on a migrated database. It refuses to start without the secret that the database's houses were made with.
+
+        Without `sealing`, houses that 0.1.0 left stay as they are, and can only be checked or exported.
+        """
         database = await Database.open(url)
         try:
             async with database.reading() as connection:
@@ -54,6 +59,8 @@ class Node:
             installation.require(fingerprints)
             node = cls(installation, database)
             try:
+                if sealing:
+                    await seal_houses(folder, database, node.house)
                 yield node
             finally:
                 node.stop_streams()
@@ -86,6 +93,7 @@ class Node:
         if not HOUSE_NAME.fullmatch(name):
             raise BAD_HOUSE_NAME("A house's name is up to 40 small letters, digits, hyphens and underscores.")
         time_zone, salt = find_zone(time_zone), secrets.token_bytes(16)
+        key = self.installation.keys(name, salt).seal
         async with self.database.reading() as connection:
             await connection.execute(
                 """INSERT INTO heads (house, salt, fingerprint, size, frontier, seal, at) VALUES ($1, $2, $3, $4, $5, $6, $7)
@@ -93,7 +101,7 @@ class Node:
                 name,
                 salt,
                 self.installation.fingerprint,
-                *sealed(self.installation.keys(name, salt).seal, name, 0, b"", ""),
+                *sealed(key, name, 0, b"", "", LiveEvents(key).digest()),
             )
         house = await self.house(name)
         return not (await house.writer.head()).size and await house.open(keep, time_zone, cut_off_hour)

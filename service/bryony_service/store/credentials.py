@@ -1,13 +1,18 @@
 """Tokens' secrets. Only a keyed hash is stored, so neither reading nor writing the database yields a token."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import blake2b
+
+import structlog
 
 from bryony_domain.core.events import Event, Fact
 from bryony_service.base.ids import new_id
 from bryony_service.postgres.database import Connection, Database
+from bryony_service.store.seals import credential_seal
 from bryony_service.store.texts import write_note
+
+log = structlog.get_logger()
 
 
 def digest(key: bytes, secret: bytes) -> bytes:
@@ -25,23 +30,43 @@ class NewToken:
         self._house, self._key, self._name, self._player = house, key, name, player
 
     async def store(self, connection: Connection, _: Sequence[Event[Fact]]) -> None:
-        await connection.execute(
-            "INSERT INTO credentials (house, digest, token) VALUES ($1, $2, $3)",
-            self._house,
-            digest(self._key, self.secret.encode()),
-            self.id,
-        )
+        await store_credentials(connection, self._house, self._key, {digest(self._key, self.secret.encode()): self.id})
         if self._name is not None:
             await write_note(connection, self._house, self.id, self._player, self._name)
 
     async def is_stored(self, database: Database) -> bool:
         """For an order that was answered from memory: a commit whose fate was unknown may have been this one's."""
         async with database.reading() as connection:
-            return await token_with(connection, self._house, digest(self._key, self.secret.encode())) is not None
+            return (
+                await token_with(connection, self._house, self._key, digest(self._key, self.secret.encode()))
+                is not None
+            )
 
 
-async def token_with(connection: Connection, house: str, digest: bytes) -> str | None:
-    token: str | None = await connection.fetchval(
-        "SELECT token FROM credentials WHERE house = $1 AND digest = $2", house, digest
+async def store_credentials(connection: Connection, house: str, key: bytes, tokens: Mapping[bytes, str]) -> None:
+    """`tokens` is by the digest of each one's secret."""
+    await connection.execute(
+        """INSERT INTO credentials (house, digest, token, seal)
+           SELECT $1, * FROM unnest($2::bytea[], $3::text[], $4::bigint[])""",
+        house,
+        list(tokens),
+        list(tokens.values()),
+        [credential_seal(key, *row) for row in tokens.items()],
     )
-    return token
+
+
+async def tokens_with(connection: Connection, house: str, key: bytes, digests: Sequence[bytes]) -> dict[bytes, str]:
+    """A row that has been made to name another token names none."""
+    found = {}
+    for hashed, token, seal in await connection.fetch(
+        "SELECT digest, token, seal FROM credentials WHERE house = $1 AND digest = ANY($2::bytea[])", house, digests
+    ):
+        if seal == credential_seal(key, hashed, token):
+            found[hashed] = token
+        else:
+            log.error("a changed credential was refused", house=house, token_id=token)
+    return found
+
+
+async def token_with(connection: Connection, house: str, key: bytes, digest: bytes) -> str | None:
+    return (await tokens_with(connection, house, key, [digest])).get(digest)

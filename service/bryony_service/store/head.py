@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import asyncpg
 
-from bryony_domain.audit.merkle import Frontier, TreeHead
+from bryony_domain.audit.merkle import HASH_BYTES, Frontier, TreeHead
 from bryony_service.base.answers import Unavailable
 from bryony_service.base.codes import LOG_DAMAGED
 from bryony_service.postgres.database import Connection
@@ -15,7 +15,13 @@ class Head(NamedTuple):
     size: int
     frontier: bytes
     seal: bytes
+    """A keyed hash of all the rest, followed by `live`."""
     at: str
+
+    @property
+    def live(self) -> bytes:
+        """The digest of the live rounds' events. It is empty in a head that 0.1.0 wrote, whose house has no sealed rows."""
+        return self.seal[HASH_BYTES:]
 
     @property
     def tree(self) -> TreeHead:
@@ -29,12 +35,15 @@ class LogDamaged(Unavailable):
         super().__init__(LOG_DAMAGED.name, f"The house has stopped, because {why}. Its operator must look into it.")
 
 
-def sealed(key: bytes, house: str, size: int, frontier: bytes, at: str) -> Head:
-    return Head(size, frontier, hmac.digest(key, f"{house}\n{size}\n".encode() + frontier, "sha256"), at)
+def sealed(key: bytes, house: str, size: int, frontier: bytes, at: str, live: bytes) -> Head:
+    covered = f"{house} {size} {live.hex()} {frontier.hex()} {at}".encode()
+    if not live:
+        covered = f"{house}\n{size}\n".encode() + frontier
+    return Head(size, frontier, hmac.digest(key, covered, "sha256") + live, at)
 
 
 def check_seal(key: bytes, house: str, head: Head) -> None:
-    if not hmac.compare_digest(head.seal, sealed(key, house, head.size, head.frontier, head.at).seal):
+    if not hmac.compare_digest(head.seal, sealed(key, house, head.size, head.frontier, head.at, head.live).seal):
         raise LogDamaged("the seal on its log is wrong")
 
 

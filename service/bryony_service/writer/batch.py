@@ -69,9 +69,7 @@ class Batch:
 
     async def decide(self, orders: Sequence[Order]) -> None:
         if self._locked:
-            self._known = await recall(
-                self._connection, self.commit.house, [order.key for order in orders if order.key]
-            )
+            self._known = await self._recall([order.key for order in orders if order.key])
         for order in orders:
             try:
                 answer: Answer[Any] | Exception = await self._until_whole(order)
@@ -79,8 +77,11 @@ class Batch:
                 answer = self._refuse(order, failed.error)
             self.answers.append((order, answer))
         # A key that will be stored is checked by its insert. These will not be, and may have an earlier answer.
-        if self._unchecked and await recall(self._connection, self.commit.house, self._unchecked):
+        if self._unchecked and await self._recall(self._unchecked):
             raise Overtaken
+
+    async def _recall(self, keys: list[bytes]) -> dict[bytes, Remembered]:
+        return await recall(self._connection, self.commit.house, self._cache.seal_key, keys)
 
     async def _until_whole(self, order: Order) -> Answer[Any]:
         """Decide an order, fetching whatever it turns out to need."""
@@ -111,7 +112,7 @@ class Batch:
             tokens.actor(books, order.actor)
             fingerprint, first = self._known[order.key]
             self.outcomes["repeated"] += 1
-            return first if fingerprint == order.fingerprint else _KEY_REUSED, None
+            return first if fingerprint in (order.fingerprint, None) else _KEY_REUSED, None
         decider = Decider(books, self._chance, order.actor, self.commit.at, self._feed)
         status, result = order.status, order.work(decider)
         if decider.commands and isinstance((asked := decider.commands[0][0]).data, ApprovalRequested):

@@ -2,18 +2,21 @@
 
 from collections.abc import Callable
 
-import msgspec
-
+from bryony_domain.audit.lines import UNREADABLE
 from bryony_domain.audit.merkle import Frontier, leaf_hash
-from bryony_domain.core.books import BALANCE, HOUSE, RECORD_KINDS, ROUND, Books, Missing
+from bryony_domain.core.books import BALANCE, HOUSE, ROUND, Books, Missing
+from bryony_domain.core.events import Event, Fact
 from bryony_domain.rules import decode
 from bryony_domain.tables.round import LiveRound
 from bryony_service.postgres.database import Connection
 from bryony_service.store.head import Head, LogDamaged, check_seal, head_of
+from bryony_service.store.last_head import LastHead
+from bryony_service.store.rows import Row, unsealed
+from bryony_service.store.seals import LiveEvents
 from bryony_service.writer.feed import Command, Feed
 
 CACHED_PER_KIND = 200_000
-"""A held that has grown past this is emptied between batches."""
+"""A kind that has grown past this is emptied between batches."""
 FOLLOW_AT_MOST = 20_000
 """A node that is more events behind than this starts afresh."""
 
@@ -28,23 +31,34 @@ class Overtaken(Exception):
 
 
 class Cache:
-    def __init__(self, house: str, seal_key: bytes, feed: Feed, changed: Callable[[Books, set[tuple[str, str]]], None]):
+    def __init__(
+        self, house: str, seal_key: bytes, last: LastHead, feed: Feed, changed: Callable[[Books, set[Row]], None]
+    ):
         self._house = house
-        self._seal_key = seal_key
+        self.seal_key = seal_key
+        self._last = last
         self._feed = feed
         self._changed = changed
         self.books = Books("partial")
+        self.live = LiveEvents(seal_key)
         self.head: Head | None = None
         """The head that the books stand at, or None if they are not loaded."""
         self.longest = 0
         """The greatest size that this node has seen committed."""
 
+    @property
+    def is_latest(self) -> bool:
+        """Whether the books are loaded, and this node has seen no later head, as an export may."""
+        return self.head is not None and self.head == self._last.head
+
     def drop(self) -> None:
         self.books, self.head = Books("partial"), None
 
-    def advance(self, head: Head) -> None:
+    def advance(self, head: Head, live_sums: dict[str, int]) -> None:
         """Accept the books as they stand, at this committed head."""
         self.head, self.longest = head, head.size
+        self._last.note(head)
+        self.live.take(live_sums)
         self.books.rule_off()
         self.trim()
 
@@ -56,19 +70,13 @@ class Cache:
                 books.complete.discard(kind)
 
     async def catch_up(self, connection: Connection, head: Head) -> None:
-        if head == self.head:
+        if head == self.head and self.is_latest:
             return
-        self._check(head)
-        if self.head is None or head.size - self.head.size > FOLLOW_AT_MOST:
-            await self._load(connection)
-        else:
+        check_seal(self.seal_key, self._house, head)
+        if self.head and self.is_latest and head.live and 0 < head.size - self.head.size <= FOLLOW_AT_MOST:
             await self._follow(connection, self.head, head)
-
-    def _check(self, head: Head) -> None:
-        check_seal(self._seal_key, self._house, head)
-        if head.size < self.longest:
-            # Rounds whose seeds have been shown may be live again.
-            raise LogDamaged(f"its log was cut back from {self.longest} events to {head.size}")
+        else:
+            await self._load(connection)
 
     async def _follow(self, connection: Connection, old: Head, new: Head) -> None:
         rows = await connection.fetch(
@@ -78,14 +86,16 @@ class Cache:
             new.size,
         )
         frontier = Frontier(old.size, old.frontier)
-        frontier.extend(leaf_hash(line) for line, _ in rows)
+        hashes = [leaf_hash(line) for line, _ in rows]
+        frontier.extend(hashes)
         if (frontier.size, frontier.packed) != (new.size, new.frontier):
             raise LogDamaged(f"the events after position {old.size} do not lead to its head")
-        books, snapshots = self.books, []
+        books, snapshots, leaves = self.books, [], []
         command: Command = []
         books.mode = "following"
-        for line, ends_command in rows:
-            command.append(event := decode(line))
+        for (line, ends_command), hash in zip(rows, hashes, strict=True):
+            command.append(event := _read(line))
+            leaves.append((event.position, event.stream, event.round, hash))
             books.evolve(event)
             if ends_command:
                 try:
@@ -95,63 +105,69 @@ class Cache:
                 command = []
         books.mode = "partial"
         self._changed(books, books.changed())
-        self.advance(new)
+        self.advance(new, self.live.sums_after(books, leaves))
         self._feed.publish(snapshots)
 
     async def _load(self, connection: Connection) -> None:
         self.drop()
         rows = await connection.fetch(
-            """SELECT size, frontier, seal, at, kind, id, value
+            """SELECT size, frontier, heads.seal, at, kind, id, value, records.seal AS row_seal
                FROM heads LEFT JOIN records ON records.house = heads.house AND kind = ANY($2)
                WHERE heads.house = $1""",
             self._house,
             [HOUSE, LiveRound.kind],
         )
         head = head_of(rows[0] if rows else None)
-        self._check(head)
+        await self._last.accept(connection, head)
+        if not head.live:
+            raise LogDamaged(
+                "its head is one that 0.1.0 wrote, which only `bryony after-rewind` accepts once an installation is upgraded"
+            )
         books = Books("partial")
         books.complete |= {HOUSE, LiveRound.kind}
         for row in rows:
             if row["kind"] is not None:
-                books.by_kind[row["kind"]][row["id"]] = msgspec.json.decode(
-                    row["value"], type=RECORD_KINDS[row["kind"]]
-                )
-        await self._replay_rounds(connection, books, head.size)
+                books.by_kind[row["kind"]][row["id"]] = unsealed(self.seal_key, *row[4:])
+        live_sums = await self._replay_rounds(connection, books, head)
         books.position, books.at = head.size, head.at
         self.books = books
         self._changed(books, {(HOUSE, HOUSE)})
-        self.advance(head)
+        self.advance(head, live_sums)
         self._feed.interrupt()
 
-    async def _replay_rounds(self, connection: Connection, books: Books, size: int) -> None:
+    async def _replay_rounds(self, connection: Connection, books: Books, head: Head) -> dict[str, int]:
         live = books.every(LiveRound)
         rows = await connection.fetch(
-            """SELECT line FROM unnest($3::text[], $4::text[], $5::bigint[]) AS live (stream, round, first),
+            """SELECT position, live.stream, live.round, line
+               FROM unnest($3::text[], $4::text[], $5::bigint[]) AS live (stream, round, first),
                LATERAL (SELECT position, line FROM events
                         WHERE house = $1 AND stream = live.stream AND position BETWEEN live.first AND $2
                           AND round = live.round
                         ORDER BY position) AS own
                ORDER BY position""",
             self._house,
-            size,
+            head.size,
             [pointer.id for pointer in live],
             [pointer.round for pointer in live],
             [pointer.first for pointer in live],
         )
+        self.live = LiveEvents(self.seal_key)
+        sums = self.live.sums_after(books, ((at, table, round, leaf_hash(line)) for at, table, round, line in rows))
+        if self.live.digest(sums) != head.live:
+            raise LogDamaged("the events of a live round were changed in the database")
         # The stored rows reflect these events already, so the replay has books of its own.
         replay = scratch_books(books)
-        for (line,) in rows:
-            replay.evolve(decode(line))
+        for row in rows:
+            replay.evolve(_read(row["line"]))
             replay.rule_off()
-        if len(replay.rounds) != len(live):
-            raise LogDamaged("a live round's events are missing")
         books.rounds.update(replay.rounds)
+        return sums
 
     async def fetch(self, connection: Connection, missing: Missing, may_move: bool) -> None:
         """Fetch what the books lack. The head comes in the same statement, since the rows are right only at that head."""
         if missing.kind == BALANCE:
             rows = await connection.fetch(
-                """SELECT size, frontier, seal, at, account AS id, balance AS value
+                """SELECT size, frontier, heads.seal, at, account AS id, balance AS value, balances.seal AS row_seal
                    FROM heads LEFT JOIN balances ON balances.house = heads.house AND account = ANY($2)
                    WHERE heads.house = $1""",
                 self._house,
@@ -160,7 +176,7 @@ class Cache:
         else:
             wanted, ids = ("", ()) if missing.ids is None else ("AND id = ANY($3)", (missing.ids,))
             rows = await connection.fetch(
-                f"""SELECT size, frontier, seal, at, id, value
+                f"""SELECT size, frontier, heads.seal, at, id, value, records.seal AS row_seal
                     FROM heads LEFT JOIN records ON records.house = heads.house AND kind = $2 {wanted}
                     WHERE heads.house = $1""",
                 self._house,
@@ -175,14 +191,20 @@ class Cache:
             if head != self.head:
                 return
         held = self.books.by_kind[missing.kind]
-        kind = RECORD_KINDS.get(missing.kind)
         for row in rows:
             if row["id"] is not None and row["id"] not in held:
-                held[row["id"]] = row["value"] if kind is None else msgspec.json.decode(row["value"], type=kind)
+                held[row["id"]] = unsealed(self.seal_key, missing.kind, *row[4:])
         for id in missing.ids or ():
-            held.setdefault(id, 0 if kind is None else None)
+            held.setdefault(id, 0 if missing.kind == BALANCE else None)
         if missing.ids is None:
             self.books.complete.add(missing.kind)
+
+
+def _read(line: bytes) -> Event[Fact]:
+    try:
+        return decode(line)
+    except UNREADABLE:
+        raise LogDamaged("it has an event that this release cannot read, which a later one may have written") from None
 
 
 def scratch_books(books: Books) -> Books:

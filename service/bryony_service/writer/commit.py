@@ -7,28 +7,33 @@ from functools import partial
 from typing import Any
 
 import asyncpg
-import msgspec
+import structlog
 
 from bryony_domain.audit.merkle import Frontier, leaf_hash
-from bryony_domain.core.books import BALANCE, ROUND, Books
+from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.rules import encode
-from bryony_service.base.answers import Answer
+from bryony_service.base.answers import Answer, rejected
+from bryony_service.base.codes import LOG_DAMAGED
 from bryony_service.postgres.database import Connection
 from bryony_service.postgres.guarded import GuardedWrite, as_columns
 from bryony_service.store.head import Head, sealed
+from bryony_service.store.rows import Row, remove_records, sealed_rows
+from bryony_service.store.seals import answer_seal
 from bryony_service.store.tree import LOWEST_STORED_LEVEL
-from bryony_service.writer.cache import Overtaken
+from bryony_service.writer.cache import Cache, Overtaken
 from bryony_service.writer.feed import Command
 from bryony_service.writer.orders import Order
 
 _LONG = 10_000
 """A commit of more events than this is prepared in a thread, so that other houses need not wait for it."""
 
-Remembered = tuple[bytes, Answer[Any]]
-"""A request's fingerprint, and the answer to give again."""
+Remembered = tuple[bytes | None, Answer[Any]]
+"""A request's fingerprint, and the answer to give again. With no fingerprint, any request under the key gets it."""
 
-_encode = msgspec.json.Encoder().encode
+_CHANGED = rejected(LOG_DAMAGED("The answer stored under this key has been changed. The operator must look into it."))
+
+log = structlog.get_logger()
 
 # Nothing is written unless the head is still the one that the batch was decided at.
 COMMIT = GuardedWrite(
@@ -43,15 +48,15 @@ COMMIT = GuardedWrite(
        SELECT $1, new.* FROM guard, unnest($?::text[], $?::bigint[], $?::bigint[]) new""",
     """INSERT INTO tree (house, level, index, hash)
        SELECT $1, new.* FROM guard, unnest($?::smallint[], $?::bigint[], $?::bytea[]) new""",
-    """INSERT INTO balances (house, account, balance)
-       SELECT $1, new.* FROM guard, unnest($?::text[], $?::bigint[]) new
-       ON CONFLICT (house, account) DO UPDATE SET balance = excluded.balance""",
-    """INSERT INTO records (house, kind, id, value)
-       SELECT $1, new.* FROM guard, unnest($?::text[], $?::text[], $?::text[]) new
-       ON CONFLICT (house, kind, id) DO UPDATE SET value = excluded.value""",
-    """INSERT INTO requests (house, at, key, fingerprint, status, answer, player, actor, request)
-       SELECT $1, $8::timestamptz, new.* FROM guard,
-           unnest($?::bytea[], $?::bytea[], $?::smallint[], $?::bytea[], $?::text[], $?::text[], $?::text[]) new""",
+    """INSERT INTO balances (house, account, balance, seal)
+       SELECT $1, new.* FROM guard, unnest($?::text[], $?::bigint[], $?::bigint[]) new
+       ON CONFLICT (house, account) DO UPDATE SET balance = excluded.balance, seal = excluded.seal""",
+    """INSERT INTO records (house, kind, id, value, seal)
+       SELECT $1, new.* FROM guard, unnest($?::text[], $?::text[], $?::text[], $?::bigint[]) new
+       ON CONFLICT (house, kind, id) DO UPDATE SET value = excluded.value, seal = excluded.seal""",
+    """INSERT INTO requests (house, at, key, fingerprint, status, answer, player, actor, request, seal)
+       SELECT $1, $8::timestamptz, new.* FROM guard, unnest(
+           $?::bytea[], $?::bytea[], $?::smallint[], $?::bytea[], $?::text[], $?::text[], $?::text[], $?::bigint[]) new""",
 )
 
 
@@ -63,6 +68,8 @@ class Commit:
         self._events: list[tuple[int, str, str | None, str, str, bool, bool, bytes]] = []
         self._entries: list[tuple[str, int, int | None]] = []
         self._requests: list[tuple[Any, ...]] = []
+        self.live_sums: dict[str, int] = {}
+        """For the cache to take, once this is committed."""
 
     @property
     def empty(self) -> bool:
@@ -82,14 +89,14 @@ class Commit:
         refused = (None, None, None) if answer.ok else (order.player, order.actor, order.request)
         self._requests.append((order.key, order.fingerprint, answer.status, answer.body, *refused))
 
-    async def write(
-        self, connection: Connection, seal_key: bytes, books: Books, changed: set[tuple[str, str]], due: str | None
-    ) -> Head:
+    async def write(self, connection: Connection, cache: Cache, changed: set[Row], due: str | None) -> Head:
         """Gives the new head. Outside a transaction this is the whole commit, in one round trip."""
-        prepare = partial(self._prepare, seal_key, books, changed)
+        prepare = partial(self._prepare, cache, changed)
         head, columns, removed = await asyncio.to_thread(prepare) if len(self._events) > _LONG else prepare()
         if removed:
-            await self._remove(connection, removed)
+            if not connection.is_in_transaction():
+                raise Overtaken  # Too rare to earn a place in the one statement, so it is done under the lock.
+            await remove_records(connection, self.house, removed)
         try:
             written = await COMMIT.run(
                 connection,
@@ -108,40 +115,24 @@ class Commit:
             raise Overtaken
         return head
 
-    def _prepare(
-        self, seal_key: bytes, books: Books, changed: set[tuple[str, str]]
-    ) -> tuple[Head, list[Any], list[tuple[str, str]]]:
+    def _prepare(self, cache: Cache, changed: set[Row]) -> tuple[Head, list[Any], list[Row]]:
         """The new head, the columns of all the rows to write, and the records to remove."""
+        key, books = cache.seal_key, cache.books
+        leaves = [(event[0], event[1], event[2], leaf_hash(event[-1])) for event in self._events]
         frontier = Frontier(self.head.size, self.head.frontier)
-        subtrees = frontier.extend([leaf_hash(event[-1]) for event in self._events], LOWEST_STORED_LEVEL)
-        head = sealed(seal_key, self.house, frontier.size, frontier.packed, books.at)
-        balances, records, removed = [], [], []
-        for kind, id in changed:
-            if kind == BALANCE:
-                balances.append((id, books.balances[id]))
-            elif kind != ROUND:
-                if (record := books.by_kind[kind][id]) is None:
-                    removed.append((kind, id))
-                else:
-                    records.append((kind, id, _encode(record).decode()))
+        subtrees = frontier.extend([leaf[-1] for leaf in leaves], LOWEST_STORED_LEVEL)
+        self.live_sums = cache.live.sums_after(books, leaves)
+        head = sealed(key, self.house, frontier.size, frontier.packed, books.at, cache.live.digest(self.live_sums))
+        balances, records, removed = sealed_rows(key, books, changed)
         columns = [
             *as_columns(self._events, 8),
             *as_columns(self._entries, 3),
             *as_columns(subtrees, 3),
-            *as_columns(balances, 2),
-            *as_columns(records, 3),
-            *as_columns(self._requests, 7),
+            *as_columns(balances, 3),
+            *as_columns(records, 4),
+            *as_columns([(*request, answer_seal(key, *request[:4])) for request in self._requests], 8),
         ]
         return head, columns, removed
-
-    async def _remove(self, connection: Connection, records: list[tuple[str, str]]) -> None:
-        if not connection.is_in_transaction():
-            raise Overtaken  # Too rare to earn a place in the one statement, so it is done under the lock.
-        await connection.execute(
-            "DELETE FROM records WHERE house = $1 AND (kind, id) IN (SELECT * FROM unnest($2::text[], $3::text[]))",
-            self.house,
-            *as_columns(records, 2),
-        )
 
 
 def entries(events: Sequence[Event[Fact]], books: Books) -> list[tuple[str, int, int | None]]:
@@ -169,10 +160,19 @@ def _named_in(event: Event[Fact]) -> list[str]:
     return [result.player for result in getattr(event.data, "results", ())]
 
 
-async def recall(connection: Connection, house: str, keys: list[bytes]) -> dict[bytes, Remembered]:
+async def recall(connection: Connection, house: str, seal_key: bytes, keys: list[bytes]) -> dict[bytes, Remembered]:
     if not keys:
         return {}
     rows = await connection.fetch(
-        "SELECT key, fingerprint, status, answer FROM requests WHERE house = $1 AND key = ANY($2::bytea[])", house, keys
+        "SELECT key, fingerprint, status, answer, seal FROM requests WHERE house = $1 AND key = ANY($2::bytea[])",
+        house,
+        keys,
     )
-    return {key: (fingerprint, Answer(status, answer, replayed=True)) for key, fingerprint, status, answer in rows}
+    known: dict[bytes, Remembered] = {}
+    for key, fingerprint, status, answer, seal in rows:
+        if seal == answer_seal(seal_key, key, fingerprint, status, answer):
+            known[key] = fingerprint, Answer(status, answer, replayed=True)
+        else:
+            log.error("a changed answer was not repeated", house=house)
+            known[key] = None, _CHANGED
+    return known

@@ -22,6 +22,7 @@ from bryony_service.base.ids import new_id
 from bryony_service.base.installation import HouseKeys
 from bryony_service.postgres.database import Connection, Database, is_outage, outage, transaction
 from bryony_service.store.head import Head, LogDamaged, lock_head, read_head
+from bryony_service.store.last_head import LastHead
 from bryony_service.writer.batch import Batch
 from bryony_service.writer.cache import Cache, Overtaken
 from bryony_service.writer.commit import Commit
@@ -50,11 +51,11 @@ class Writer:
     def __init__(self, database: Database, house: str, keys: HouseKeys, not_before: str) -> None:
         self._database = database
         self._house = house
-        self._keys = keys
         self._chance = KeyedChance(keys.seed, lambda: (new_id("rnd"), secrets.token_hex(16)))
         self.feed = Feed()
         self.timers = Timers(not_before)
-        self._cache = Cache(house, keys.seal, self.feed, self.timers.note)
+        self.last_head = LastHead(house, keys.seal)
+        self._cache = Cache(house, keys.seal, self.last_head, self.feed, self.timers.note)
         self._orders: deque[Order] = deque()
         self._reads: list[_Read] = []
         self._stale = False
@@ -110,6 +111,12 @@ class Writer:
         if not self._closed and not self._damaged:
             self._stale = True
             self._start()
+
+    def stop(self, damage: LogDamaged) -> None:
+        """Refuse everything, until the node is started again."""
+        log.error("house stopped", house=self._house, why=damage.detail)
+        self._damaged = damage
+        self.feed.end()
 
     def resume_clocks(self, not_before: str) -> None:
         self.timers.not_before = not_before
@@ -168,6 +175,9 @@ class Writer:
         self, orders: Sequence[Order], reads: list[_Read], stale: bool, again: bool = True, turns: int = 1
     ) -> None:
         """Answer these, and up to `turns` batches in all on the same connection. An outage may be tried `again`, once."""
+        if self._damaged:
+            _fail(orders, reads, self._damaged)
+            return
         if not orders and not stale and self._cache.head:
             reads = self._look_in_memory(reads)
             if not reads:
@@ -197,9 +207,7 @@ class Writer:
 
     async def _recover(self, error: Exception, orders: list[Order], reads: list[_Read], again: bool) -> None:
         if isinstance(error, LogDamaged):
-            log.error("house stopped", house=self._house, why=error.detail)
-            self._damaged = error
-            self.feed.end()
+            self.stop(error)
         elif is_outage(error):
             log.warning("database unavailable", house=self._house, error=type(error).__name__)
             if again and not isinstance(error, TimeoutError) and all(order.key for order in orders):
@@ -216,9 +224,7 @@ class Writer:
                 await self._serve([], reads, stale=True)
                 return
             metrics.COMMANDS.labels("failed").inc(len(orders))
-        for future in (*(order.answered for order in orders), *(seen for _, seen in reads)):
-            if not future.done():
-                future.set_exception(error)
+        _fail(orders, reads, error)
 
     def _look_in_memory(self, reads: list[_Read]) -> list[_Read]:
         """Answer the reads that need nothing fetched, and give back the others."""
@@ -241,11 +247,11 @@ class Writer:
         attempt = None
         if self._wary:
             self._wary -= 1
-        elif self._cache.head and not any(order.before or order.after for order in orders):
+        elif self._cache.is_latest and not any(order.before or order.after for order in orders):
             attempt = await self._without_the_lock(connection, orders)
         batch, head = attempt or await self._under_the_lock(connection, orders)
         metrics.EVENTS.inc(head.size - batch.commit.head.size)
-        self._cache.advance(head)
+        self._cache.advance(head, batch.commit.live_sums)
         for order, answer in batch.answers:
             if order.answered.done():
                 continue
@@ -292,7 +298,7 @@ class Writer:
             return batch, head
         changed = books.changed()
         self.timers.note(books, changed)
-        return batch, await commit.write(connection, self._keys.seal, books, changed, self.timers.earliest)
+        return batch, await commit.write(connection, self._cache, changed, self.timers.earliest)
 
     def _loaded_head(self) -> Head:
         assert self._cache.head is not None
@@ -315,3 +321,9 @@ class Writer:
     def _ring(self) -> None:
         self._alarm = None
         self.nudge()
+
+
+def _fail(orders: Sequence[Order], reads: list[_Read], error: Exception) -> None:
+    for future in (*(order.answered for order in orders), *(seen for _, seen in reads)):
+        if not future.done():
+            future.set_exception(error)

@@ -33,7 +33,7 @@ def command(data: Path, database_url: str | None, house: str, as_json: bool) -> 
 
 
 async def _inspect(folder: Path, database_url: str | None, name: str) -> Inspection:
-    async with joined_node(folder, database_url) as node:
+    async with joined_node(folder, database_url, sealing=False) as node:
         with progress_bar("Checking") as progress:
             return await inspect(await node.house(name), progress)
 

@@ -39,7 +39,7 @@ def command(data: Path, database_url: str | None, house: str, output: Path | Non
 
 
 async def _export(folder: Path, database_url: str | None, name: str, write: Callable[[bytes], object]) -> str:
-    async with joined_node(folder, database_url) as node:
+    async with joined_node(folder, database_url, sealing=False) as node:
         house = await node.house(name)
         async for page in export(house):
             write(page)

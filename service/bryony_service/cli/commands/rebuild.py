@@ -6,7 +6,8 @@ from bryony_service.audit.wording import count, printable
 from bryony_service.cli import flags
 from bryony_service.cli.running import joined_node, run
 from bryony_service.projections.rebuild import rebuild
-from bryony_service.store.repair import Row, repair_books
+from bryony_service.store.repair import repair_books
+from bryony_service.store.rows import Row
 
 ROWS_NAMED = 20
 
@@ -30,7 +31,7 @@ def command(data: Path, database_url: str | None, house: str) -> None:
         click.echo(printable(f"  {kind} {id}"))
     if len(mended) > ROWS_NAMED:
         click.echo(f"  and {len(mended) - ROWS_NAMED:,} more.")
-    click.echo("A node that is serving may still remember what they held. Restart each one, then run `bryony check`.")
+    click.echo("A node that is serving may have stopped the house. Restart each one, then run `bryony check`.")
 
 
 async def _rebuild(folder: Path, database_url: str | None, name: str) -> tuple[list[Row], int]:

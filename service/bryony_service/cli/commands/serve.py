@@ -13,6 +13,7 @@ from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.running import own_node, run
 from bryony_service.postgres.schema import can_change_events
+from bryony_service.store.head import LogDamaged
 from bryony_service.web import server
 from bryony_service.web.api.origins import as_browsers_write
 
@@ -85,8 +86,9 @@ async def _serve(
         async with node.database.reading() as connection:
             if await can_change_events(connection):
                 log.warning("this database role could change events; use one made with `bryony migrate --grant`")
-        if await node.found("main", lambda token: keep_owner_token(folder, token)):
-            log.info("house opened", house="main", owner_token_file=str(folder / TOKEN_FILE))
+        with contextlib.suppress(LogDamaged):  # It has stopped, and said so. The other houses are served.
+            if await node.found("main", lambda token: keep_owner_token(folder, token)):
+                log.info("house opened", house="main", owner_token_file=str(folder / TOKEN_FILE))
         async with (
             backing_up(node, backups) if backups else contextlib.nullcontext(),
             server.serving(node, listener, origins),
