@@ -9,6 +9,8 @@ from functools import partial
 import asyncpg
 
 from bryony_service.postgres.database import is_outage
+from tests.databases import connected
+from tests.floor import client_for
 
 
 async def _at(night, node, moment, act=None, in_transaction=None):
@@ -98,6 +100,34 @@ async def fill_disk(night, node):
             await _switch_wal(postgres)
         await night.until(lambda: night.model.setbacks["database_unavailable"] > refused + 2)
         await asyncio.sleep(night.random.uniform(0, 1))
+        await _health_becomes(node, 503)
+    await night.plays_on()
+    await _health_becomes(node, 200)
+
+
+async def read_only_spell(night, node):
+    """It reaches the sessions that begin during it, and nobody ends those when it is over."""
+    refused = night.model.setbacks["database_unavailable"]
+    async with connected(night.rig.postgres.superuser_url) as admin:
+        await admin.execute("ALTER DATABASE bryony SET default_transaction_read_only = on")
+        try:
+            await admin.execute(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'bryony'"
+            )
+            await night.until(lambda: night.model.setbacks["database_unavailable"] > refused + 2)
+            await asyncio.sleep(night.random.uniform(0.5, 2))
+            await _health_becomes(node, 503)
+        finally:
+            await admin.execute("ALTER DATABASE bryony RESET default_transaction_read_only")
+    for node in night.rig.nodes:
+        await _health_becomes(node, 200)
+
+
+async def _health_becomes(node, status):
+    """The night allows a fault only so long."""
+    async with client_for(node.url) as http:
+        while (await http.get(f"{node.url}/healthz")).status_code != status:
+            await asyncio.sleep(0.1)
 
 
 async def _switch_wal(postgres):
@@ -139,6 +169,7 @@ MISHAPS = {
         pause_node_with_the_lock,
         pause_postgres,
         fill_disk,
+        read_only_spell,
         step_clock_back,
     )
 }

@@ -10,6 +10,7 @@ SHORT_RUN = [name for name in MISHAPS if name.startswith("cut_")] + [
     "step_clock_back",
     "kill_node",
     "fill_disk",
+    "read_only_spell",
     "pause_node_with_the_lock",
     "kill_postgres",
 ]

@@ -19,6 +19,7 @@ from bryony_service.base.installation import Installation
 from bryony_service.node.first_start import seal_houses
 from bryony_service.node.house import House
 from bryony_service.postgres.database import Database
+from bryony_service.postgres.disk import Disk
 from bryony_service.postgres.lookups import Lookups
 from bryony_service.store.head import sealed
 from bryony_service.store.seals import LiveEvents
@@ -33,6 +34,7 @@ class Node:
     def __init__(self, installation: Installation, database: Database) -> None:
         self.installation = installation
         self.database = database
+        self.disk = Disk(database)
         self.public_url = ""
         self.houses: dict[str, House] = {}
         self.stopping = False
@@ -41,7 +43,7 @@ class Node:
         self._heads = Lookups(self._read_heads)
         self._serving_since = clock.now()
         metrics.QUEUE.set_function(lambda: sum(house.writer.waiting for house in self.houses.values()))
-        metrics.HOUSES_STOPPED.set_function(lambda: sum(house.writer.damaged for house in self.houses.values()))
+        metrics.HOUSES_STOPPED.set_function(self.houses_stopped)
         metrics.PROJECTION_LAG.set_function(lambda: sum(house.follower.lag for house in self.houses.values()))
 
     @classmethod
@@ -67,6 +69,9 @@ class Node:
                 await asyncio.gather(*(house.close() for house in node.houses.values()))
         finally:
             await database.close()
+
+    def houses_stopped(self) -> int:
+        return sum(house.writer.damaged for house in self.houses.values())
 
     async def house(self, name: str) -> House:
         if (house := self.houses.get(name)) is not None:

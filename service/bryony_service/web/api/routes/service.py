@@ -8,7 +8,7 @@ from litestar import Request, Response, Router, get
 from msgspec import Struct
 from prometheus_client import generate_latest
 
-from bryony_service.base.codes import SHUTTING_DOWN
+from bryony_service.base.codes import DATABASE_UNAVAILABLE, SHUTTING_DOWN
 from bryony_service.node.node import Node
 from bryony_service.postgres.database import outage
 from bryony_service.usecases import games
@@ -17,8 +17,10 @@ from bryony_service.web.api.replies import document
 HEALTH_SECONDS = 2
 
 
-class Health(Struct):
+class Health(Struct, omit_defaults=True):
     status: str
+    houses_stopped: int = 0
+    """How many houses this node has stopped, because their logs are damaged. It still serves the others."""
 
 
 @get("/healthz")
@@ -27,11 +29,14 @@ async def get_health(request: Request[Any, Any, Any]) -> Health:
     node: Node = request.state.node
     if node.stopping:
         raise SHUTTING_DOWN("This node is stopping.")
+    writable = False
     with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(HEALTH_SECONDS):
-            if await node.database.heartbeat.takes_writes():
-                return Health("ok")
-    raise outage()
+        writable = await asyncio.wait_for(node.database.heartbeat.takes_writes(), HEALTH_SECONDS)
+    if not writable:
+        raise outage()
+    if await node.disk.is_full():
+        raise DATABASE_UNAVAILABLE("The database's disk is full.")
+    return Health("ok", node.houses_stopped())
 
 
 @get("/metrics", media_types=["text/plain"])
