@@ -144,6 +144,38 @@ class Cage:
             await self._cashier.post(f"/players/{guest}/{route}", body, event)
 
 
+class Shift:
+    """A manager who works one till after another, and keeps a counted table."""
+
+    def __init__(self, guests, table, manager, random):
+        self._guests, self._table, self._manager = guests, table, manager
+        self._random = Random(random.random())
+        self._till = None
+
+    async def act(self, noting=True):
+        random, post = self._random, self._manager.post
+        amount, tender = random.randint(1, 100), random.choice([{}, {"tender": "card"}])
+        if self._till is None and noting:  # Its name takes a transaction, as a note does.
+            opened = await post("/tills", {"name": "Desk", "float": 50}, {"type": "till.opened"})
+            self._till = opened["id"]
+            return
+        paid, guest = {"amount": amount} | tender, random.choice(self._guests)
+        choices = [
+            ("/chips/sales", paid, "chips.sold", "house"),
+            ("/chips/redemptions", paid, "chips.redeemed", "house"),
+            (f"/players/{guest}/buy-ins", paid, "cage.bought_in", guest),
+            (f"/tables/{self._table}/counts", {"closer": 10 * amount, "drop": amount}, "table.counted", self._table),
+        ]
+        if self._till:
+            choices += [
+                (f"/tills/{self._till}/skims", {"amount": amount}, "till.skimmed", self._till),
+                (f"/tills/{self._till}/close", {"counted": amount}, "till.closed", self._till),
+            ]
+        path, body, type, stream = random.choice(choices)
+        if await post(path, body, {"stream": stream, "type": type, "data": body}) and type == "till.closed":
+            self._till = None
+
+
 async def follow(rig, token, heard, random):
     """Read a stream for ever, at either node, resuming after the last id whenever it breaks or falls quiet."""
     path = "/stream" if heard.table is None else f"/tables/{heard.table}/stream"

@@ -9,6 +9,8 @@ from hashlib import sha256
 from itertools import pairwise
 
 RESUME_EVENTS = 5_000
+MONEY = ("cage", "till:", "tender:")
+EITHER_SIDE = ("chips", "over_short", "outside:")
 
 
 class Wrong(Exception):
@@ -111,18 +113,21 @@ class Model:
     def _coin(self, log, accounts):
         cash, told, balances = self.cash, {}, Counter()
         for asked in self.asked:
-            if asked.accepted and (sign := {"cage.bought_in": 1, "cage.cashed_out": -1}.get(asked.event.get("type"))):
-                cash += sign * asked.event["data"]["amount"]
-                told[asked.answer["position"]] = f"player:{asked.event['stream']}", asked.answer["balance"]
+            if asked.accepted:
+                cash += _money_in(asked)
+                if asked.event.get("type") in ("cage.bought_in", "cage.cashed_out"):
+                    told[asked.answer["position"]] = f"player:{asked.event['stream']}", asked.answer["balance"]
         for event in log:
             for transfer in event["transfers"]:
                 balances[transfer["from"]] -= transfer["amount"]
                 balances[transfer["to"]] += transfer["amount"]
-                if balances[transfer["from"]] < 0 and transfer["from"] != "cage":
+                if balances[transfer["from"]] < 0 and not transfer["from"].startswith((*MONEY, *EITHER_SIDE)):
                     yield f"{transfer['from']} is overdrawn at {event['position']}"
+                if balances[transfer["to"]] > 0 and transfer["to"].startswith(("cage", "till")):
+                    yield f"{transfer['to']} pays cash that it lacks at {event['position']}"
             if (said := told.get(event["position"])) and balances[said[0]] != said[1]:
                 yield f"{said} was told at {event['position']}, where the log gives {balances[said[0]]}"
-        if (held := sum(balance for account, balance in accounts.items() if account != "cage")) != cash:
+        if (held := sum(balance for account, balance in accounts.items() if not account.startswith(MONEY))) != cash:
             yield f"the house holds {held}, and its cashiers were told of {cash}"
         for account in accounts.keys() | balances.keys():
             if accounts.get(account, 0) != balances[account]:
@@ -131,10 +136,11 @@ class Model:
     def _stream(self, log, heard):
         ids = [id for id, *_ in heard.messages]
         yield from _views(log, [message[:3] for message in heard.messages])
+        with_rounds = {event["stream"] for event in log if event["round"]}
         followed = {
             event["position"]: event
             for event in log[heard.start : heard.last]
-            if event["stream"].startswith("tbl_") and heard.table in (None, event["stream"])
+            if event["stream"] in with_rounds and heard.table in (None, event["stream"])
         }
         due = {asked.answer["position"] for asked in self.asked if asked.accepted} & followed.keys()
         # Nobody is told where one timer's command ends, if another follows at the same table.
@@ -166,6 +172,17 @@ class Model:
             _, size, signed, *_ = checkpoint.split("\n")
             if int(size) > len(lines) or root(0, int(size)) != base64.b64decode(signed):
                 yield f"the log does not extend the one that was signed at size {size}"
+
+
+def _money_in(asked):
+    """What the house has gained in cash or by card, as whoever asked has been told."""
+    type, data = asked.event.get("type"), asked.event.get("data")
+    if type == "till.closed":
+        return asked.answer["difference"]
+    if type == "table.counted":
+        return data["drop"]
+    sign = {"cage.bought_in": 1, "chips.sold": 1, "cage.cashed_out": -1, "chips.redeemed": -1}.get(type)
+    return sign * data["amount"] if sign else 0
 
 
 def _holds(whole, part):

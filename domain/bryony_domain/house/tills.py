@@ -6,7 +6,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from bryony_domain.core.books import Books, Record, record
-from bryony_domain.core.decision import Decision, command
+from bryony_domain.core.decision import Actor, Decision, command
 from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.day import MAX_COUNTS, TOO_MANY_COUNTS, Cash, CashCount
 from bryony_domain.house.postings import Posting, post
@@ -64,8 +64,12 @@ def find_till(books: Books, id: str) -> Till | ClosedTill:
     return till
 
 
-def own_till(books: Books, cashier: str) -> Till | None:
-    return next((till for till in books.every(Till) if till.cashier == cashier), None)
+def is_own(till: Till, actor: Actor) -> bool:
+    return till.cashier == actor.id
+
+
+def own_till(books: Books, actor: Actor) -> Till | None:
+    return next((till for till in books.every(Till) if is_own(till, actor)), None)
 
 
 def _open_till(books: Books, id: str) -> Till:
@@ -77,7 +81,7 @@ def _open_till(books: Books, id: str) -> Till:
 
 def _usable_till(decision: Decision, id: str) -> Till:
     till = _open_till(decision.books, id)
-    if till.cashier != decision.actor.id and not decision.approved:
+    if not is_own(till, decision.actor) and not decision.approved:
         require(decision.actor, MANAGERS, "use another cashier's till")
     return till
 
@@ -128,7 +132,7 @@ def at_till(decision: Decision, asked: T) -> T:
     """With the till that is meant: the one named, or else the cashier's own. An approver's is never meant."""
     if asked.till is not None:
         _usable_till(decision, asked.till)
-    elif not decision.approved and (till := own_till(decision.books, decision.actor.id)):
+    elif not decision.approved and (till := own_till(decision.books, decision.actor)):
         return replace(asked, till=till.id)
     return asked
 
@@ -148,7 +152,7 @@ class TillOpened(Fact, frozen=True):
 @command(TillOpened, by=CASHIERS)
 def open_till(decision: Decision, opened: TillOpened) -> None:
     books, id, cashier = decision.books, decision.stream, decision.actor.id
-    if till := own_till(books, cashier):
+    if till := own_till(books, decision.actor):
         raise TILL_OPEN(f"You have the open till {till.id}. Close it first.")
     if len(books.ids(Till.kind)) >= MAX_OPEN_TILLS:
         raise TOO_MANY_TILLS(f"A house has at most {MAX_OPEN_TILLS} open tills; close one first.")
@@ -263,7 +267,7 @@ def recount_till(decision: Decision, asked: TillRecounted) -> None:
     till = find_till(decision.books, decision.stream)
     if isinstance(till, Till):
         raise TILL_OPEN("This till is open, so it has no close to correct.")
-    if till.shift.cashier == decision.actor.id and decision.actor.role not in OWNERS:
+    if is_own(till.shift, decision.actor) and decision.actor.role not in OWNERS:
         raise OWN_TILL("You know by now what this till should have held, so another manager must correct its close.")
     _require_room_for_a_count(till.closes)
     was = till.closes[-1].amount

@@ -56,7 +56,7 @@ async def play(console: Console, title: str, tables: list[tuple[SeedTable, Bots]
 async def print_accounts(console: Console, owner: Client) -> None:
     balance = await owner.get("/reports/trial-balance")
     edge = await owner.get("/reports/edge", by="table", min_position=balance["position"])
-    names = {table["id"]: table["name"] for table in (await owner.get("/tables", limit=1_000))["tables"]}
+    names = {table["id"]: table["name"] for table in (await owner.get("/tables", limit=1_000, all=True))["tables"]}
     console.print(_edge_table(edge["rows"], names))
     console.print(_trial_balance(balance["accounts"]))
 
@@ -66,19 +66,20 @@ def _edge_table(rows: list[dict[str, Any]], names: dict[str, str]) -> Table:
     for heading in ("Rounds", "Turnover", "Win", "Expected win", "Luck"):
         table.add_column(heading, justify="right", no_wrap=True)
     figures = {
-        row["table"]: (row["rounds"], row["turnover"], row["house_win"], Fraction(row["expected_win"])) for row in rows
+        row["table"]: (row["rounds"], row["turnover"], row["house_win"], Fraction(row["expected_win"]), row["luck"])
+        for row in rows
     }
     for id, name in names.items():
         if id in figures:
             table.add_row(Text(name), *_cells(*figures[id]))
     table.add_section()
-    totals: list[Any] = [sum(row[column] for row in figures.values()) for column in range(4)]
+    totals: list[Any] = [sum(row[column] for row in figures.values()) for column in range(5)]
     table.add_row("All tables", *_cells(*totals), style="bold")
     return table
 
 
-def _cells(rounds: int, turnover: int, win: int, expected: Fraction) -> list[str]:
-    return [f"{rounds:,}", f"{turnover:,}", f"{win:,}", f"{float(expected):,.1f}", f"{float(win - expected):+,.1f}"]
+def _cells(rounds: int, turnover: int, win: int, expected: Fraction, luck: float) -> list[str]:
+    return [f"{rounds:,}", f"{turnover:,}", f"{win:,}", f"{float(expected):,.1f}", f"{luck:+,.1f}"]
 
 
 _ACCOUNTS = {
@@ -88,6 +89,13 @@ _ACCOUNTS = {
     "bank": "Table banks",
     "rake": "Rake",
     "stakes": "In play",
+    "till": "Tills",
+    "tender": "Cards and transfers",
+    "chip_stock": "Stock of chips",
+    "chips": "Chips in guests' hands",
+    "sundry": "Sundries",
+    "over_short": "Over or short",
+    "outside": "Outside games",
 }
 
 

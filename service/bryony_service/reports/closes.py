@@ -8,9 +8,13 @@ import msgspec
 from msgspec import Struct
 
 from bryony_domain.core.books import Books
+from bryony_domain.house.currency import COIN, Currency
 from bryony_domain.house.day import CashCount, ClosedDay, figures_so_far
 from bryony_domain.ledger.figures import ALWAYS_STATED, SUMS, TERMS, Figures
 from bryony_service.reports.spreadsheet import write_csv
+
+NUMBERS = ("Rounds settled", "Rounds voided", "Corrections")
+"""The lines of a sheet that are not money."""
 
 
 class GamingDay(Struct, frozen=True):
@@ -76,7 +80,7 @@ def as_csv(days: Sequence[GamingDay]) -> bytes:
     return write_csv([*about, *ALWAYS_STATED, "counted", "difference", *signed, *further], rows)
 
 
-def as_sheet(day: SignedDay, time_zone: str) -> str:
+def as_sheet(day: SignedDay, time_zone: str, money: Currency = COIN) -> str:
     def local(at: str) -> str:
         return f"{datetime.fromisoformat(at).astimezone(ZoneInfo(time_zone)):%Y-%m-%d %H:%M:%S %Z}"
 
@@ -85,13 +89,15 @@ def as_sheet(day: SignedDay, time_zone: str) -> str:
         f"Opened {local(day.opened_at)}",
         f"Closed {local(day.closed_at)} by {day.closed_by}" if day.closed_at else f"OPEN until {local(day.cut_off)}",
     ]
+    lines += [f"Amounts in {money.name}"] if money.name else []
     counts = [
         entry
         for count in day.counts
         for entry in ((f"Counted {local(count.at)}", count.amount), ("  over or short", count.difference))
     ]
     for heading, entries in (sections(day.figures) | ({"Counts": counts} if counts else {})).items():
-        lines += ["", heading, *(f"  {label:<36}{amount:>22,}" for label, amount in entries)]
+        written = ((label, f"{amount:,}" if label in NUMBERS else money.write(amount)) for label, amount in entries)
+        lines += ["", heading, *(f"  {label:<36}{amount:>22}" for label, amount in written)]
     return "\n".join([*lines, "", "Key", day.key, "", "Checkpoint", day.checkpoint])
 
 

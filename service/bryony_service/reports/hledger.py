@@ -1,9 +1,10 @@
-"""The books in the plain-text form that hledger reads. It holds ids alone, so no text of a user's can get into it."""
+"""The books in the plain-text form that hledger reads. It holds ids, and no text but the currency's name."""
 
 from collections import Counter
 from collections.abc import Mapping
 
 from bryony_domain.core.events import Event, Fact
+from bryony_domain.house.currency import COIN, Currency
 from bryony_domain.house.day import DayClosed
 from bryony_domain.house.founding import HouseOpened
 
@@ -11,7 +12,9 @@ from bryony_domain.house.founding import HouseOpened
 class Journal:
     """Writes one transaction for each event that moves coin, dated by its gaming day. It is given the log from its start."""
 
-    def __init__(self, first_day: str | None = None, end_day: str | None = None) -> None:
+    def __init__(self, first_day: str | None = None, end_day: str | None = None, money: Currency = COIN) -> None:
+        self._money, name = money, money.name or "coin"
+        self._commodity = name if name.isalpha() else f'"{name}"'
         self._first_day, self._end_day = first_day or "", end_day
         self._day = self._date = ""
         self._declared: set[str] = set()
@@ -24,7 +27,8 @@ class Journal:
         return self._end_day is not None and self._day >= self._end_day
 
     def heading(self, house: str, position: int) -> str:
-        return f"; The books of {house}, as of position {position}.\n\ncommodity 1. coin\n"
+        places = "0" * (self._money.decimals or 0)
+        return f"; The books of {house}, as of position {position}.\n\ncommodity 1.{places} {self._commodity}\n"
 
     def enter(self, event: Event[Fact]) -> str:
         if isinstance(event.data, HouseOpened | DayClosed):
@@ -38,7 +42,10 @@ class Journal:
         if self._day >= self._first_day:
             postings = []
             for transfer in event.transfers:
-                postings += [(transfer.to, f"{transfer.amount} coin"), (transfer.source, f"{-transfer.amount} coin")]
+                postings += [
+                    (transfer.to, self._amount(transfer.amount)),
+                    (transfer.source, self._amount(-transfer.amount)),
+                ]
             tags = f"day:{self._day}, at:{event.at}, actor:{event.actor}"
             if event.round:
                 tags += f", round:{event.round}"
@@ -51,14 +58,17 @@ class Journal:
     def closing(self, balances: Mapping[str, int]) -> str:
         """Assert these balances, so that `hledger check` fails unless the transactions add up to them."""
         accounts = sorted(balances.keys() | self.balances.keys())
-        postings = [(account, f"0 coin = {balances.get(account, 0)} coin") for account in accounts]
+        postings = [(account, f"{self._amount(0)} = {self._amount(balances.get(account, 0))}") for account in accounts]
         return self._brought_forward() + self._transaction("closing balances", postings)
+
+    def _amount(self, amount: int) -> str:
+        return f"{self._money.write(amount, grouped=False)} {self._commodity}"
 
     def _brought_forward(self) -> str:
         if self._begun:
             return ""
         self._begun = True
-        postings = [(account, f"{balance} coin") for account, balance in sorted(self.balances.items()) if balance]
+        postings = [(account, self._amount(balance)) for account, balance in sorted(self.balances.items()) if balance]
         return self._transaction("brought forward", postings)
 
     def _transaction(self, title: str, postings: list[tuple[str, str]]) -> str:

@@ -113,6 +113,7 @@ async def standings(
                FROM edge
                WHERE house = $1 AND generation = $2 AND grouping = 'player' AND $3 IN ('all', circle)
                  AND ($4::text IS NULL OR game = $4) AND ($5::text IS NULL OR "table" = $5) AND day >= $6 AND day < $7
+                 AND game <> 'counted'
                GROUP BY key HAVING sum(rounds) <> 0 OR sum(net) <> 0
            )
            SELECT rank, player, (SELECT name FROM people WHERE house = $1 AND player = ranked.player), net, rounds, turnover

@@ -10,23 +10,38 @@ from bryony_domain.house.tokens import Token
 from bryony_service.postgres.database import Connection
 from bryony_service.store.log import BLOCK, IN_BLOCKS
 
+_DATA = "convert_from(line, 'UTF8')::json -> 'data'"
+
 
 async def table_ids(
     connection: Connection,
     house: str,
     after: str,
     limit: int,
-    game: str | None,
+    games: Collection[str] | None,
     among: list[str] | None,
     status: str | None,
 ) -> list[str]:
     rows = await connection.fetch(
         """SELECT id FROM records
            WHERE house = $1 AND kind = 'table' AND id > $2
-             AND ($4::text IS NULL OR value::json ->> 'game' = $4) AND ($5::text[] IS NULL OR id = ANY($5))
+             AND ($4::text[] IS NULL OR value::json ->> 'game' = ANY($4)) AND ($5::text[] IS NULL OR id = ANY($5))
              AND ($6::text IS NULL OR coalesce(value::json ->> 'status', 'open') = $6)
            ORDER BY id LIMIT $3""",
-        *(house, after, limit, game, among, status),
+        *(house, after, limit, games and list(games), among, status),
+    )
+    return [id for (id,) in rows]
+
+
+async def till_ids(
+    connection: Connection, house: str, kind: str, before: str | None, limit: int, cashier: str | None
+) -> list[str]:
+    rows = await connection.fetch(
+        """SELECT id FROM records
+           WHERE house = $1 AND kind = $2 AND id < coalesce($3, '~')
+             AND ($5::text IS NULL OR coalesce(value::json -> 'shift', value::json) ->> 'cashier' = $5)
+           ORDER BY id DESC LIMIT $4""",
+        *(house, kind, before, limit, cashier),
     )
     return [id for (id,) in rows]
 
@@ -73,10 +88,12 @@ async def significant_lines(
     types: Collection[str],
     limit: int,
     *,
-    actor: str | None,
-    table: str | None,
-    player: str | None,
     newest: bool,
+    actor: str | None = None,
+    table: str | None = None,
+    player: str | None = None,
+    till: str | None = None,
+    tender: str | None = None,
 ) -> list[bytes]:
     order = f"{BLOCK} DESC, position DESC" if newest else f"{BLOCK}, position"
     # A page of each type from the index of types, so that the bets between them are never read.
@@ -87,10 +104,11 @@ async def significant_lines(
                   AND ($5::text IS NULL OR actor = $5) AND ($6::text IS NULL OR stream = $6)
                   AND ($7::text IS NULL OR EXISTS (
                       SELECT FROM entries WHERE house = $1 AND player = $7 AND position = events.position))
-                  AND CASE WHEN type = 'round.voided'
-                           THEN convert_from(line, 'UTF8')::json -> 'data' ->> 'cause' = ANY($8) ELSE true END
+                  AND ($10::text IS NULL OR $10 IN (stream, {_DATA} ->> 'till'))
+                  AND ($11::text IS NULL OR coalesce({_DATA} ->> 'tender', 'cash') = $11)
+                  AND CASE WHEN type = 'round.voided' THEN {_DATA} ->> 'cause' = ANY($8) ELSE true END
                 ORDER BY {order} LIMIT $9) AS page
             ORDER BY {order} LIMIT $9""",
-        *(house, *span, list(types), actor, table, player, STAFF_VOIDS, limit),
+        *(house, *span, list(types), actor, table, player, STAFF_VOIDS, limit, till, tender),
     )
     return [line for (line,) in rows]

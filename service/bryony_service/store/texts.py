@@ -73,16 +73,23 @@ async def write_note(connection: Connection, house: str, subject: str, player: s
     )
 
 
+def slip_of(position: object) -> str:
+    """The subject under which a payment's slip is kept."""
+    return f"slip:{position}"
+
+
 def noting(
-    house: str, text: str | None, player: str | None = None
+    house: str, text: str | None, player: str | None = None, slip: str | None = None
 ) -> Callable[[Connection, Sequence[Event[Fact]]], Awaitable[None]] | None:
-    """Keep a note or a reason under the position of the order's first event."""
+    """Keep a note or a reason, and a slip, under the position of the order's first event."""
 
     async def write(connection: Connection, events: Sequence[Event[Fact]]) -> None:
-        assert text
-        await write_note(connection, house, str(events[0].position), player, text)
+        position = events[0].position
+        for subject, words in ((str(position), text), (slip_of(position), slip)):
+            if words:
+                await write_note(connection, house, subject, player, words)
 
-    return write if text else None
+    return write if text or slip else None
 
 
 async def notes(connection: Connection, house: str, subjects: Sequence[str]) -> dict[str, str]:

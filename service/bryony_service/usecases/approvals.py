@@ -88,8 +88,10 @@ async def grant_approval(call: Call, approval: str, body: Explained) -> Answer[D
         await _keep_reason(connection, call.house.name, granted, body.reason)
         # The requester's reason belongs with what they asked for, on a statement and among the significant events.
         asked_at = approval.removeprefix("apr_")
-        reason = (await texts.notes(connection, call.house.name, [asked_at])).get(asked_at)
-        await _keep_reason(connection, call.house.name, carried_out, reason)
+        asked = await texts.notes(connection, call.house.name, [asked_at, texts.slip_of(asked_at)])
+        player = _if_prefixed(carried_out.stream, "ply_")
+        if keep := texts.noting(call.house.name, asked.get(asked_at), player, asked.get(texts.slip_of(asked_at))):
+            await keep(connection, [carried_out])
 
     def work(decider: Decider) -> Done:
         decider.decide(HOUSE, ApprovalGranted(approval))

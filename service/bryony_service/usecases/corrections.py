@@ -105,7 +105,7 @@ class ReversalRequest(Strict, frozen=True):
 
 @usecase(by=MANAGERS)
 async def reverse_transaction(call: Call, body: ReversalRequest) -> Answer[NewBalance]:
-    """Reverse the buy-in, cash-out, gift or deposit at `position`. Each can be reversed once."""
+    """Reverse the payment, gift, count or rating at `position`, once. It answers with the player's balance or the vault's."""
     house = call.house.name
     async with call.house.database.reading() as connection:
         found = await find_events(connection, house, body.position - 1, body.position, 1)

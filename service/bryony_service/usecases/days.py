@@ -1,12 +1,13 @@
 """Gaming days: when they end, closing one, counting its cash, and reading them."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from bryony_domain.core.books import HOUSE, Books
 from bryony_domain.house.calendar import Hour, ZoneName
+from bryony_domain.house.currency import CurrencySet, Decimals, currency
 from bryony_domain.house.day import Cash, CashCounted, find_closed_day
 from bryony_domain.house.roles import AUDITORS, CASHIERS, EVERYONE, MANAGERS
 from bryony_domain.ledger.codes import INVALID_REQUEST
@@ -17,7 +18,7 @@ from bryony_service.reports.closes import GamingDay, SignedDay
 from bryony_service.store import searches
 from bryony_service.store.texts import noting
 from bryony_service.usecases.call import Call, usecase
-from bryony_service.usecases.fields import Format, Id, Limit, Note, Strict
+from bryony_service.usecases.fields import CURRENCY_NAME, Format, Id, Limit, Note, Strict
 from bryony_service.usecases.reporting import DayRange
 from bryony_service.writer.orders import Decider
 
@@ -32,34 +33,50 @@ class Settings(Struct):
     """The open gaming day."""
     cut_off: str
     """When it ends, at the latest."""
+    currency: str | None
+    decimals: int | None
+    """The places that pages and sheets show. Amounts here are always in the smallest unit."""
 
 
 def _settings(books: Books) -> Settings:
-    house = books.house
-    return Settings(books.position, house.time_zone, house.cut_off_hour, house.day, house.cut_off)
+    house, money = books.house, currency(books)
+    return Settings(
+        books.position, house.time_zone, house.cut_off_hour, house.day, house.cut_off, money.name, money.decimals
+    )
 
 
 @usecase(by=EVERYONE)
 async def get_settings(call: Call) -> Settings:
-    """The house's time zone and cut-off hour, and the open gaming day."""
+    """The house's time zone, cut-off hour and currency, and the open gaming day."""
     return await call.read(_settings)
 
 
 class SettingsChange(Strict, frozen=True):
     time_zone: ZoneName | None = None
     cut_off_hour: Hour | None = None
+    currency: Annotated[str, Meta(max_length=24, pattern=CURRENCY_NAME)] | None = None
+    """An ISO 4217 code, or a name of the house's own."""
+    decimals: Decimals | None = None
+    """It can be set only once."""
     reason: Note | None = None
 
 
 @usecase(by=MANAGERS)
 async def change_settings(call: Call, body: SettingsChange) -> Answer[Settings]:
-    """Change the time zone or the cut-off hour. The open day then ends when the house's clock next strikes that hour."""
-    if body.time_zone is None and body.cut_off_hour is None:
-        raise INVALID_REQUEST("Give `time_zone`, `cut_off_hour` or both.")
+    """Change the time zone, the cut-off hour or the currency. The open day ends when the clock next strikes the new hour."""
+    of_time, of_money = (
+        (body.time_zone, body.cut_off_hour) != (None, None),
+        (body.currency, body.decimals) != (None, None),
+    )
+    if not (of_time or of_money):
+        raise INVALID_REQUEST("Give at least one of `time_zone`, `cut_off_hour`, `currency` and `decimals`.")
     time_zone = body.time_zone and cut_offs.find_zone(body.time_zone)
 
     def work(decider: Decider) -> Settings:
-        decider.decide(HOUSE, cut_offs.changing(decider.books.house, decider.at, time_zone, body.cut_off_hour))
+        if of_time:
+            decider.decide(HOUSE, cut_offs.changing(decider.books.house, decider.at, time_zone, body.cut_off_hour))
+        if of_money:
+            decider.decide(HOUSE, CurrencySet(body.currency, body.decimals))
         return _settings(decider.books)
 
     return await call.submit(work, after=noting(call.house.name, body.reason))

@@ -10,7 +10,7 @@ from bryony_domain.games.catalogue import find_game
 from bryony_domain.house.roles import CLIENTS, DEALERS, MANAGERS, PLAYERS
 from bryony_domain.tables.reading import read_move
 from bryony_domain.tables.round_events import Moved, RoundStarted, RoundVoided, Thrown
-from bryony_domain.tables.table import find_table
+from bryony_domain.tables.table import find_table, require_rounds
 from bryony_service.base.answers import Answer
 from bryony_service.base.codes import ROUND_NOT_FOUND
 from bryony_service.node.house import Done
@@ -52,7 +52,7 @@ async def make_move(call: Call, table: str, body: MoveRequest) -> Answer[Played]
 
     def work(decider: Decider) -> Played:
         round = decider.books.rounds.get(table)
-        game = round.game if round else find_game(find_table(decider.books, table).game)
+        game = round.game if round else find_game(require_rounds(find_table(decider.books, table)).game)
         moved = Moved(body.player, read_move(game, body.move), seed=body.seed)
         return _play(decider, table, moved, Expected(body.round, body.step))
 

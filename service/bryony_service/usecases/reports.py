@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from bryony_domain.core.books import Books
 from bryony_domain.edge.alerts import Alert, alerts
+from bryony_domain.house.currency import COIN, currency
 from bryony_domain.house.roles import AUDITORS, CLIENTS, MANAGERS
 from bryony_domain.tables.table import Table, find_table
 from bryony_service.base import clock
@@ -184,6 +185,8 @@ async def get_trial_balance(call: Call, query: ReportQuery) -> TrialBalance:
 
 
 class JournalQuery(DayRange, frozen=True, kw_only=True):
+    decimals: bool = False
+    """In the house's currency, as 12.50 EUR, instead of its smallest units."""
     min_position: Position | None = None
 
 
@@ -193,7 +196,8 @@ async def get_journal(call: Call, query: JournalQuery) -> tuple[int, AsyncGenera
     await require_in_log(call, query.min_position)
     database, house = call.house.database, call.house.name
     position, balances = await trial_balance(database, house)
-    return position, journal_text(database, house, position, balances, Journal(query.first_day, query.end_day))
+    journal = Journal(query.first_day, query.end_day, await call.read(currency) if query.decimals else COIN)
+    return position, journal_text(database, house, position, balances, journal)
 
 
 @usecase(by=MANAGERS)

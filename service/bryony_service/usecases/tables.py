@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from bryony_domain.core.books import BALANCE, Books
+from bryony_domain.games.catalogue import GAMES
 from bryony_domain.house.players import Player
 from bryony_domain.house.roles import AUDITORS, DEALERS, EVERYONE, MANAGERS, PLAYERS
 from bryony_domain.ledger import accounts
@@ -75,6 +76,8 @@ class TableQuery(PageQuery, frozen=True):
     game: Id | None = None
     player: Id | None = None
     status: Status | None = None
+    all: bool = False
+    """With the tables that have no rounds. Otherwise they are listed only by their `game`."""
 
 
 class Tables(Struct):
@@ -85,10 +88,11 @@ class Tables(Struct):
 async def list_tables(call: Call, query: TableQuery) -> Tables:
     """The tables, in the order of opening."""
     player = query.player
+    games = [query.game] if query.game else None if query.all else GAMES
     seated = await call.read(lambda books: _tables_of(books, player)) if player else None
     async with call.house.database.reading() as connection:
         ids = await searches.table_ids(
-            connection, call.house.name, query.after or "", query.limit, query.game, seated, query.status
+            connection, call.house.name, query.after or "", query.limit, games, seated, query.status
         )
 
     def look(books: Books) -> Tables:

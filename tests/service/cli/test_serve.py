@@ -92,7 +92,12 @@ async def test_the_demo_plays_every_table_and_its_books_balance(tmp_path):
     assert ["Sum", "0"] in [line.split() for line in played.stdout.splitlines()]
     async with Service(tmp_path / "night") as service, service.floor() as floor:
         rows = (await floor.owner.get("/reports/edge", by="game"))["rows"]
-        assert {row["game"] for row in rows} == {table.game for table in shipped_seed("longest_night").tables}
+        assert {row["game"] for row in rows} >= {
+            "counted",
+            *(table.game for table in shipped_seed("longest_night").tables),
+        }
+        tills = (await floor.owner.get("/tills", status="closed"))["tills"]
+        assert [till["closes"][0]["difference"] for till in tills] == [-5, 0]
 
 
 async def test_the_demo_stays_out_of_a_real_house(tmp_path):

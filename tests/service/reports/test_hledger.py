@@ -9,6 +9,7 @@ from random import Random
 import pytest
 
 from bryony_domain.house.cage import BoughtIn
+from bryony_domain.house.currency import Currency
 from bryony_service.reports import balances
 from bryony_service.reports.hledger import Journal
 from tests.domain.edge.nights import mixed_night
@@ -74,3 +75,11 @@ async def test_the_served_journal_has_the_trial_balances_figures_and_fails_if_on
     assert judged(journal) == await floor.accounts()
     await floor.sql("UPDATE balances SET balance = balance + 1 WHERE account = 'vault'")
     assert "balance assertion" in hledger((await floor.auditor.send("GET", "/reports/journal")).text, "check").stderr
+
+
+@pytest.mark.parametrize(("name", "symbol"), [("EUR", "EUR"), ("gold crowns", '"gold crowns"'), ("€", "€")])
+def test_a_journal_in_the_houses_currency_has_the_same_balances_with_decimals(name, symbol):
+    salon = Salon(vault=123_405)
+    journal = written(salon, None, None, Currency("house", name, 2))
+    assert hledger(journal, "check", "--strict").returncode == 0
+    assert hledger(journal, "balance", "vault", "--no-total").stdout.split() == f"1234.05 {symbol} vault".split()

@@ -3,6 +3,7 @@ import contextlib
 import socket
 import tempfile
 from pathlib import Path
+from random import Random
 
 import click
 import httpx
@@ -13,7 +14,7 @@ from bryony_service.base.installation import TOKEN_FILE, has_secret, keep_owner_
 from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.running import own_node, run
-from bryony_service.demo import night, visitors
+from bryony_service.demo import cage, night, visitors
 from bryony_service.demo.client import ApiError, Client
 from bryony_service.node.node import Node
 from bryony_service.usecases.seed_files import Seed, plant, shipped_seed
@@ -80,6 +81,7 @@ async def _evening(console: Console, node: Node, folder: Path, seed: Seed, round
             company = [bots for _, bots in tables]
             await visitors.see_out(owner, company)
             await night.play(console, seed.title, tables, rounds)
+            await cage.work_a_shift(owner, company[0].players, Random())
         except* ApiError as refused:
             raise click.ClickException(f"A bot was refused. {refused.exceptions[0]}") from None
         await night.print_accounts(console, owner)

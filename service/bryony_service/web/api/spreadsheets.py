@@ -45,9 +45,11 @@ def of_statement(statement: Statement) -> bytes:
 
 
 def of_significant_events(events: Iterable[SignificantEvent]) -> bytes:
-    return write_csv(
-        SignificantEvent.__struct_fields__, ([*map(_cell, msgspec.structs.astuple(event))] for event in events)
-    )
+    return of_structs(SignificantEvent, events)
+
+
+def of_structs(kind: type[msgspec.Struct], rows: Iterable[msgspec.Struct]) -> bytes:
+    return write_csv(kind.__struct_fields__, ([*map(_cell, msgspec.structs.astuple(row))] for row in rows))
 
 
 def _cell(value: Any) -> Any:

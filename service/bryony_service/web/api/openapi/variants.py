@@ -11,12 +11,14 @@ from bryony_domain.audit.lines import Withheld
 from bryony_domain.core.events import EVENT_TYPES, Event
 from bryony_domain.games.catalogue import GAMES, AnyGame
 from bryony_domain.house.approvals import ApprovalRequested
-from bryony_domain.house.cage import CashedOut, GiftGiven
+from bryony_domain.house.cage import CashedOut, ChipsRedeemed, GiftGiven, SundryPaid
 from bryony_domain.house.guests import GuestsToppedUp
 from bryony_domain.house.reversals import Reversed
+from bryony_domain.house.vault import SafeCounted, TenderSettled, Withdrawn
 from bryony_domain.ledger.accounts import Transfer
 from bryony_domain.tables.pit import TableChanged
 from bryony_domain.tables.round_events import RoundOpened, RoundSettled, RoundVoided, move_types
+from bryony_domain.tables.roundless import ROUNDLESS, RoundlessKind
 from bryony_domain.tables.table import TableOpened
 from bryony_domain.tables.view import TableView
 from bryony_service.usecases.approvals import ApprovalEntry
@@ -25,12 +27,25 @@ from bryony_service.usecases.play import MoveRequest
 from bryony_service.usecases.rounds import RoundRecord, RoundStep
 from bryony_service.usecases.tables import TableEntry, TableRequest
 from bryony_service.usecases.trails import Events
+from bryony_service.usecases.transactions import CageTransaction
 from bryony_service.web.api.openapi.schemas import Schema, Schemas, inline, ref, title_of
 
 _MOVES = list(dict.fromkeys(move for game in GAMES.values() for move in move_types(game)))
 # The fullest first: a generated client may take the first that fits, and drop the fields that this lacks.
-_OPTIONS = sorted(dict.fromkeys(game.options for game in GAMES.values()), key=lambda kind: -len(kind.__struct_fields__))
-_MAY_WAIT = (Reversed, RoundVoided, GuestsToppedUp, CashedOut, GiftGiven)
+_KINDS: list[AnyGame | RoundlessKind] = [*GAMES.values(), *ROUNDLESS.values()]
+_OPTIONS = sorted(dict.fromkeys(game.options for game in _KINDS), key=lambda kind: -len(kind.__struct_fields__))
+_MAY_WAIT = (
+    Reversed,
+    RoundVoided,
+    GuestsToppedUp,
+    CashedOut,
+    GiftGiven,
+    ChipsRedeemed,
+    SundryPaid,
+    Withdrawn,
+    TenderSettled,
+    SafeCounted,
+)
 
 SENT: list[Any] = [*_MOVES, *_OPTIONS]
 ANSWERED: list[Any] = [*(game.view_type for game in GAMES.values()), *EVENT_TYPES.values(), Transfer, Withheld]
@@ -84,6 +99,7 @@ def _options(schemas: Schemas) -> None:
     _retype(schemas, [TableChange], "options", schemas.add("TableOptionsRequest", changes))
     earlier = {"type": "object", "additionalProperties": {"type": ["string", "number", "boolean", "null"]}}
     _retype(schemas, [TableChanged], "was", earlier)
+    _retype(schemas, [Reversed, CageTransaction], "details", earlier)
 
 
 def _tables(schemas: Schemas) -> None:
@@ -97,18 +113,20 @@ def _tables(schemas: Schemas) -> None:
             "moves": {"type": "array", "items": ref(f"{title_of(game.id)}Move")},
         }
 
-    def asked(game: AnyGame) -> Schema:
-        chances = ["seeded", "recorded"] if game.recordable else ["seeded"]
+    def asked(game: AnyGame | RoundlessKind) -> Schema:
+        chances = ["seeded", "recorded"] if isinstance(game, RoundlessKind) or game.recordable else ["seeded"]
         return {"options": ref(f"{schemas.name(game.options)}Request"), "chance": {"type": "string", "enum": chances}}
 
-    _by_game(schemas, TableView, "A table as one viewer may see it.", seen)
-    _by_game(schemas, TableRequest, "A table to open.", asked)
+    _by_game(schemas, TableView, "A table as one viewer may see it.", GAMES.values(), seen)
+    _by_game(schemas, TableRequest, "A table to open.", _KINDS, asked)
 
 
-def _by_game(schemas: Schemas, kind: Any, description: str, own_fields: Callable[[AnyGame], Schema]) -> None:
+def _by_game(
+    schemas: Schemas, kind: Any, description: str, games: Iterable[Any], own_fields: Callable[[Any], Schema]
+) -> None:
     name, shared = schemas.name(kind), schemas.take(kind)
     variants = {}
-    for game in GAMES.values():
+    for game in games:
         variant: Schema = deepcopy(shared) | {"description": f"{description.removesuffix('.')}: {game.name}."}
         for field, schema in (own_fields(game) | {"game": _constant(game.id)}).items():
             said = variant["properties"][field].get("description")

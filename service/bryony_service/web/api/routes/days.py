@@ -3,6 +3,7 @@
 from litestar import Response, get, patch, post
 from litestar.params import FromPath
 
+from bryony_domain.house.currency import currency
 from bryony_service.reports import closes
 from bryony_service.usecases import (
     days,
@@ -16,7 +17,8 @@ from bryony_service.web.api.replies import CSV, TEXT, document, download, json_r
 async def get_day(call: Given[Call], day: FromPath[str], params: Given[days.DayQuery]) -> Response[bytes]:
     signed = await days.get_day(call, day, params)
     if params.format == "text":
-        return document(TEXT, closes.as_sheet(signed, (await days.get_settings(call)).time_zone))
+        time_zone, money = await call.read(lambda books: (books.house.time_zone, currency(books)))
+        return document(TEXT, closes.as_sheet(signed, time_zone, money))
     if params.format == "csv":
         return document(CSV, closes.as_csv([signed]), download(call, signed.day, signed.position, "csv"))
     return json_response(signed)
