@@ -1,6 +1,6 @@
 """The database schema, as alembic revisions."""
 
-REVISIONS = ("0001", "0002")
+REVISIONS = ("0001", "0002", "0003")
 """Oldest first. Listed here so that a node can tell that its schema is current without loading alembic."""
 
 SERVICE_PRIVILEGES = {
@@ -15,6 +15,7 @@ SERVICE_PRIVILEGES = {
     "credentials": "SELECT, INSERT, UPDATE (seal)",
     "people": "SELECT, INSERT, UPDATE",
     "notes": "SELECT, INSERT, UPDATE, DELETE",
+    "imports": "SELECT, INSERT, UPDATE (removed)",
     "cursors": "SELECT, INSERT, UPDATE",
     "edge": "SELECT, INSERT, UPDATE, DELETE",
     "watches": "SELECT, INSERT, UPDATE, DELETE",

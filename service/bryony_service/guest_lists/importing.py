@@ -1,8 +1,12 @@
 """Registering a list's guests and buying them in, all in one commit."""
 
-from collections.abc import Sequence
+import asyncio
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 
-from msgspec import Struct
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from bryony_domain.core.books import Books, Missing
 from bryony_domain.core.decision import BALANCE_LIMIT
@@ -12,7 +16,10 @@ from bryony_domain.house.players import PlayerRegistered
 from bryony_domain.ledger.accounts import CAGE, MAX_BALANCE
 from bryony_service.base.ids import new_id
 from bryony_service.guest_lists.reading import Guest, GuestList, refuse_doubts, same_name
+from bryony_service.guest_lists.recognising import seen_before
+from bryony_service.guest_lists.warnings import ListWarning, about_guests
 from bryony_service.postgres.database import Connection, allow_long_work
+from bryony_service.store.imports import StoredImport, everyone_named, write_import
 from bryony_service.writer.orders import Decider
 
 
@@ -21,7 +28,9 @@ class ImportedPlayer(Struct, omit_defaults=True):
     """Null in a dry run, for a guest who is not registered yet."""
     row: int
     known: bool = False
-    """The `ref` was registered already, so the row changed nothing."""
+    """The guest was registered already, so the row changed nothing."""
+    seen: bool = False
+    """The house has a player of this name, and no `ref` tells the two apart."""
     name: str | None = None
     """This, `ref` and `buy_in` show how a dry run read the row."""
     ref: str | None = None
@@ -38,19 +47,39 @@ class Imported(Struct):
     ignored_columns: list[str]
     skipped_rows: list[int]
     players: list[ImportedPlayer]
+    id: str | None = None
+    """By which the import can be undone. Null if it registered nobody."""
+    warnings: list[ListWarning] = field(default_factory=list)
+
+
+def import_id(position: int) -> str:
+    return f"imp_{position}"
+
+
+def first_position(id: str) -> int:
+    """0 for what is no import's id."""
+    return int(found[1]) if (found := re.fullmatch("imp_([0-9]{1,16})", id)) else 0
+
+
+def for_everyone(missing: Missing, id: str, everyone: Iterable[str]) -> Missing:
+    """What the books lack for one guest they lack for all, and each fetch starts the work again."""
+    own = [lacking for lacking in missing.ids or () if id in lacking]
+    return Missing(missing.kind, [each.replace(id, other) for other in everyone for each in own]) if own else missing
 
 
 class Import:
     """An `Order`'s `before`, `work` and `after`. It is made of ordinary commands, so no event grows with the list."""
 
-    def __init__(self, house: str, guest_list: GuestList) -> None:
+    def __init__(self, house: str, guest_list: GuestList, skip_seen: bool = False) -> None:
         self._house = house
         self._list = guest_list
+        self._skip_seen = skip_seen
         self._known: dict[int, str] = {}
+        self._seen: dict[int, str] = {}
         self._new: dict[str, Guest] = {}
 
     async def look_up(self, connection: Connection) -> None:
-        """Tell the new guests from those whose reference the house has."""
+        """Tell the new guests from those whom the house has, by reference or by name."""
         guests = self._list.guests
         rows = await connection.fetch(
             "SELECT ref, player, name FROM people WHERE house = $1 AND ref = ANY($2)",
@@ -67,13 +96,18 @@ class Import:
             ]
         )
         self._known = {guest.row: person["player"] for guest, person in known}
+        unknown, taken = [guest for guest in guests if guest.row not in self._known], set(self._known.values())
+        others = await everyone_named(connection, self._house) if unknown else ()
+        self._seen = await asyncio.to_thread(seen_before, unknown, (one for one in others if one[0] not in taken))
+        if self._skip_seen:
+            self._known |= self._seen
         self._new = {new_id("ply"): guest for guest in guests if guest.row not in self._known}
 
     def rehearse(self, books: Books) -> Imported:
         """What an import would do, without keeping the writer from the tables."""
         self._require_room(books)
         players = [
-            ImportedPlayer(self._known.get(row), row, row in self._known, name, ref, buy_in)
+            ImportedPlayer(self._known.get(row), row, row in self._known, row in self._seen, name, ref, buy_in)
             for row, name, ref, buy_in in self._list.guests
         ]
         return self._answer(books, players, dry_run=True)
@@ -84,18 +118,26 @@ class Import:
 
     def work(self, decider: Decider) -> Imported:
         self._require_room(decider.books)
+        first = decider.position + 1
         for id, guest in self._new.items():
             try:
                 decider.decide(id, PlayerRegistered())
                 if guest.buy_in:
                     decider.decide(id, BoughtIn(guest.buy_in))
             except Missing as missing:
-                raise self._for_everyone(missing, id) from None
+                raise for_everyone(missing, id, self._new) from None
         ids = self._known | {guest.row: id for id, guest in self._new.items()}
-        players = [ImportedPlayer(ids[guest.row], guest.row, guest.row in self._known) for guest in self._list.guests]
-        return self._answer(decider.books, players, dry_run=False)
+        players = [
+            ImportedPlayer(ids[row], row, row in self._known, row in self._seen) for row, *_ in self._list.guests
+        ]
+        return replace(self._answer(decider.books, players, dry_run=False), id=import_id(first) if self._new else None)
 
-    async def after(self, connection: Connection, _: Sequence[Event[Fact]]) -> None:
+    async def after(self, connection: Connection, events: Sequence[Event[Fact]]) -> None:
+        if not self._new:
+            return
+        first, last, at = events[0], events[-1], datetime.fromisoformat(events[0].at)
+        done = StoredImport(first.position, last.position, at, first.actor, len(self._new), self._bought_in)
+        await write_import(connection, self._house, done)
         await connection.execute(
             "INSERT INTO people (house, player, name, ref) SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[])",
             self._house,
@@ -104,10 +146,14 @@ class Import:
             [guest.ref for guest in self._new.values()],
         )
 
-    def _for_everyone(self, missing: Missing, id: str) -> Missing:
-        """What the books lack for one new guest they lack for all, and each fetch starts the work again."""
-        own = [lacking for lacking in missing.ids or () if id in lacking]
-        return Missing(missing.kind, [each.replace(id, new) for each in own for new in self._new]) if own else missing
+    def in_full(self, imported: Imported) -> Imported:
+        """With the file's own words. They are added last, because the rest is remembered where no erasure reaches."""
+        warnings = list(self._list.warnings)
+        if again := [player.row for player in imported.players if player.seen and not player.known]:
+            who = about_guests({guest.row: guest.name for guest in self._list.guests}, again)
+            detail = f"The house has players of these names already: {who}. `skip_seen` leaves such rows out."
+            warnings.append(ListWarning("seen_before", detail, again))
+        return replace(imported, ignored_columns=self._list.ignored_columns, warnings=warnings)
 
     @property
     def _bought_in(self) -> int:
@@ -125,7 +171,7 @@ class Import:
             known=len(self._known),
             bought_in=self._bought_in,
             encoding=self._list.encoding,
-            ignored_columns=self._list.ignored_columns,
+            ignored_columns=[],
             skipped_rows=self._list.skipped_rows,
             players=players,
         )

@@ -53,6 +53,13 @@ class GuestList(NamedTuple):
     table: Table
     columns: Columns
 
+    def without_the_absent(self) -> "GuestList":
+        return self._replace(
+            guests=[guest for guest in self.guests if guest.row not in self.absent],
+            skipped_rows=sorted({*self.skipped_rows, *self.absent}),
+            warnings=[warning for warning in self.warnings if warning.code != "not_attending"],
+        )
+
 
 def read_guest_list(
     file: bytes,
@@ -97,8 +104,8 @@ def _guests(table: Table, columns: Columns, decimal: DecimalMark | None) -> tupl
                 totals.append(row.number)
                 since_total = 0
                 continue
-            if guest.ref is not None and first_with.setdefault(_visible(guest.ref), row.number) != row.number:
-                raise ValueError(f"the `ref` {guest.ref!r} is in row {first_with[_visible(guest.ref)]} too")
+            if guest.ref is not None and first_with.setdefault(visible(guest.ref), row.number) != row.number:
+                raise ValueError(f"the `ref` {guest.ref!r} is in row {first_with[visible(guest.ref)]} too")
             guests.append(guest)
             in_all, since_total = in_all + guest.buy_in, since_total + guest.buy_in
         except ValueError as doubt:
@@ -171,7 +178,7 @@ def _name(row: Row, columns: Columns) -> str:
     return _text("name", " ".join(" ".join(parts).split()))
 
 
-def _visible(ref: str) -> str:
+def visible(ref: str) -> str:
     if ref.isascii():
         return ref
     return "".join(letter for letter in unicodedata.normalize("NFKC", ref) if unicodedata.category(letter) != "Cf")

@@ -19,6 +19,10 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 from bryony_service.base.codes import NOT_CSV
 
 SEPARATOR = "\t"
+MEDIA_TYPES = (
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "application/vnd.oasis.opendocument.spreadsheet",
+)
 MAX_MEMORY = 512 * 2**20
 MAX_SECONDS = 30
 MAX_SHEET_CHARACTERS = 32 * 2**20

@@ -1,6 +1,7 @@
 """Tokens' secrets. Only a keyed hash is stored, so neither reading nor writing the database yields a token."""
 
 import secrets
+from base64 import urlsafe_b64encode
 from collections.abc import Mapping, Sequence
 from hashlib import blake2b
 
@@ -28,6 +29,11 @@ class NewToken:
         self.id = id or new_id("tok")
         self.secret = "bry_" + secrets.token_urlsafe(32)
         self._house, self._key, self._name, self._player = house, key, name, player
+
+    def derive_from(self, seed: str) -> None:
+        """Take a secret that the house can work out again, but only from `seed`."""
+        derived = blake2b(f"{self.id} {seed}".encode(), key=self._key, person=b"bryony/1/token", digest_size=32)
+        self.secret = "bry_" + urlsafe_b64encode(derived.digest()).decode().rstrip("=")
 
     async def store(self, connection: Connection, _: Sequence[Event[Fact]]) -> None:
         await store_credentials(connection, self._house, self._key, {digest(self._key, self.secret.encode()): self.id})

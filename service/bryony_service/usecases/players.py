@@ -1,6 +1,5 @@
 """Registering players, and finding them."""
 
-import re
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -76,19 +75,15 @@ class Players(Struct):
 
 @usecase(by=STAFF | CLIENTS)
 async def list_players(call: Call, query: PlayerQuery) -> Players:
-    """The players, in the order of registering. `search` finds part of a name or reference, in any case."""
+    """The players, in the order of registering. `search` finds part of a reference, or of each word of a name."""
     house, after, search = call.house.name, query.after or "", query.search or ""
     async with call.house.database.reading() as connection:
         if query.ref is None:
             people = await texts.search_people(connection, house, search, after, query.limit)
         else:
             person = await texts.person_with_ref(connection, house, query.ref)
-            people = [person] if person and person.player > after and _is_found_by(search, person) else []
+            people = [person] if person and person.player > after and texts.is_found_by(search, person) else []
     return Players(await _entries(call, people))
-
-
-def _is_found_by(search: str, person: Person) -> bool:
-    return any(re.search(texts.in_any_case(search), text) for text in (person.name, person.ref) if text)
 
 
 @usecase(by=SEE_BALANCES)

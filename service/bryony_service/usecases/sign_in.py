@@ -17,7 +17,7 @@ from bryony_domain.ledger.refusals import Unauthorized
 from bryony_service.base.answers import Answer
 from bryony_service.base.codes import REPEATED_PLAYER
 from bryony_service.base.ids import new_id
-from bryony_service.node.house import Done
+from bryony_service.node.house import Done, House
 from bryony_service.postgres.database import Connection
 from bryony_service.store.credentials import NewToken
 from bryony_service.store.sign_in_codes import new_code, store_codes, token_with_code
@@ -115,14 +115,39 @@ class SignedIn(Struct, omit_defaults=True):
 async def redeem_code(call: Call, body: SignIn) -> Answer[SignedIn]:
     """Trade a sign-in code for its player's token. Case, spaces and hyphens do not matter."""
     house = call.house
+    return await _redeem(call, NewToken(house.name, house.keys.token, None, id=await _token_for(house, body.code)))
+
+
+@usecase(by=None)
+async def redeem_in_browser(call: Call, body: SignIn, browser: str, signed_in_as: str | None) -> str | None:
+    """The secret of a code's token, or None if that is the token `signed_in_as`.
+
+    The secret is derived from `browser`, which is random and known to one browser alone. So that browser can ask again
+    after a lost answer, while to any other the code is spent.
+    """
+    house = call.house
+    if (id := await _token_for(house, body.code)) == signed_in_as:
+        return None
+    token = NewToken(house.name, house.keys.token, None, id=id)
+    token.derive_from(browser)
+    if not await token.is_stored(house.database) and (await _redeem(call, token)).read(SignedIn).token is None:
+        raise bad_code()
+    return token.secret
+
+
+async def _token_for(house: House, code: str) -> str:
     async with house.database.reading() as connection:
-        id = await token_with_code(connection, house.name, house.keys.token, body.code)
+        id = await token_with_code(connection, house.name, house.keys.token, code)
     if id is None:
         raise bad_code()
+    return id
+
+
+async def _redeem(call: Call, token: NewToken) -> Answer[SignedIn]:
+    house, id = call.house, token.id
     # Keys belong to their token, or two guests who chose the same one would get in each other's way.
     assert call.key is not None
     call.actor, call.key = Token(id, CODE), blake2b(call.key + id.encode(), digest_size=len(call.key)).digest()
-    token = NewToken(house.name, house.keys.token, None, id=id)
 
     def work(decider: Decider) -> SignedIn:
         (event,) = decider.decide(id, CodeRedeemed())

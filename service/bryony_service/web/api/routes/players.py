@@ -7,6 +7,7 @@ from litestar.params import FromPath
 from litestar.types import Receive, Send
 
 from bryony_service.base.codes import NOT_CSV
+from bryony_service.guest_lists import workbooks
 from bryony_service.guest_lists.reading import MAX_FILE_BYTES
 from bryony_service.usecases import (
     guests,
@@ -34,7 +35,7 @@ def _counting_uploads(app: App) -> App:
     usecase=guests.import_players,
     request_max_body_size=MAX_FILE_BYTES,
     middleware=[_counting_uploads],
-    media_types=["text/csv"],
+    media_types=["text/csv", *workbooks.MEDIA_TYPES],
 )
 async def import_players(
     request: Request[Any, Any, Any], call: Given[Call], arguments: Given[dict[str, Any]]
@@ -64,6 +65,8 @@ router = house_router(
     post("/players/{player:str}/unbar", usecase=limits.unbar_player, status_code=200)(as_json),
     post("/players/{player:str}/self-exclusions", usecase=limits.exclude_player)(as_json),
     import_players,
+    get("/imports", usecase=guests.list_imports)(as_json),
+    post("/imports/{id:str}/undo", usecase=guests.undo_import, status_code=200, may_wait=True)(as_json),
     post("/top-ups", usecase=guests.top_up_guests, may_wait=True)(as_json),
     post("/players/{player:str}/erasure", usecase=guests.erase_player, status_code=200)(as_json),
     get_statement,
