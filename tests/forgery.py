@@ -12,10 +12,10 @@ from bryony_domain.audit.lines import leaf_of, withhold
 from bryony_domain.audit.merkle import Frontier, TreeHead
 from bryony_domain.audit.receipts import Proven
 from bryony_domain.games.catalogue import GAMES
+from bryony_service.audit.files import Cosigned, Heading
 from bryony_service.audit.verification import verify
-from bryony_service.base.signed_notes import Signer
-
-SIGNER = Signer.of_house("main", bytes(range(32)))
+from bryony_service.audit.witnessing import Trust
+from tests.salon import SIGNER, WITNESS
 
 
 def compact(value):
@@ -73,17 +73,24 @@ class Log:
         tree.extend(map(leaf_of, self.lines[:size]))
         return SIGNER.checkpoint(TreeHead(tree.size, tree.root()))
 
-    def export(self):
-        return b"".join(line + b"\n" for line in [compact({"checkpoint": self.checkpoint()}), *self.lines])
+    def cosigned(self, size=None, by=WITNESS, time=1_800_000_000):
+        """As an export or a receipt carries it."""
+        size, tree = size or len(self), proofs.grow([leaf_of(line) for line in self.lines])
+        proof = proofs.hashes_of(proofs.consistency_path(size, len(self)), tree)
+        return Cosigned(by.cosign(self.checkpoint(size), time), proof)
 
-    def receipt(self, round):
+    def export(self, *cosigned):
+        heading = msgspec.json.encode(Heading(self.checkpoint(), cosigned=cosigned))
+        return b"".join(line + b"\n" for line in [heading, *self.lines])
+
+    def receipt(self, round, *cosigned):
         tree = proofs.grow([leaf_of(line) for line in self.lines])
         proven = [
             Proven(position, line.decode(), proofs.hashes_of(proofs.inclusion_path(position, len(self)), tree))
             for position, line in enumerate(self.lines, 1)
             if f'"round":"{round}"'.encode() in line and self[position]["round"] == round
         ]
-        return msgspec.json.Encoder().encode_lines([{"checkpoint": self.checkpoint(), "receipt": round}, *proven])
+        return msgspec.json.Encoder().encode_lines([Heading(self.checkpoint(), round, cosigned), *proven])
 
     def verdict(self, since=None):
         return judge(self.export(), since)
@@ -95,13 +102,13 @@ class Log:
         return verdict.problem.position, verdict.problem.code
 
 
-def judge(file, since=None):
-    return verify(io.BytesIO(file), SIGNER.key, since)
+def judge(file, since=None, **trust):
+    return verify(io.BytesIO(file), SIGNER.key, since, trust=Trust(**trust))
 
 
-def open_tables(salon, games=GAMES):
+def open_tables(salon, games=GAMES, **table):
     return [
-        salon.table(game, max(min(GAMES[game].players), min(2, max(GAMES[game].players))), coins=10**6)
+        salon.table(game, max(min(GAMES[game].players), min(2, max(GAMES[game].players))), coins=10**6, **table)
         for game in games
     ]
 
@@ -114,6 +121,8 @@ def play_a_step(table, random):
         for seat in table.players:
             table.move(seat, table.view(seat)["moves"][0], seed=random.choice([None, "lucky", "ñ\u2028"]))
         table.deal()
+    elif round.awaiting_witness:
+        table.witnessed()
     elif random.random() < 0.05:
         table.time_out()
     else:

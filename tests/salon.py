@@ -4,6 +4,7 @@ import itertools
 import json
 from collections import deque
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
 
 import msgspec
@@ -22,14 +23,30 @@ from bryony_domain.house.tokens import TokenIssued
 from bryony_domain.ledger.refusals import Rejection
 from bryony_domain.tables.draws import KeyedChance
 from bryony_domain.tables.reading import read_move
-from bryony_domain.tables.round_events import Moved, RoundSettled, RoundStarted, RoundVoided, Thrown
+from bryony_domain.tables.round_events import Moved, RoundSettled, RoundStarted, RoundVoided, RoundWitnessed, Thrown
 from bryony_domain.tables.table import SeatTaken, Table, TableOpened
 from bryony_domain.tables.timers import deadline, on_timeout
 from bryony_domain.tables.view import view
+from bryony_domain.tables.witnesses import WitnessAppointed
+from bryony_service.base.cosignatures import ED25519, Cosigner
+from bryony_service.base.signed_notes import Signer
 
 OWNER, MANAGER, CASHIER, DEALER, AUDITOR, CLIENT = (
     f"tok_{role}" for role in ("owner", "manager", "cashier", "dealer", "auditor", "client")
 )
+
+SIGNER = Signer.of_house("main", bytes(range(32)))
+ORIGIN = SIGNER.key.partition("+")[0]
+WITNESS = Cosigner(b"w" * 32)
+WITNESS_TOKEN = "tok_wit_1"
+
+
+def share_of(events, round, witness=WITNESS):
+    """The command that hands in a witness's share, for a round whose betting has closed among these events."""
+    own = [event for event in events if event.round == round]
+    own = own[: [event.type for event in own].index("round.started") + 1]
+    digest = sha256(b"".join(sha256(b"\0" + rules.encode(event)).digest() for event in own)).digest()
+    return RoundWitnessed(ORIGIN, digest, witness.share(ORIGIN, round, digest))
 
 
 def cases(name):
@@ -48,7 +65,7 @@ class LoadedChance(KeyedChance):
 
     def __init__(self, seed):
         numbers = itertools.count(1)
-        super().__init__(f"key {seed}".encode(), lambda: (f"rnd_{(n := next(numbers))}", f"{n:032x}"))
+        super().__init__(f"key {seed}".encode(), lambda: (f"rnd_{(n := next(numbers))}", f"{n:032x}"), ED25519)
         self.throws, self.shuffles = deque(), deque()
 
     def throw(self, round, throw):
@@ -102,10 +119,14 @@ class Salon:
     def balance(self, player):
         return self.books.balance(f"player:{player}")
 
-    def table(self, game, players=0, *, coins=1000, bank=10**6, chance="seeded", **options):
+    def appoint(self, witness=WITNESS, id="wit_1"):
+        self.do(OWNER, id, WitnessAppointed(witness.key, f"tok_{id}"))
+        return id
+
+    def table(self, game, players=0, *, coins=1000, bank=10**6, chance="seeded", witness=None, **options):
         """A new table, with so many new players in seats 1, 2, ..."""
         table = SalonTable(self, f"tbl_{next(self._ids)}")
-        self.do(MANAGER, table.id, TableOpened(game, "", chance, options, bank))
+        self.do(MANAGER, table.id, TableOpened(game, "", chance, options, bank, witness=witness))
         for _ in range(players):
             table.sit(self.player(coins))
         return table
@@ -154,6 +175,10 @@ class SalonTable:
 
     def deal(self):
         self.salon.do(DEALER, self.id, RoundStarted())
+        return self
+
+    def witnessed(self, witness=WITNESS):
+        self.salon.do(WITNESS_TOKEN, self.id, share_of(self.salon.events, self.round.id, witness))
         return self
 
     def record_throw(self, *faces):

@@ -35,6 +35,7 @@ from bryony_domain.tables import (
     seating,
     settlement,
     timers,
+    witnesses,
 )
 from bryony_domain.tables.draws import Chance
 
@@ -44,7 +45,7 @@ __all__ = ["CHAPTERS", "decide", "decode", "encode"]
 CHAPTERS = (
     *(vault, tills, currency, counted),
     *(founding, upgrades, tokens, sign_in, players, limits, cage, reversals, approvals, day, guests),
-    *(seating, banks, betting, moves, play, settlement, timers, clocks, pit, corrections),
+    *(seating, banks, betting, moves, play, settlement, timers, clocks, pit, corrections, witnesses),
 )
 
 ANY_TIME = Expected()

@@ -3,25 +3,38 @@
 import re
 from collections.abc import Callable
 from datetime import datetime
+from typing import NamedTuple
 
 from bryony_domain import rules
 from bryony_domain.audit.findings import Checked, Unsound
 from bryony_domain.audit.lines import read_event, require_same
 from bryony_domain.audit.logged_chance import LineAt, LoggedChance
+from bryony_domain.audit.shares import Digests, Voided
 from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.ledger.refusals import Rejection
-from bryony_domain.tables.round_events import Thrown
+from bryony_domain.tables.draws import NO_SIGNATURES, Signatures
+from bryony_domain.tables.round import Round
+from bryony_domain.tables.round_events import RoundVoided, Thrown
 
 _TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{6}Z")
+
+
+class Origin(NamedTuple):
+    """The name of a log, which its witnesses' shares must be for, and the check of their signatures."""
+
+    name: str = ""
+    signatures: Signatures = NO_SIGNATURES
 
 
 class CommandChecker:
     """What checking a whole log and checking one round's receipt have in common."""
 
-    def __init__(self, books: Books, line_at: LineAt) -> None:
+    def __init__(self, books: Books, line_at: LineAt, origin: Origin) -> None:
         self.books = books
-        self.chance = LoggedChance(books, line_at)
+        self.chance = LoggedChance(books, line_at, origin.signatures)
+        self.digests = Digests(origin.name)
+        self.late_voids: list[Voided] = []
         self.checked = Checked()
         self.recorded_throws = 0
         self._line_at = line_at
@@ -66,14 +79,18 @@ class CommandChecker:
         if line != rules.encode(due):
             require_same(line, due)
             self.checked.respelled += 1
+        self.digests.follow(due, line)
         if position in self.chance.shown:
-            self._hold_to_promise(position, *self.chance.shown[position])
+            self._end(due, *self.chance.shown[position])
         self.checked.events += 1
 
-    def _hold_to_promise(self, position: int, round: str, seed: str) -> None:
-        promise = self.chance.promises.pop(round)
-        if finding := promise.broken(seed, position):
+    def _end(self, event: Event[Fact], round: Round, seed: str) -> None:
+        promise = self.chance.promises.pop(round.id)
+        if finding := promise.broken(seed, event.position):
             raise Unsound(finding.position, finding.code, finding.detail)
+        if isinstance(event.data, RoundVoided) and round.phase == "playing":
+            self.late_voids.append(Voided.of(event, round, self.digests.closed.get(round.id)))
+        self.digests.forget(round.id)
         self.checked.rounds += 1
         self.checked.draws += len(promise.draws)
 

@@ -12,14 +12,16 @@ class UnreadableLog(Exception):
 
 
 class LogReader:
-    """Holds only the lines of the command that is being checked."""
+    """Holds only the lines of the command that is being checked. They begin at 1, or else `after` this tree."""
 
-    def __init__(self, lines: Iterable[bytes], head: TreeHead, since: TreeHead | None = None) -> None:
+    def __init__(
+        self, lines: Iterable[bytes], head: TreeHead, since: TreeHead | None = None, after: Frontier | None = None
+    ) -> None:
         self.head = head
         self._since = since
         self._lines = iter(lines)
         self._held: dict[int, bytes] = {}
-        self._tree = Frontier()
+        self._tree = Frontier(after.size, after.packed) if after else Frontier()
         self._root_since = self._tree.root()
         self._damage: str | None = None
 

@@ -63,12 +63,12 @@ def derive(
 class Promise:
     """What the log has said of one live round that only its seed can bear out, by position."""
 
-    __slots__ = ("blinds", "commitment", "draws", "player_seeds", "version")
+    __slots__ = ("blinds", "commitment", "draws", "mix", "version")
 
     def __init__(self, commitment: str, version: int) -> None:
         self.version = version
         self.commitment = commitment
-        self.player_seeds: tuple[str, ...] = ()
+        self.mix = b""
         self.draws: dict[int, tuple[int, Throw | Shuffle, tuple[Any, ...]]] = {}
         """Each draw's number, what was asked for, and what the log says came of it."""
         self.blinds: dict[int, str] = {}
@@ -84,9 +84,8 @@ class Promise:
         )
 
     def _false_draws(self, seed: bytes, shown_at: int) -> Iterator[Finding]:
-        mix = draws.mix(self.player_seeds)
         for position, (number, asked, logged) in self.draws.items():
-            if (true := derive(self.version, seed, mix, number, asked)) == logged:
+            if (true := derive(self.version, seed, self.mix, number, asked)) == logged:
                 continue
             if isinstance(asked, Throw):
                 said, due = f"This throw shows {list(logged)}", f"{list(true)}"
@@ -108,14 +107,15 @@ class LoggedChance:
     compared afterwards, in order, so the first one that differs is the one that gets the blame.
     """
 
-    def __init__(self, books: Books, line_at: LineAt) -> None:
+    def __init__(self, books: Books, line_at: LineAt, signatures: draws.Signatures) -> None:
+        self.signatures = signatures
         self._books = books
         self._line_at = line_at
         self.promises: dict[str, Promise] = {}
         """By live round."""
         self.wanted: dict[int, str] = {}
         """By position: what the line there should have held, wherever an answer had to be made up."""
-        self.shown: dict[int, tuple[str, str]] = {}
+        self.shown: dict[int, tuple[Round, str]] = {}
         """By position: a round, and the seed that is shown for it there."""
 
     def _next(self, decoder: msgspec.json.Decoder[_Glimpse[D]]) -> _Glimpse[D] | None:
@@ -124,7 +124,7 @@ class LoggedChance:
     def _want(self, what: str) -> None:
         self.wanted[self._books.position + 1] = what
 
-    def _promise(self, round: Round) -> Promise:
+    def promise(self, round: Round) -> Promise:
         promise = self.promises.get(round.id)
         if promise is None:
             promise = self.promises[round.id] = Promise(round.commitment, round.draws_version)
@@ -142,7 +142,7 @@ class LoggedChance:
         found = self._next(_faces)
         faces: tuple[int, ...] = found.data.faces if found else ()
         if len(faces) == throw.count and set(faces).issubset(throw.die.faces):
-            self._trust(round, throw, faces)
+            self.trust(self._books.position + 1, round, throw, faces)
             return faces
         self._want(f"{throw.count} of the faces of the {throw.die.name}")
         # These must vary from draw to draw, or a game that throws again on a tie would never finish.
@@ -152,31 +152,32 @@ class LoggedChance:
         found = self._next(_cards)
         order: tuple[str, ...] = found.data.cards if found else ()
         if sorted(order) == sorted(cards):
-            self._trust(round, Shuffle(cards), order)
+            self.trust(self._books.position + 1, round, Shuffle(cards), order)
             return order
         self._want(f"the {len(cards)} cards that were there to shuffle")
         return draws.Draw(_NO_SEED, b"", round.draws).shuffle(cards)
 
-    def _trust(self, round: Round, asked: Throw | Shuffle, logged: tuple[Any, ...]) -> None:
-        promise = self._promise(round)
-        promise.player_seeds = round.seeds
-        promise.draws[self._books.position + 1] = round.draws, asked, logged
+    def trust(self, position: int, round: Round, asked: Throw | Shuffle, logged: tuple[Any, ...]) -> None:
+        """Take a draw as the log gives it, until its round's seed is shown."""
+        promise = self.promise(round)
+        promise.mix = round.mix
+        promise.draws[position] = round.draws, asked, logged
 
     def blind(self, round: Round, position: int) -> str:
         if (found := _read(_blind, self._line_at(position))) is None:
             self.wanted.setdefault(position, "a blind")
             return ""
         blind: str = found.data.blind
-        self._promise(round).blinds[position] = blind
+        self.promise(round).blinds[position] = blind
         return blind
 
     def reveal(self, round: Round) -> str:
         found = self._next(_seed)
-        if found is None or not self._promise(round).opened_by(found.data.seed):
+        if found is None or not self.promise(round).opened_by(found.data.seed):
             self._want(f"the seed whose SHA-256 is the round's commitment, {round.commitment}")
             return ""
         seed: str = found.data.seed
-        self.shown[self._books.position + 1] = round.id, seed
+        self.shown[self._books.position + 1] = round, seed
         return seed
 
     def disproved_by(self, position: int, line: bytes) -> Finding | None:

@@ -6,7 +6,7 @@ keeps those can prove anything about any size that the log has had.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from bryony_domain.audit.merkle import HASH_BYTES, node_hash
+from bryony_domain.audit.merkle import HASH_BYTES, TreeHead, node_hash
 
 Span = tuple[int, int]
 """The leaves from one index up to but not including another, counting from 0."""
@@ -93,3 +93,19 @@ def is_included(leaf: bytes, position: int, size: int, proof: Sequence[bytes], r
     for (start, _), sibling in zip(path, proof, strict=True):
         node = node_hash(node, sibling) if start >= position else node_hash(sibling, node)
     return node == root
+
+
+def is_consistent(old: TreeHead, new: TreeHead, proof: Sequence[bytes]) -> bool:
+    """Whether the log of `new` begins with that of `old`."""
+    if not 0 < old.size <= new.size or len(path := consistency_path(old.size, new.size)) != len(proof):
+        return False
+    if any(len(node) != HASH_BYTES for node in proof):
+        return False
+    steps = list(zip(path, proof, strict=True))
+    was = now = steps.pop(0)[1] if path and path[0][1] == old.size else old.root
+    for (start, _), sibling in steps:
+        if start >= old.size:
+            now = node_hash(now, sibling)
+        else:
+            was, now = node_hash(sibling, was), node_hash(sibling, now)
+    return (was, now) == (old.root, new.root)

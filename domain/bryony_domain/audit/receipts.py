@@ -1,13 +1,13 @@
 """One ended round, checked without the rest of the log."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import takewhile
 from typing import Annotated
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from bryony_domain.audit.checker import CommandChecker
+from bryony_domain.audit.checker import CommandChecker, Origin
 from bryony_domain.audit.findings import Finding, Unsound, earliest
 from bryony_domain.audit.lines import read_event
 from bryony_domain.audit.merkle import HASH_BYTES, TreeHead, leaf_hash
@@ -48,35 +48,39 @@ class Proven(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class RoundReplay:
-    """Decides a round's commands again. The house around it is a stage set: every purse is full, every role allowed."""
+    """Decides a round's commands again. The house around it is made up: every purse is full, every role allowed."""
 
-    def __init__(self, round: str, head: TreeHead) -> None:
+    def __init__(self, round: str, origin: Origin) -> None:
         self.round = round
         self.books = Books()
-        self._head = head
         self._day = ""
         self._lines: dict[int, bytes] = {}
-        self.checker = CommandChecker(self.books, self._lines.get)
+        self.checker = CommandChecker(self.books, self._lines.get, origin)
         self.as_signed = False
         self.played: Round | None = None
         """As it stood before its last command."""
         self.results: tuple[Result, ...] = ()
         """As the last correction in the receipt left them."""
 
-    def check(self, receipt: Iterable[Proven]) -> Finding | None:
+    def check(self, receipt: Iterable[Proven], head: TreeHead) -> Finding | None:
         try:
-            self._admit(receipt)
-            self._play([read_event(line, position) for position, line in self._lines.items()])
+            self._admit(receipt, head)
+            self._play(self.events())
         except Unsound as unsound:
             disproved = (self.checker.chance.disproved_by(*numbered) for numbered in self._lines.items())
             return earliest(*disproved, unsound.finding)
         return None
 
-    def _admit(self, receipt: Iterable[Proven]) -> None:
+    def check_so_far(self, lines: Mapping[int, bytes]) -> None:
+        """The lines of a round that is still live, which are known to be the log's. Raises `Unsound`."""
+        self._lines.update(lines)
+        self._decide_all(self.events())
+
+    def _admit(self, receipt: Iterable[Proven], head: TreeHead) -> None:
         last = 0
         for proven in receipt:
             position, line = proven.position, proven.event.encode()
-            if not is_included(leaf_hash(line), position, self._head.size, proven.proof, self._head.root):
+            if not is_included(leaf_hash(line), position, head.size, proven.proof, head.root):
                 raise Unsound(position, "not_included", "This event's proof does not lead to the checkpoint's root.")
             if position <= last:
                 raise Unsound(position, "out_of_sequence", f"The receipt has this event after number {last}.")
@@ -84,17 +88,26 @@ class RoundReplay:
             last = position
         self.as_signed = True
 
-    def _play(self, events: list[Event[Fact]]) -> None:
+    def events(self) -> list[Event[Fact]]:
+        events = [read_event(line, position) for position, line in self._lines.items()]
         for event in events:
             if event.round != self.round:
                 raise Unsound(event.position, "wrong_event", f"This event is not of {self.round[:80]}.")
         if not events or not isinstance(events[0].data, RoundOpened):
             raise Unsound(None, "cut_short", "The receipt lacks the event that opened its round.")
+        return events
+
+    def _play(self, events: list[Event[Fact]]) -> None:
         corrections = list(takewhile(lambda event: isinstance(event.data, _CORRECTING), reversed(events)))[::-1]
         events = events[: len(events) - len(corrections)]
         if not isinstance(end := events[-1].data, RoundSettled | RoundVoided):
             raise Unsound(None, "cut_short", "The receipt lacks the event that ended its round.")
         self._day = end.day if isinstance(end, RoundSettled) else ""
+        self._decide_all(events)
+        self.results = end.results
+        self._correct(events, corrections)
+
+    def _decide_all(self, events: list[Event[Fact]]) -> None:
         checked = self.checker.checked
         while checked.events < len(events):
             first = events[checked.events]
@@ -102,8 +115,6 @@ class RoundReplay:
                 self.checker.confirm(due)
                 if isinstance(due.data, RoundSettled | RoundVoided) and due.position != events[-1].position:
                     raise Unsound(events[checked.events].position, "wrong_event", "The round has ended by now.")
-        self.results = end.results
-        self._correct(events, corrections)
 
     def _correct(self, events: list[Event[Fact]], corrections: list[Event[Fact]]) -> None:
         """Each set of new results must follow from the true throw, or from striking out the round's prisoners."""

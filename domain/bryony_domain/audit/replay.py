@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from bryony_domain import rules
-from bryony_domain.audit.checker import CommandChecker
+from bryony_domain.audit.checker import CommandChecker, Origin
 from bryony_domain.audit.findings import Finding, OpenRound, Unsound, earliest
 from bryony_domain.audit.lines import UNREADABLE, Withheld, read_event, read_withheld, require_position, require_same
 from bryony_domain.audit.log_reader import LogReader
@@ -20,48 +20,48 @@ from bryony_domain.tables.round import LiveRound, Round
 from bryony_domain.tables.round_events import Drawn, Moved, RoundSettled, RoundVoided
 
 
-class _WithheldRound(Struct):
+class WithheldRound(Struct):
     """A round whose state is unknown from its first withheld event on."""
 
-    round: Round
+    table: str
     first: int
     withheld: int = 0
 
 
-def _is_play(fact: Fact) -> bool:
+def is_play(fact: Fact) -> bool:
     """A move, a draw, or something that a game tells, which nobody can ask for and which leaves the books alone."""
     return isinstance(fact, Moved | Drawn) or (type(fact) not in RULES and type(fact).evolve is Fact.evolve)
 
 
 class Replay:
-    def __init__(self, reader: LogReader) -> None:
-        self.books = Books()
-        self.checker = CommandChecker(self.books, reader.line)
+    def __init__(self, reader: LogReader, origin: Origin, books: Books | None = None) -> None:
+        self.books = books or Books()
+        self.checker = CommandChecker(self.books, lambda position: self.reader.line(position), origin)
         self.finding: Finding | None = None
         """The first bad position, once `commands` has been read to its end."""
         self.as_signed = False
         """Whether the lines are exactly those that the checkpoint signs, so that any fault in them is the house's."""
-        self._reader = reader
-        self._withheld_rounds: dict[str | None, _WithheldRound] = {}
+        self.reader = reader
+        self.withheld_rounds: dict[str | None, WithheldRound] = {}
 
     def commands(self) -> Iterator[list[Event[Fact]]]:
         """Check the log, giving the events of each command that is decided again, while the books stand just after it."""
         broken = None
         try:
-            while (line := self._reader.line(self.books.position + 1)) is not None:
+            while (line := self.reader.line(self.books.position + 1)) is not None:
                 if command := self._check(line, self.books.position + 1):
                     yield command
                 self.books.rule_off()
-                self._reader.forget(self.books.position)
+                self.reader.forget(self.books.position)
         except Unsound as unsound:
             broken = unsound.finding
         # A false draw comes to light only with its seed, so what follows a fault may yet show an earlier one.
-        for position, line in self._reader.rest():
+        for position, line in self.reader.rest():
             broken = earliest(self.checker.chance.disproved_by(position, line), broken, self._ended_by(line))
-        altered = self._reader.against_checkpoint()
+        altered = self.reader.against_checkpoint()
         self.as_signed = altered is None
-        self.finding = earliest(altered, broken, self._reader.against_earlier_checkpoint())
-        assert self.finding or self.books.position == self._reader.head.size, "a sound log has been read to its end"
+        self.finding = earliest(altered, broken, self.reader.against_earlier_checkpoint())
+        assert self.finding or self.books.position == self.reader.head.size, "a sound log has been read to its end"
 
     def open_rounds(self) -> list[OpenRound]:
         opened = {live.round: live.first for live in self.books.every(LiveRound)}
@@ -73,7 +73,7 @@ class Replay:
                 opened=opened[round.id],
                 at_stake=round.staked,
                 draws=round.draws if round.chance == "seeded" else 0,
-                withheld=hidden.withheld if (hidden := self._withheld_rounds.get(round.id)) else 0,
+                withheld=hidden.withheld if (hidden := self.withheld_rounds.get(round.id)) else 0,
             )
             for round in self.books.rounds.values()
             if round.live
@@ -86,9 +86,9 @@ class Replay:
         first = read_event(line, position)
         if position == 1 and not isinstance(first.data, HouseOpened):
             raise Unsound(1, "wrong_event", f"A log begins with {HouseOpened.event_type}, not {first.type}.")
-        hidden = self._withheld_rounds.get(first.round)
-        if hidden is not None and _is_play(first.data):
-            self._pass_unchecked_play(first, line, hidden.round)
+        hidden = self.withheld_rounds.get(first.round)
+        if hidden is not None and is_play(first.data):
+            self._pass_unchecked_play(first, line, self.books.rounds[hidden.table])
             return []
         return self._decide_again(first)
 
@@ -104,7 +104,7 @@ class Replay:
                     detail = f"The secret that is due here is of {event.round}."
                     raise Unsound(event.position, "wrongly_withheld", detail)
                 return self._stop_at_withheld(due[:count], before)
-            if self._withheld_rounds and (finding := self._ends_withheld_round(event)):
+            if self.withheld_rounds and (finding := self._ends_withheld_round(event)):
                 raise Unsound(finding.position, finding.code, finding.detail)
             self._confirm(event)
         return due
@@ -121,7 +121,7 @@ class Replay:
     # Rounds with secrets that are still in play
 
     def _withheld_at(self, position: int) -> Withheld | None:
-        return read_withheld(self._reader.line(position) or b"")
+        return read_withheld(self.reader.line(position) or b"")
 
     def _stop_at_withheld(self, seen: list[Event[Fact]], before: Mark) -> list[Event[Fact]]:
         """The rest of the decision rested on made-up cards or dice, so take it back."""
@@ -132,14 +132,14 @@ class Replay:
 
     def _pass_withheld(self, withheld: Withheld, position: int) -> None:
         require_position(withheld.position, position)
-        hidden = self._withheld_rounds.get(withheld.round)
+        hidden = self.withheld_rounds.get(withheld.round)
         if hidden is None:
             round = next((round for round in self.books.rounds.values() if round.id == withheld.round), None)
-            if round is None or round.phase != "playing":
+            if round is None or round.phase != "playing" or round.awaiting_witness:
                 raise Unsound(position, "wrongly_withheld", "This event is withheld, but its round is not in play.")
             if not round.game.has_secrets:
                 raise Unsound(position, "wrongly_withheld", f"This is withheld, but {round.game.name} has no secrets.")
-            hidden = self._withheld_rounds[round.id] = _WithheldRound(round, position)
+            hidden = self.withheld_rounds[round.id] = WithheldRound(round.table, position)
         hidden.withheld += 1
         self.books.position = position
 
@@ -164,7 +164,7 @@ class Replay:
         self.books.position, self.books.at = event.position, event.at
 
     def _ends_withheld_round(self, event: Event[Fact]) -> Finding | None:
-        hidden = self._withheld_rounds.get(event.round)
+        hidden = self.withheld_rounds.get(event.round)
         if hidden is None or not isinstance(event.data, RoundSettled | RoundVoided):
             return None
         detail = f"This event is withheld, but its round ends at {event.position} and so has no secrets left."
@@ -172,6 +172,6 @@ class Replay:
 
     def _ended_by(self, line: bytes) -> Finding | None:
         try:
-            return self._ends_withheld_round(rules.decode(line)) if self._withheld_rounds else None
+            return self._ends_withheld_round(rules.decode(line)) if self.withheld_rounds else None
         except UNREADABLE:
             return None

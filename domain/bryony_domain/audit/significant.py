@@ -8,8 +8,8 @@ import msgspec
 from bryony_domain.core.events import Event
 from bryony_domain.ledger.chart import MOVEMENTS
 
-STAFF_VOIDS = ("staff", "rewind")
-"""The causes of the voids that are listed. The others come before any draw, and by the rules alone."""
+STAFF_VOIDS = ("staff", "rewind", "no_witness")
+"""The causes of the voids that are listed. The others come before betting closes, and by the rules alone."""
 
 
 class Change(NamedTuple):
@@ -18,8 +18,13 @@ class Change(NamedTuple):
     now: Any = None
 
 
+def _table_opened(event: Event[Any]) -> Change:
+    witnessed = ["witness"] if event.data.witness else []
+    return _stating("Table opened", "game", "name", "chance", "bank", "options", *witnessed)(event)
+
+
 def _table_changed(event: Event[Any]) -> Change:
-    now = event.data.options | {"name": event.data.name}
+    now = event.data.options | {"name": event.data.name, "witness": event.data.witness}
     return Change("Table changed", event.data.was, {key: now[key] for key in event.data.was})
 
 
@@ -80,12 +85,15 @@ CHANGES: dict[str, Callable[[Event[Any]], Change]] = {
     "player.unbarred": _always("Bar lifted", "barred", "welcome"),
     "player.self_excluded": _from_was("Player self-excluded", "until"),
     "player.erased": _stating("Name and notes erased"),
-    "table.opened": _stating("Table opened", "game", "name", "chance", "bank", "options"),
+    "table.opened": _table_opened,
     "table.changed": _table_changed,
     "table.paused": _always("Table paused", "open", "paused"),
     "table.resumed": lambda event: Change("Table resumed", event.data.was, "open"),
     "table.closing": lambda event: Change("Table told to close", event.data.was, "closing"),
     "table.reopened": _always("Table reopened", "closed", "open"),
+    "witness.appointed": _stating("Witness appointed", "key"),
+    "witness.token_replaced": _stating("Witness given a new token", "token"),
+    "witness.dismissed": _always("Witness dismissed", "serving", "dismissed"),
     "game.switched": _switched,
     "round.voided": _voided,
     "round.corrected": _from_was("Throw corrected", "faces"),

@@ -1,4 +1,4 @@
-"""A round looked back on: the table after each move, and each draw worked out again."""
+"""An ended round, step by step: the table after each move, and each draw worked out again."""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,7 +12,15 @@ from bryony_domain.games.contract import Shuffle, Throw
 from bryony_domain.house.players import Player
 from bryony_domain.tables import draws
 from bryony_domain.tables.round import Round
-from bryony_domain.tables.round_events import RoundFact, RoundOpened, RoundSettled, RoundVoided, Shuffled, Thrown
+from bryony_domain.tables.round_events import (
+    RoundFact,
+    RoundOpened,
+    RoundSettled,
+    RoundVoided,
+    RoundWitnessed,
+    Shuffled,
+    Thrown,
+)
 from bryony_domain.tables.table import Sitter, Table
 from bryony_domain.tables.view import TableView, view
 
@@ -86,6 +94,10 @@ class RoundDraws(Struct, frozen=True):
     player_seeds: list[str]
     mix: str
     draws: list[Recomputed]
+    witness: str | None = None
+    """The key of the round's witness, if it had one."""
+    share: bytes | None = None
+    """The witness's signature for the round's bets. The `mix` holds it."""
 
 
 def recompute(events: Sequence[Event[Fact]]) -> RoundDraws:
@@ -115,6 +127,8 @@ def recompute(events: Sequence[Event[Fact]]) -> RoundDraws:
             )
         round = step.round
     matches = draws.commitment(seed) == round.commitment
+    mix = round.mix or draws.mix(round.seeds)
+    share = next((event.data.share for event in events if isinstance(event.data, RoundWitnessed)), None)
     return RoundDraws(
-        round.id, round.commitment, end.seed, matches, [*round.seeds], draws.mix(round.seeds).hex(), found
+        round.id, round.commitment, end.seed, matches, [*round.seeds], mix.hex(), found, round.witness, share
     )

@@ -24,9 +24,12 @@ class Quoting(Fact, frozen=True):
 
 
 def misquoted(
-    quoting: Iterable[Event[Any]], lines: Iterable[bytes], read: Callable[[bytes], Event[Fact] | None] = decode
+    quoting: Iterable[Event[Any]],
+    lines: Iterable[bytes],
+    read: Callable[[bytes], Event[Fact] | None] = decode,
+    start: int = 1,
 ) -> int | None:
-    """The position of the first of `quoting` that the log does not bear out. `lines` start at position 1.
+    """The position of the first of `quoting` that the log does not bear out. `lines` start at position `start`.
 
     It reads the log once, decoding only what is quoted. `read` gives None for a line that holds no event.
     """
@@ -34,13 +37,13 @@ def misquoted(
     waiting: list[tuple[Quote, int, list[Event[Fact]]]] = []
     for event in quoting:
         for quote in event.data.quotes(event):
-            if 1 <= quote.first <= quote.last < event.position:
+            if start <= quote.first <= quote.last < event.position:
                 waiting.append((quote, event.position, []))
             else:
                 false.append(event.position)
     waiting.sort(key=lambda claim: -claim[0].first)
     begun = []
-    for position, line in enumerate(lines if waiting else (), start=1):
+    for position, line in enumerate(lines if waiting else (), start):
         while waiting and waiting[-1][0].first == position:
             begun.append(waiting.pop())
         if begun:

@@ -8,7 +8,7 @@ from bryony_domain.ledger.codes import UNKNOWN_VERSION
 
 RULES_VERSION = 2
 """The newest version of the house's rules: all but the games and the draws."""
-DRAWS_VERSION = 1
+DRAWS_VERSION = 2
 """The newest version of the draws."""
 
 Version = Annotated[int, Meta(ge=1)]

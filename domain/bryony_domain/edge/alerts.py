@@ -91,6 +91,7 @@ def _stalled(rounds: Iterable[Round], now: str) -> Iterator[Alert]:
             what = (
                 "the deal" if round.phase == "betting" else "a move" if waited_for else "the dealer to record a throw"
             )
+            what = "its witness" if round.awaiting_witness else what
             detail = f"{round.staked:,} in play, and the table has waited for {what} since {round.since}."
             detail += " The house's clocks are stopped." if round.clock_stopped else ""
             yield Alert("stalled", round.table, detail, waited_for, round.since)

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from bryony_domain.ledger.accounts import MAX_AMOUNT, Amount, AmountOrZero
 
@@ -16,6 +16,8 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     idle_rounds: IdleRounds | None = None
     betting_seconds: Seconds | None = 60.0
     move_seconds: Seconds | None = 60.0
+    witness_seconds: Seconds | UnsetType = UNSET
+    """At a witnessed table: how long to wait for a share before the stakes are refunded. It is 120 unless given."""
 
     def rake_on(self, losses: int) -> int:
         return 0

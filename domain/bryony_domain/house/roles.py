@@ -6,7 +6,7 @@ from typing import Literal
 from bryony_domain.core.decision import Actor as Actor
 from bryony_domain.ledger.codes import FORBIDDEN
 
-Role = Literal["owner", "manager", "cashier", "dealer", "auditor", "client", "player"]
+Role = Literal["owner", "manager", "cashier", "dealer", "auditor", "client", "player", "witness"]
 
 # The two actors that hold no token: a deadline that has passed, and whoever runs the installation.
 TIMER = "timer"
@@ -25,6 +25,8 @@ CLIENTS = frozenset({"client"})
 PLAYERS = CLIENTS | {"player"}
 """Those who move and see for a player."""
 EVERYONE = STAFF | PLAYERS
+WITNESSES = frozenset({"witness"})
+"""Not of `EVERYONE`: a witness reads what an export holds, hands in what it signs, and does nothing else."""
 
 
 def require(actor: Actor, roles: Set[str], to: str = "do this") -> None:

@@ -9,7 +9,7 @@ from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.players import find_player
 from bryony_domain.house.roles import OPERATOR, OWNERS, TIMER, Actor, Role, require
-from bryony_domain.ledger.codes import BAD_ID, UNAUTHORIZED
+from bryony_domain.ledger.codes import BAD_ID, INVALID_REQUEST, UNAUTHORIZED
 from bryony_domain.ledger.refusals import Invalid, NotFound, Refusal
 
 ALREADY_REVOKED = Refusal.declare("already_revoked", "The token was revoked before.")
@@ -55,6 +55,8 @@ class TokenRevoked(Fact, frozen=True):
 def issue(decision: Decision, issued: TokenIssued) -> None:
     if (issued.role == "player") != (issued.player is not None):
         raise PLAYER_AND_ROLE("Give `player` with the role `player`, and with no other.")
+    if issued.role == "witness":
+        raise INVALID_REQUEST("A token of the `role` witness comes only with the appointment of a witness.")
     if issued.player is not None:
         find_player(decision.books, issued.player)
     require_new_id(decision)

@@ -4,13 +4,17 @@ import hashlib
 import hmac
 import itertools
 import struct
+from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
 from bryony_domain.core.books import Books
 from bryony_domain.games.contract import Throw
+from bryony_domain.ledger.refusals import Invalid
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.table import Table
+
+BAD_WITNESS_KEY = Invalid.declare("bad_witness_key", "The `key` is not a sound Ed25519 key of a witness.")
 
 MAX_SEED_BYTES = 64
 
@@ -24,6 +28,15 @@ def commitment(seed: bytes) -> str:
 def mix(player_seeds: Iterable[str]) -> bytes:
     encoded = (seed.encode() for seed in player_seeds)
     return hashlib.sha256(b"".join(len(seed).to_bytes(2) + seed for seed in encoded)).digest()
+
+
+def share_text(origin: str, round: str, digest: bytes) -> bytes:
+    """What a witness signs once a round's betting has closed. The signature is the round's share."""
+    return f"bryony/share/v1\n{origin}\n{round}\n{b64encode(digest).decode()}\n".encode()
+
+
+def mix_with_share(mix: bytes, share: bytes) -> bytes:
+    return hashlib.sha256(mix + share).digest()
 
 
 def blind(seed: bytes, position: int) -> str:
@@ -64,7 +77,15 @@ class Draw:
         return tuple(order)
 
 
-DRAWS: dict[int, type[Draw]] = {1: Draw}
+class WitnessedDraw(Draw):
+    """Version 2. It reads its words as version 1 does, from a mix that holds the witness's share."""
+
+    @staticmethod
+    def suits(table: Table) -> bool:
+        return table.witness is not None
+
+
+DRAWS: dict[int, type[Draw]] = {1: Draw, 2: WitnessedDraw}
 """Every version of the draws."""
 
 
@@ -73,8 +94,24 @@ def draws_in_force(books: Books, table: Table) -> int:
     return max(version for version, draw in DRAWS.items() if version <= books.house.draws and draw.suits(table))
 
 
+class Signatures:
+    """The check of witnesses' keys and signatures, which is handed to the rules. This one accepts none."""
+
+    def point(self, key: str) -> bytes:
+        """The public key within a verifier key."""
+        raise BAD_WITNESS_KEY("No key can be checked here.")
+
+    def signed(self, key: str, message: bytes, signature: bytes) -> bool:
+        return False
+
+
+NO_SIGNATURES = Signatures()
+
+
 class Chance(Protocol):
     """All that a decision takes from outside the log. The house works it out from its key; an auditor reads it back."""
+
+    signatures: Signatures
 
     def new_round(self) -> tuple[str, str, str]:
         """The id, salt and commitment of a round that opens now."""
@@ -92,7 +129,10 @@ class Chance(Protocol):
 class KeyedChance:
     """The house's own chance. A seed is a keyed hash of its round's salt, so a copy of the log predicts nothing."""
 
-    def __init__(self, key: bytes, fresh: Callable[[], tuple[str, str]]) -> None:
+    def __init__(
+        self, key: bytes, fresh: Callable[[], tuple[str, str]], signatures: Signatures = NO_SIGNATURES
+    ) -> None:
+        self.signatures = signatures
         self._key = key
         self._fresh = fresh
 

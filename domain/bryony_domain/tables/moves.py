@@ -20,6 +20,7 @@ from bryony_domain.tables.settlement import close_unless_playable
 from bryony_domain.tables.table import find_live_table, require_seat
 from bryony_domain.tables.timers import default_move, require_due
 
+AWAITING_WITNESS = Refusal.declare("awaiting_witness", "Betting has closed, and play waits for the table's witness.")
 NOT_AWAY = Refusal.declare("not_away", "Only a player who is away can come `back`.")
 NOT_YOUR_TURN = Refusal.declare("not_your_turn", "The player is not in `to_move`.")
 
@@ -61,6 +62,8 @@ def _in_play(decision: Decision, round: Round, moved: Moved[Any]) -> None:
         raise BETTING_CLOSED("Betting is closed until this round ends.")
     if moved.seed is not None:
         raise BETTING_CLOSED("A `seed` can be added only while betting is open; send the move without it.")
+    if round.awaiting_witness:
+        raise AWAITING_WITNESS("Play begins once the witness has signed for the bets.")
     if isinstance(move, Back):
         if not round.away(seat):
             raise NOT_AWAY("Only a player who is away can come back.")

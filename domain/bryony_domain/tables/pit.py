@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, field
+from msgspec import UNSET, Meta, UnsetType, field
 from msgspec.structs import replace
 
 from bryony_domain.core.books import HOUSE, Books
@@ -21,9 +21,10 @@ from bryony_domain.tables.banks import require_banked, return_to_vault
 from bryony_domain.tables.codes import GAME_OFF
 from bryony_domain.tables.round_events import RoundVoided, TableClosed
 from bryony_domain.tables.roundless import ROUNDLESS
-from bryony_domain.tables.seating import read_options, require_room_for_a_table
+from bryony_domain.tables.seating import read_options, require_room_for_a_table, with_witness
 from bryony_domain.tables.settlement import close_unless_playable, open_round, options_under, refund
 from bryony_domain.tables.table import TABLE_IS, Status, Table, change_table, find_table
+from bryony_domain.tables.witnesses import find_serving
 
 GAME_ON = Refusal.declare("game_on", "The game is switched on already.")
 SEAT_IN_USE = Refusal.declare("seat_in_use", "The new options would take away a seat that someone has.")
@@ -99,6 +100,8 @@ def reopen(decision: Decision, reopened: TableReopened) -> None:
     _require_status(table, "closed")
     require_room_for_a_table(decision.books, table.game)
     require_banked(table.game, reopened.bank)
+    if table.witness:
+        find_serving(decision.books, table.witness)
     decision.emit(reopened, [Transfer(VAULT, bank(table.id), reopened.bank)])
     if table.has_rounds:
         open_round(decision, table.last_round)
@@ -113,10 +116,14 @@ class TableChanged(Fact, frozen=True):
     """Of the game's rules that read the options."""
     seats: int = 0
     was: dict[str, Any] = field(default_factory=dict)
-    """The name and the options that changed, as they were."""
+    """The name, the witness and the options that changed, as they were."""
+    witness: str | UnsetType | None = UNSET
+    """Given only if it changes, and null if the table is to have none."""
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         change_table(books, event, options=self.options, name=self.name, most_seats=self.seats)
+        if self.witness is not UNSET:
+            change_table(books, event, witness=self.witness)
 
 
 @command(TableChanged, by=MANAGERS)
@@ -124,15 +131,19 @@ def change(decision: Decision, asked: TableChanged) -> None:
     table = find_table(decision.books, decision.stream)
     game = ROUNDLESS.get(table.game) or game_in_force(decision.books, table.game)
     before = msgspec.to_builtins(options_under(game, table)) if isinstance(game, Game) else table.options
-    options, name = read_options(game, before | asked.options), asked.name or table.name
+    witness = UNSET if asked.witness == table.witness else asked.witness
+    given = with_witness(decision.books, witness or None, table.chance, before | asked.options)
+    options, name = read_options(game, given), asked.name or table.name
     version = seats = 0
     if isinstance(game, Game):
         version, seats = game.version, max(game.entrants(msgspec.convert(options, game.options)))
     if beyond := [sitter.seat for sitter in table.seats if sitter.seat > seats]:
         raise SEAT_IN_USE(f"That would leave {seats} seats, and seat {beyond[-1]} is taken. Free it first.")
     was = {key: before.get(key) for key in sorted(options) if options[key] != before.get(key)}
+    if witness is not UNSET:
+        was["witness"] = table.witness
     renamed = {"name": table.name} if name != table.name else {}
-    decision.emit(TableChanged(options, name, version, seats, was | renamed))
+    decision.emit(TableChanged(options, name, version, seats, was | renamed, witness))
     # A round that nobody has entered gives way, or the next one to be played would still have the old options.
     round = decision.books.rounds.get(table.id)
     if was and round is not None and not round.players:

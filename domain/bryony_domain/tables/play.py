@@ -6,17 +6,19 @@ from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Fact
 from bryony_domain.games.contract import Back, Ended, Move, Personal, Pot, Seat, Secret, Shuffle, Throw, ThrowNow
 from bryony_domain.house.players import find_player
-from bryony_domain.house.roles import CLIENTS, DEALERS, TIMER, require
+from bryony_domain.house.roles import CLIENTS, DEALERS, TIMER, WITNESSES, require
 from bryony_domain.ledger.pot import clockwise
-from bryony_domain.ledger.refusals import Refusal
+from bryony_domain.ledger.refusals import Invalid, Refusal
 from bryony_domain.tables.codes import BETTING_CLOSED, BETTING_OPEN, IMPOSSIBLE_THROW, SEEDED_TABLE
-from bryony_domain.tables.draws import Chance
+from bryony_domain.tables.draws import Chance, share_text
 from bryony_domain.tables.round import Round
-from bryony_domain.tables.round_events import Drawn, Moved, RoundStarted, Shuffled, Thrown
+from bryony_domain.tables.round_events import Drawn, Moved, RoundStarted, RoundWitnessed, Shuffled, Thrown
 from bryony_domain.tables.settlement import settle
 from bryony_domain.tables.table import find_live_table, find_table
 from bryony_domain.tables.timers import default_move, require_due
 
+BAD_SHARE = Invalid.declare("bad_share", "The `share` is not the signature of the round's witness for its bets.")
+NO_SHARE_DUE = Refusal.declare("no_share_due", "The round does not wait for a witness.")
 NO_THROW_DUE = Refusal.declare("no_throw_due", "The round waits for a player, not for the dealer.")
 NOT_ENOUGH_PLAYERS = Refusal.declare("not_enough_players", "The game cannot be played by as many as have entered.")
 WRONG_ROUND = Refusal.declare("wrong_round", "The table has moved on to another round.")
@@ -61,6 +63,19 @@ def _start(decision: Decision, round: Round) -> None:
     dealer = max(round.players) if round.dealer is None else clockwise(round.players, round.dealer)[0]
     house = (seat for seat, player in sorted(round.players.items()) if find_player(decision.books, player).house)
     decision.emit(RoundStarted(dealer, tuple(house)), round=round.id)
+    carry_on(decision)
+
+
+@command(RoundWitnessed, by=WITNESSES)
+def take_share(decision: Decision, witnessed: RoundWitnessed) -> None:
+    find_live_table(decision.books, decision.stream)
+    round = current_round(decision)
+    if not round.awaiting_witness:
+        raise NO_SHARE_DUE("A round takes one share, once its betting has closed, and only if it has a witness.")
+    text = share_text(witnessed.origin, round.id, witnessed.digest)
+    if not decision.chance.signatures.signed(round.witness, text, witnessed.share):
+        raise BAD_SHARE(f"This `share` is not the signature of {round.witness} for the events of {round.id}.")
+    decision.emit(witnessed, round=round.id)
     carry_on(decision)
 
 

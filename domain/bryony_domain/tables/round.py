@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from bryony_domain.core.books import Record, record
 from bryony_domain.games.catalogue import AnyGame
-from bryony_domain.games.contract import Awaited, Seat, Throw, Turn, Wager
+from bryony_domain.games.contract import Awaited, Seat, Start, Throw, Turn, Wager
 from bryony_domain.games.options import Options
+from bryony_domain.ledger.pot import clockwise
 from bryony_domain.tables.table import ChanceKind
 
 Phase = Literal["betting", "playing", "settled", "void"]
@@ -42,7 +43,7 @@ class Round(Struct, frozen=True):
     betting_moves: dict[str, int] = {}
     seeds: tuple[str, ...] = ()
     mix: bytes = b""
-    """Of the seeds, once betting has closed. A round can have thousands of seeds, and thousands of draws."""
+    """Of the seeds and any share, once betting has closed. A round can have thousands of seeds, and thousands of draws."""
     draws: int = 0
     state: Any = None
     """The game's own, once play has started."""
@@ -58,6 +59,10 @@ class Round(Struct, frozen=True):
     rules: int = 1
     """The version of the house's rules that it opened under. A rule that shapes a round's events must ask this one."""
     draws_version: int = 1
+    witness: str | None = None
+    """The key whose share its draws need."""
+    awaiting_witness: bool = False
+    """Betting has closed, and play has not begun."""
 
     @property
     def live(self) -> bool:
@@ -80,6 +85,12 @@ class Round(Struct, frozen=True):
         if isinstance(awaited, Throw) and self.chance == "seeded" and awaited.seat is not None and not awaited.secret:
             return (awaited.seat,)
         return ()
+
+    def first_state(self) -> Any:
+        """The game's, as betting closed. No chance has gone into it."""
+        assert self.dealer is not None
+        seats = tuple(clockwise(self.players, self.dealer))
+        return self.game.start(self.options, Start(seats, tuple(self.wagers.values()), self.house))
 
     def away(self, seat: Seat) -> bool:
         return self.missed.get(seat, 0) >= AWAY_AFTER

@@ -1,10 +1,10 @@
 """The events of a round, and what each does to it."""
 
 from functools import cache
-from typing import Any, Generic, Literal, TypeVar, Union
+from typing import Annotated, Any, Generic, Literal, TypeVar, Union
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from bryony_domain.core.books import Books
@@ -15,7 +15,6 @@ from bryony_domain.games.contract import (
     Item,
     Move,
     Seat,
-    Start,
     Tell,
     ThrowNow,
     Turn,
@@ -25,8 +24,7 @@ from bryony_domain.games.contract import (
 )
 from bryony_domain.house.players import count_winnings
 from bryony_domain.house.totals import count
-from bryony_domain.ledger.pot import clockwise
-from bryony_domain.tables.draws import mix
+from bryony_domain.tables.draws import mix, mix_with_share
 from bryony_domain.tables.round import LiveRound, Phase, Round, spot
 from bryony_domain.tables.table import ChanceKind, Sitter, Status, Table, change_table
 
@@ -66,6 +64,8 @@ class RoundOpened(Fact, frozen=True):
     game_off: bool = False
     rules: int = 1
     """The version of the house's rules, as `version` is of the game's and `draws` of the draws."""
+    witness: str | None = None
+    """The key whose share the round's draws will need."""
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         round = self.begin(event)
@@ -95,6 +95,7 @@ class RoundOpened(Fact, frozen=True):
             clock_stopped=self.clock_stopped,
             rules=self.rules,
             draws_version=self.draws,
+            witness=self.witness,
         )
 
 
@@ -196,7 +197,7 @@ def _count_idle(books: Books, event: Event[Any]) -> None:
 
 @fact("round.started")
 class RoundStarted(RoundFact, frozen=True):
-    """Betting has closed."""
+    """Betting has closed. Play begins at once, unless the round has a witness."""
 
     dealer: Seat = 0
     house: tuple[Seat, ...] = ()
@@ -206,17 +207,37 @@ class RoundStarted(RoundFact, frozen=True):
         _count_idle(books, event)
 
     def after(self, round: Round, event: Event[Any]) -> Round:
-        house = frozenset(self.house)
-        seats = tuple(clockwise(round.players, self.dealer))
-        state = round.game.start(round.options, Start(seats, tuple(round.wagers.values()), house))
-        return replace(
+        closed = replace(
             round,
             phase="playing",
             dealer=self.dealer,
-            house=house,
+            house=frozenset(self.house),
             mix=mix(round.seeds),
-            state=state,
-            awaited=round.game.awaits(state),
+            awaiting_witness=round.witness is not None,
+            since=event.at,
+            position=event.position,
+        )
+        state = closed.first_state()
+        return replace(closed, state=state, awaited=None if round.witness else round.game.awaits(state))
+
+
+@fact("round.witnessed")
+class RoundWitnessed(RoundFact, frozen=True):
+    """The witness has signed for the round's bets, and play begins.
+
+    The rules know neither the `origin` nor leaf hashes. The service and an auditor hold both against the log.
+    """
+
+    origin: Annotated[str, Meta(max_length=200)]
+    digest: Annotated[bytes, Meta(min_length=32, max_length=32)]
+    share: Annotated[bytes, Meta(min_length=64, max_length=64)]
+
+    def after(self, round: Round, event: Event[Any]) -> Round:
+        return replace(
+            round,
+            awaiting_witness=False,
+            mix=mix_with_share(round.mix, self.share),
+            awaited=round.game.awaits(round.state),
             since=event.at,
             position=event.position,
         )
@@ -304,7 +325,7 @@ class RoundSettled(Fact, frozen=True):
 
 @fact("round.voided")
 class RoundVoided(Fact, frozen=True):
-    cause: Literal["staff", "not_enough_players", "rewind", "table_closed", "options_changed"]
+    cause: Literal["staff", "not_enough_players", "rewind", "table_closed", "options_changed", "no_witness"]
     seed: str = ""
     draws: int = 0
     """How many draws had been made: a void after one deserves a second look."""

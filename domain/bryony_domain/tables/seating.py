@@ -21,6 +21,8 @@ from bryony_domain.tables.play import deal_if_all_are_in
 from bryony_domain.tables.roundless import ROUNDLESS, RoundlessKind
 from bryony_domain.tables.settlement import open_round
 from bryony_domain.tables.table import SeatFreed, SeatTaken, Table, TableOpened, find_live_table, require_seat
+from bryony_domain.tables.timers import WITNESS_SECONDS
+from bryony_domain.tables.witnesses import find_serving
 
 ALREADY_SEATED = Refusal.declare("already_seated", "The player has a seat here.")
 NOT_RECORDABLE = Invalid.declare("not_recordable", "The game has no wheel or open dice for a dealer to record.")
@@ -51,6 +53,16 @@ def read_options(game: AnyGame | RoundlessKind, given: dict[str, Any]) -> dict[s
     return written
 
 
+def with_witness(books: Books, witness: str | None, chance: str, options: dict[str, Any]) -> dict[str, Any]:
+    """The options of a table that is to draw with this witness, if it may."""
+    if witness is None:
+        return options
+    if chance != "seeded":
+        raise INVALID_REQUEST("Only a table whose `chance` is seeded can have a `witness`: no other draws by itself.")
+    find_serving(books, witness)
+    return options if "witness_seconds" in options else options | {"witness_seconds": WITNESS_SECONDS}
+
+
 def require_room_for_a_table(books: Books, game: str) -> None:
     if game in controls(books).games_off:
         raise GAME_OFF(f"The house has switched {game} off. Switch it on first.")
@@ -63,15 +75,21 @@ def require_room_for_a_table(books: Books, game: str) -> None:
 def open_table(decision: Decision, opened: TableOpened) -> None:
     if kind := ROUNDLESS.get(opened.game):
         require_banked(kind.id, opened.bank)
-        options = read_options(kind, opened.options)
+        options = read_options(kind, with_witness(decision.books, opened.witness, "recorded", opened.options))
         # Nothing is drawn at such a table: all that it wins is somebody's word.
         _open(decision, TableOpened(kind.id, opened.name or kind.name, "recorded", options, opened.bank))
         return
     game = game_in_force(decision.books, opened.game)
-    options = read_options(game, _UNTIMED | opened.options if opened.chance == "recorded" else opened.options)
+    given = with_witness(decision.books, opened.witness, opened.chance, opened.options)
+    options = read_options(game, _UNTIMED | given if opened.chance == "recorded" else given)
     if opened.chance == "recorded" and not game.recordable:
         raise NOT_RECORDABLE(f"{game.name} has nothing that a dealer could record; `chance` must be seeded.")
-    _open(decision, TableOpened(game.id, opened.name or game.name, opened.chance, options, opened.bank, game.version))
+    _open(
+        decision,
+        TableOpened(
+            game.id, opened.name or game.name, opened.chance, options, opened.bank, game.version, opened.witness
+        ),
+    )
     open_round(decision)
 
 

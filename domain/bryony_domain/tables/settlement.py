@@ -10,6 +10,7 @@ from bryony_domain.games.catalogue import AnyGame
 from bryony_domain.games.contract import Ended, Item, Pot, Seat, Wager
 from bryony_domain.games.options import Options
 from bryony_domain.house.approvals import held_back
+from bryony_domain.house.codes import NOT_DUE
 from bryony_domain.house.controls import controls
 from bryony_domain.house.players import Player, at_stake, find_player
 from bryony_domain.house.roles import MANAGERS, OPERATOR, TIMER, require
@@ -24,6 +25,7 @@ from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Result, RoundOpened, RoundSettled, RoundVoided, TableClosed
 from bryony_domain.tables.table import SeatFreed, Table, find_table
 from bryony_domain.tables.timers import require_due
+from bryony_domain.tables.witnesses import find_witness
 
 ENOUGH_PLAYERS = Refusal.declare("enough_players", "A timer voided a round that could be played.")
 ROUND_ENDED = Refusal.declare("round_ended", "Only a live round can be voided.")
@@ -62,6 +64,7 @@ def open_round(
         status=table.status,
         game_off=table.game_off,
         rules=decision.books.house.rules,
+        witness=find_witness(decision.books, table.witness).key if table.witness else None,
     )
     decision.emit(opened, round=id)
 
@@ -135,7 +138,12 @@ def _payments(round: Round, results: Sequence[Result], prisoners: Iterable[Wager
     ]
 
 
-_MAY_VOID: dict[str, Set[str]] = {"staff": MANAGERS, "not_enough_players": {TIMER}, "rewind": {OPERATOR}}
+_MAY_VOID: dict[str, Set[str]] = {
+    "staff": MANAGERS,
+    "not_enough_players": {TIMER},
+    "no_witness": {TIMER},
+    "rewind": {OPERATOR},
+}
 
 
 @command(RoundVoided, by=MANAGERS | {TIMER})
@@ -149,6 +157,10 @@ def void(decision: Decision, voided: RoundVoided) -> None:
         require_due(decision, round)
         if round.phase != "betting" or round.playable:
             raise ENOUGH_PLAYERS("This round can be played.")
+    if voided.cause == "no_witness":
+        require_due(decision, round)
+        if not round.awaiting_witness:
+            raise NOT_DUE("The round does not wait for a witness.")
     if not held_back(decision, RoundVoided(voided.cause), round.staked, round.id):
         refund(decision, round, voided)
 

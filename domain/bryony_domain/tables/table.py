@@ -53,6 +53,8 @@ class Table(Record, frozen=True):
     """Under options that have been changed, which the live round may not have yet."""
     last_round: str | None = None
     """Of a closed table, which has no live round to name it."""
+    witness: str | None = None
+    """The id of the one that its next round draws with."""
     closer: Closer | None = None
     """The latest count of a counted table's tray."""
 
@@ -114,9 +116,12 @@ class TableOpened(Fact, frozen=True):
     bank: AmountOrZero
     version: int = 0
     """Of the game's rules that read the options."""
+    witness: str | None = None
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
-        books.put(Table(event.stream, self.game, self.name, self.chance, self.options, event.position))
+        books.put(
+            Table(event.stream, self.game, self.name, self.chance, self.options, event.position, witness=self.witness)
+        )
         count(books, event)
 
 

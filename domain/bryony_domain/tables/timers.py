@@ -9,6 +9,8 @@ from bryony_domain.house.roles import TIMER
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Moved, RoundStarted, RoundVoided
 
+WITNESS_SECONDS = 120.0
+
 
 def deadline(round: Round, not_before: str = "") -> str | None:
     """When the round stops waiting. A clock counts from `not_before` at the earliest, so an outage costs no time."""
@@ -16,6 +18,8 @@ def deadline(round: Round, not_before: str = "") -> str | None:
         return None
     if round.phase == "betting":
         seconds = round.options.betting_seconds
+    elif round.awaiting_witness:
+        seconds = round.options.witness_seconds or WITNESS_SECONDS
     else:
         seconds = round.options.move_seconds if round.to_move else None
     return None if seconds is None else later(max(round.since, not_before), seconds)
@@ -34,6 +38,8 @@ def default_move(round: Round, seat: Seat) -> Move:
 
 def on_timeout(round: Round) -> Fact:
     """The command that the timer gives when the deadline has passed."""
+    if round.awaiting_witness:
+        return RoundVoided("no_witness")
     if round.phase == "playing":
         seat = round.to_move[0]
         return Moved(round.players[seat], default_move(round, seat), seat, automatic=True)

@@ -69,6 +69,10 @@ class TableView(Struct, frozen=True, kw_only=True):
     """Whether there are more legal moves than are listed."""
     last_round: str | None
     position: int
+    witness: str | None = None
+    """The key of the witness whose share the round's draws need."""
+    awaiting_witness: bool = False
+    """Betting has closed, and nothing happens until the witness signs. At the `deadline` the round is void."""
     reset: bool = False
     """In a stream: the reader was too far behind, and views before this one were left out."""
 
@@ -118,6 +122,8 @@ def view(
         more_moves=len(moves) > MOVES_LISTED,
         last_round=round.last_round,
         position=max(table.position, round.position),
+        witness=round.witness,
+        awaiting_witness=round.awaiting_witness,
     )
 
 

@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 
 from bryony_domain.audit.lines import UNREADABLE
 from bryony_domain.audit.log_reader import UnreadableLog
+from bryony_domain.tables.witnesses import MAX_WITNESSES
 from bryony_service.base.pipes import rereadable
 from bryony_service.base.signed_notes import MAX_NOTE_BYTES
 
@@ -33,12 +34,21 @@ class CannotRun(Exception):
     """Nothing can be said about the log, for or against. The message says what to do."""
 
 
+class Cosigned(Struct, frozen=True):
+    """A witness's newest cosigned checkpoint."""
+
+    checkpoint: str
+    proof: list[bytes]
+    """That the longer of it and the checkpoint that it comes with extends the shorter."""
+
+
 class Heading(Struct, frozen=True, omit_defaults=True):
     """The first line."""
 
     checkpoint: str
     receipt: Annotated[str, Meta(max_length=200)] | None = None
     """The round that a receipt is for."""
+    cosigned: Annotated[tuple[Cosigned, ...], Meta(max_length=MAX_WITNESSES)] = ()
 
 
 class _Kept(Struct):

@@ -129,7 +129,7 @@ class _Walk:
         self.abandoned = False
 
     def replay(self) -> Books | None:
-        verdict = Verdict(kind="export")
+        verdict = Verdict(kind="export", origin=self._house.signer.name)
         audit = Audit(verdict, self._lines, self._head.tree)
         for command in audit.commands():
             for event in command:

@@ -9,12 +9,14 @@ import msgspec
 from msgspec import Struct, field
 
 from bryony_domain import rules
+from bryony_domain.audit.checker import Origin
 from bryony_domain.audit.findings import Checked, Finding, OpenRound, Unsound, earliest
 from bryony_domain.audit.lines import UNREADABLE, read_withheld
 from bryony_domain.audit.log_reader import LogReader, UnreadableLog
 from bryony_domain.audit.merkle import TreeHead
 from bryony_domain.audit.receipts import Proven, RoundReplay
 from bryony_domain.audit.replay import Replay
+from bryony_domain.audit.shares import LateVoid, Voided
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.core.quotes import Quoting, misquoted
 from bryony_domain.house.day import DayClosed
@@ -23,6 +25,8 @@ from bryony_domain.tables.round_events import Result, RoundOpened, RoundVoided
 from bryony_service.audit import files
 from bryony_service.audit.files import AuditFile, CannotRun
 from bryony_service.audit.openings import Openings
+from bryony_service.audit.witnessing import Trust, WitnessCheck, Witnessed
+from bryony_service.base.cosignatures import ED25519
 from bryony_service.base.signed_notes import Checkpoint, MalformedNote, NotSigned, VerifierKey
 
 Progress = Callable[[int, int], object]
@@ -56,6 +60,9 @@ class Verdict(Struct, kw_only=True):
     checked: Checked = field(default_factory=Checked)
     days_closed: int = 0
     unchecked: Unchecked = field(default_factory=Unchecked)
+    voids_after_close: list[LateVoid] = []
+    witnessed: Witnessed | None = None
+    """Null unless witnesses' keys were given."""
     round: str | None = None
     """This and the rest are of a receipt alone."""
     commitment: str | None = None
@@ -63,18 +70,22 @@ class Verdict(Struct, kw_only=True):
     results: tuple[Result, ...] | None = None
 
 
-def verify(source: IO[bytes], key: str, since: str | None = None, progress: Progress | None = None) -> Verdict:
+def verify(
+    source: IO[bytes], key: str, since: str | None = None, progress: Progress | None = None, trust: Trust | None = None
+) -> Verdict:
     """Raises `CannotRun` if there is no verdict to give."""
     try:
         trusted = VerifierKey(key)
     except MalformedNote as error:
         raise CannotRun(f"The key cannot be used: {error}.") from None
+    witnesses = WitnessCheck(trust or Trust())
     with files.read(source) as file:
         verdict = Verdict(kind="export" if file.heading.receipt is None else "receipt", round=file.heading.receipt)
         try:
-            _verify(verdict, file, trusted, since, progress)
+            _verify(verdict, file, trusted, since, progress, witnesses)
         except Unsound as unsound:
             verdict.problem = unsound.finding
+    verdict.witnessed = witnesses.report()
     problem = verdict.problem
     if problem is not None and problem.code == "unknown_version" and verdict.as_signed:
         raise CannotRun(f"Position {problem.position} needs a newer Bryony. {problem.detail}")
@@ -82,22 +93,36 @@ def verify(source: IO[bytes], key: str, since: str | None = None, progress: Prog
     return verdict
 
 
-def _verify(verdict: Verdict, file: AuditFile, key: VerifierKey, since: str | None, progress: Progress | None) -> None:
+def _verify(
+    verdict: Verdict,
+    file: AuditFile,
+    key: VerifierKey,
+    since: str | None,
+    progress: Progress | None,
+    witnesses: WitnessCheck,
+) -> None:
     try:
         origin, head = key.checkpoint(file.heading.checkpoint)
     except (MalformedNote, NotSigned) as error:
         raise Unsound(None, "bad_signature", f"The file's checkpoint is worthless: {error}.") from None
     verdict.origin, verdict.size, verdict.root = origin, head.size, b64encode(head.root).decode()
+    witnesses.weigh(file.heading.cosigned, key, head)
     if file.heading.receipt is not None:
         if since is not None:
             raise CannotRun("A receipt cannot show that the log extends an earlier checkpoint. Leave out --since.")
-        _check_receipt(verdict, file.heading.receipt, head, file)
+        _check_receipt(verdict, file.heading.receipt, origin, head, file, witnesses)
         return
     earlier = None if since is None else _earlier(key, since)
     verdict.extends = earlier.head.size if earlier else None
-    for count, command in enumerate(Audit(verdict, file.lines, head, earlier.head if earlier else None).commands()):
+    audit = Audit(verdict, file.lines, head, earlier.head if earlier else None)
+    for count, command in enumerate(audit.commands()):
+        witnesses.follow(command)
         if progress and not count % _PROGRESS_EVERY:
             progress(command[-1].position, head.size)
+    if since is not None and verdict.problem is None:
+        witnesses.weigh_kept(since, key)
+    verdict.problem = earliest(verdict.problem, witnesses.finding(through=1))
+    verdict.voids_after_close = witnesses.late_voids(audit.late_voids, origin)
 
 
 def _earlier(key: VerifierKey, since: str) -> Checkpoint:
@@ -117,7 +142,8 @@ class Audit:
     ) -> None:
         self._verdict = verdict
         self._lines = lines
-        self._replay = Replay(LogReader(lines(), head, since))
+        self._replay = Replay(LogReader(lines(), head, since), Origin(verdict.origin or "", ED25519))
+        self.late_voids: list[Voided] = self._replay.checker.late_voids
         self.books = self._replay.books
 
     def commands(self) -> Iterator[list[Event[Fact]]]:
@@ -156,15 +182,21 @@ def _unless_withheld(line: bytes) -> Event[Fact] | None:
     return None if read_withheld(line) else rules.decode(line)
 
 
-def _check_receipt(verdict: Verdict, round: str, head: TreeHead, file: AuditFile) -> None:
-    replay = RoundReplay(round, head)
-    verdict.problem = replay.check(_proven(file))
+def _check_receipt(
+    verdict: Verdict, round: str, origin: str, head: TreeHead, file: AuditFile, witnesses: WitnessCheck
+) -> None:
+    replay = RoundReplay(round, Origin(origin, ED25519))
+    verdict.problem = replay.check(_proven(file), head)
     verdict.as_signed, verdict.checked = replay.as_signed, replay.checker.checked
     verdict.unchecked.recorded_throws = replay.checker.recorded_throws
     if verdict.problem is None:
         assert replay.played is not None
         verdict.commitment, verdict.player_seeds = replay.played.commitment, replay.played.seeds
         verdict.results, verdict.last_at = replay.results, replay.books.at
+        events = replay.events()
+        witnesses.follow(events)
+        verdict.problem = witnesses.finding(through=events[-1].position)
+        verdict.voids_after_close = witnesses.late_voids(replay.checker.late_voids, origin)
 
 
 def _proven(file: AuditFile) -> Iterator[Proven]:

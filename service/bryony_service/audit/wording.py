@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from bryony_domain.audit.findings import OpenRound
+from bryony_domain.audit.shares import LateVoid
 from bryony_domain.audit.statements import itemise
 from bryony_service.audit.verification import Verdict
 
 _ROUNDS_NAMED = 10
+_CARDS_NAMED = 10
 
 
 def printable(text: str) -> str:
@@ -49,6 +51,7 @@ def _export(verdict: Verdict) -> Iterator[str]:
         yield f"The log extends the earlier checkpoint, of {count(verdict.extends, 'event')}."
     if checked.respelled:
         yield f"Right, but not spelled as this release writes them: {count(checked.respelled, 'event')}."
+    yield from _witnessed(verdict)
     yield "Not checked:"
     yield from _recorded(verdict)
     if unchecked.corrections:
@@ -57,18 +60,58 @@ def _export(verdict: Verdict) -> Iterator[str]:
         yield f"  - {count(unchecked.voids_after_a_draw, 'round')} voided after a draw: whether there was good reason."
     if unchecked.live_rounds:
         yield f"  - {count(len(unchecked.live_rounds), 'live round')}: a seed is shown only when its round ends."
-        yield from _drawn([round for round in unchecked.live_rounds if round.draws or round.withheld])
+        yield from _named([*_drawn([round for round in unchecked.live_rounds if round.draws or round.withheld])])
     if verdict.extends is None:
         yield "  - That the log was never cut back or rewritten: give --since a checkpoint that you kept."
-    yield "  - That nobody who knew a seed steered its round."
+    yield from _steering(verdict)
+
+
+def _witnessed(verdict: Verdict) -> Iterator[str]:
+    for vouch in verdict.witnessed.witnesses if verdict.witnessed else ():
+        name = vouch.key.partition("+")[0]
+        if vouch.size:
+            yield f"The witness {name} vouches for the log through position {vouch.size:,}, as of {vouch.at}."
+        else:
+            yield f"The witness {name} has signed nothing that this file carries."
+    if verdict.witnessed and verdict.witnessed.shares:
+        yield f"Drawn with a trusted witness's share: {count(verdict.witnessed.shares, 'round')}."
+    if voids := verdict.voids_after_close:
+        yield f"Voided after betting had closed: {count(len(voids), 'round')}."
+        yield from _named([f"      {late_void(void)}" for void in voids])
+
+
+def late_void(void: LateVoid) -> str:
+    text = f"{void.round} at {void.position} ({void.cause}), {void.at_stake:,} at stake"
+    if void.witness and not void.share_logged:
+        text += "; its share never reached the log"
+    if drawn := void.first_draw:
+        text += f"; its first draw: {' '.join(map(str, drawn[:_CARDS_NAMED]))}{' …' * (len(drawn) > _CARDS_NAMED)}"
+    return text
+
+
+def _steering(verdict: Verdict) -> Iterator[str]:
+    witnessed = verdict.witnessed
+    if witnessed is None:
+        yield "  - That nobody who knew a seed steered its round."
+        return
+    if witnessed.unwitnessed:
+        yield f"  - {count(witnessed.unwitnessed, 'seeded round')} without a witness: that nobody steered the draws."
+        yield from _named(
+            [f"      {it.round} at {it.table}, position {it.position}" for it in witnessed.unwitnessed_rounds[::-1]]
+        )
+    yield "  - That no witness worked together with a holder of the house's secret."
+
+
+def _named(lines: list[str]) -> Iterator[str]:
+    yield from lines[:_ROUNDS_NAMED]
+    if len(lines) > _ROUNDS_NAMED:
+        yield f"      and {len(lines) - _ROUNDS_NAMED:,} more, which --json lists"
 
 
 def _drawn(rounds: list[OpenRound]) -> Iterator[str]:
-    for round in rounds[:_ROUNDS_NAMED]:
+    for round in rounds:
         unseen = count(round.withheld, "withheld event") if round.withheld else count(round.draws, "draw")
         yield f"      {round.round} ({round.game}, opened at {round.opened}): {unseen}, {round.at_stake:,} at stake"
-    if len(rounds) > _ROUNDS_NAMED:
-        yield f"      and {len(rounds) - _ROUNDS_NAMED:,} more, which --json lists"
 
 
 def _recorded(verdict: Verdict) -> Iterator[str]:
@@ -85,6 +128,9 @@ def _receipt(verdict: Verdict) -> Iterator[str]:
     for result in verdict.results or ():
         yield f"  {result.player}, seat {result.seat}: {result.net:+,}"
         yield from (f"      {itemise(item)}" for item in result.items)
+    yield from _witnessed(verdict)
     yield "Not checked:"
     yield from _recorded(verdict)
+    if verdict.witnessed:
+        yield from _steering(verdict)
     yield "  - What lies outside the round: balances, roles, seats, and any correction that the receipt lacks."

@@ -35,8 +35,43 @@ class Checkpoint(NamedTuple):
     head: TreeHead
 
 
-def _key_id(name: str, typed_key: bytes) -> bytes:
+def key_id(name: str, typed_key: bytes) -> bytes:
     return sha256(name.encode() + b"\n" + typed_key).digest()[:4]
+
+
+def key_text(name: str, typed_key: bytes) -> str:
+    return f"{name}+{key_id(name, typed_key).hex()}+{b64encode(typed_key).decode()}"
+
+
+def read_key(text: str, given_by: str) -> tuple[str, bytes, bytes]:
+    """A verifier key's name, its id, and its type followed by its point."""
+    parts = _KEY.fullmatch(text.strip())
+    if parts is None or _FORBIDDEN.search(parts[1]):
+        raise MalformedNote(f"a key is one line, NAME+ID+BASE64, as {given_by}")
+    name, id, typed_key = parts[1], bytes.fromhex(parts[2]), b64decode(parts[3])
+    if key_id(name, typed_key) != id:
+        raise MalformedNote("its id does not match the rest of it, so it was copied wrongly")
+    return name, id, typed_key
+
+
+def signature_line(name: str, signed: bytes) -> str:
+    """`signed` is a key's id and then its signature."""
+    return f"— {name} {b64encode(signed).decode()}\n"
+
+
+def split_note(note: str) -> tuple[str, list[tuple[str, bytes]]]:
+    """A note's text, and the name and bytes of each signature. None of them is checked."""
+    if _FORBIDDEN.search(note) or len(note.encode()) > MAX_NOTE_BYTES:
+        raise MalformedNote(f"a note is at most {MAX_NOTE_BYTES} bytes of text, with no control characters")
+    text, blank, lines = note.rpartition("\n\n")
+    if not blank or not lines.endswith("\n"):
+        raise MalformedNote("it does not end with an empty line and then whole lines of signatures")
+    signatures = []
+    for line in lines[:-1].split("\n"):
+        if (parts := _SIGNATURE.fullmatch(line)) is None:
+            raise MalformedNote("a signature line is not an em dash, a key's name and base64")
+        signatures.append((parts[1], _base64(parts[2], "a signature")))
+    return text + "\n", signatures
 
 
 def _base64(text: str, what: str) -> bytes:
@@ -73,8 +108,8 @@ class Signer:
         self.name = name
         self._private = Ed25519PrivateKey.from_private_bytes(secret)
         typed_key = _ED25519 + self._private.public_key().public_bytes_raw()
-        self._id = _key_id(name, typed_key)
-        self.key = f"{name}+{self._id.hex()}+{b64encode(typed_key).decode()}"
+        self._id = key_id(name, typed_key)
+        self.key = key_text(name, typed_key)
 
     @classmethod
     def of_house(cls, house: str, secret: bytes) -> "Signer":
@@ -83,7 +118,7 @@ class Signer:
         return cls(f"bryony/{house}/{sha256(public).hexdigest()[:16]}", secret)
 
     def sign(self, text: str) -> str:
-        return f"{text}\n— {self.name} {b64encode(self._id + self._private.sign(text.encode())).decode()}\n"
+        return f"{text}\n{signature_line(self.name, self._id + self._private.sign(text.encode()))}"
 
     def checkpoint(self, head: TreeHead) -> str:
         return self.sign(f"{self.name}\n{head.size}\n{b64encode(head.root).decode()}\n")
@@ -91,31 +126,18 @@ class Signer:
 
 class VerifierKey:
     def __init__(self, text: str) -> None:
-        parts = _KEY.fullmatch(text.strip())
-        if parts is None or _FORBIDDEN.search(parts[1]):
-            raise MalformedNote("a key is one line, NAME+ID+BASE64, as the house's /key gives it")
-        self.name, self._id, typed_key = parts[1], bytes.fromhex(parts[2]), b64decode(parts[3])
+        self.name, self._id, typed_key = read_key(text, "the house's /key gives it")
         if not typed_key.startswith(_ED25519):
-            raise MalformedNote("it is not an Ed25519 key")
-        if _key_id(self.name, typed_key) != self._id:
-            raise MalformedNote("its id does not match the rest of it, so it was copied wrongly")
+            raise MalformedNote("it is not an Ed25519 key of a house")
         self._public = PublicKey(typed_key[1:])
+        self.text = key_text(self.name, typed_key)
 
     def open(self, note: str) -> str:
         """The text of a note that this key has signed. Other keys' signatures are passed over."""
-        if _FORBIDDEN.search(note) or len(note.encode()) > MAX_NOTE_BYTES:
-            raise MalformedNote(f"a note is at most {MAX_NOTE_BYTES} bytes of text, with no control characters")
-        text, blank, signatures = note.rpartition("\n\n")
-        if not blank or not signatures.endswith("\n"):
-            raise MalformedNote("it does not end with an empty line and then whole lines of signatures")
-        text += "\n"
+        text, signatures = split_note(note)
         signed = False
-        for line in signatures[:-1].split("\n"):
-            parts = _SIGNATURE.fullmatch(line)
-            if parts is None:
-                raise MalformedNote("a signature line is not an em dash, a key's name and base64")
-            signature = _base64(parts[2], "a signature")
-            if (parts[1], signature[:4]) == (self.name, self._id):
+        for name, signature in signatures:
+            if (name, signature[:4]) == (self.name, self._id):
                 if not self._public.signed(text.encode(), signature[4:]):
                     raise NotSigned("its signature is false")
                 signed = True

@@ -1,5 +1,6 @@
 """Flags. Each can also be given as a `BRYONY_*` environment variable."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -7,6 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from bryony_service.base.installation import default_folder
+from bryony_service.base.signed_notes import MAX_NOTE_BYTES
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -42,3 +44,10 @@ def houses(command: F) -> F:
 def later_exports(command: F) -> F:
     help = "A house's latest export. Its bars, exclusions, limits, erasures and revocations are applied again."
     return flag("--later-export", "later_exports", type=click.File("rb"), multiple=True, help=help)(command)
+
+
+def key_or_file(given: str) -> str:
+    if not os.path.exists(given):
+        return given
+    with open(given, encoding="utf-8-sig", errors="replace") as kept:
+        return kept.read(MAX_NOTE_BYTES)

@@ -18,6 +18,7 @@ from bryony_domain.tables.draws import KeyedChance
 from bryony_service.base import clock, metrics
 from bryony_service.base.answers import Answer
 from bryony_service.base.codes import OVERLOADED, SHUTTING_DOWN
+from bryony_service.base.cosignatures import ED25519
 from bryony_service.base.ids import new_id
 from bryony_service.base.installation import HouseKeys
 from bryony_service.postgres.database import Connection, Database, is_outage, outage, transaction
@@ -51,7 +52,7 @@ class Writer:
     def __init__(self, database: Database, house: str, keys: HouseKeys, not_before: str) -> None:
         self._database = database
         self._house = house
-        self._chance = KeyedChance(keys.seed, lambda: (new_id("rnd"), secrets.token_hex(16)))
+        self._chance = KeyedChance(keys.seed, lambda: (new_id("rnd"), secrets.token_hex(16)), ED25519)
         self.feed = Feed()
         self.timers = Timers(not_before)
         self.last_head = LastHead(house, keys.seal)

@@ -10,7 +10,7 @@ from bryony_domain.core.decision import RULES
 from bryony_domain.core.times import later
 from bryony_domain.house import approvals, cage, day, founding, guests, limits, reversals, sign_in, tokens
 from bryony_domain.ledger.refusals import Rejection
-from bryony_domain.tables import banks, clocks, pit
+from bryony_domain.tables import banks, clocks, pit, witnesses
 from bryony_domain.tables.correction_events import RoundCorrected, restate
 from bryony_domain.tables.round_events import RoundVoided
 from bryony_domain.tables.table import SeatFreed, SeatTaken
@@ -107,7 +107,17 @@ def night(seed):
         for _ in range(150):
             played.step()
         exports.append(Log(played.salon).export())
-    return played.salon, exports
+    witnessed_spin(played.salon)
+    return played.salon, [*exports, Log(played.salon).export()]
+
+
+def witnessed_spin(salon):
+    witness = salon.appoint()
+    table = salon.table("roulette", 1, witness=witness)
+    table.move(1, {"type": "bet", "kind": "straight", "numbers": [5], "amount": 1}).deal().witnessed()
+    salon.do(OWNER, witness, witnesses.WitnessTokenReplaced("tok_spare"))
+    salon.do(MANAGER, table.id, pit.TableChanged({}, witness=None))
+    salon.do(OWNER, witness, witnesses.WitnessDismissed())
 
 
 SEEDS = range(3)

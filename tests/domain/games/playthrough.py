@@ -20,8 +20,9 @@ from bryony_domain.tables.round_events import Moved, RoundStarted, Thrown
 from bryony_domain.tables.table import Table
 from bryony_domain.tables.timers import deadline, on_timeout
 from bryony_domain.tables.view import MOVES_LISTED, view
+from bryony_service.base.cosignatures import ED25519
 from tests.domain.games.setups import entrants
-from tests.salon import CLIENT, DEALER, OWNER, Salon
+from tests.salon import CLIENT, DEALER, OWNER, WITNESS_TOKEN, Salon, share_of
 
 # Far more commands than any game's bound, so that a game which never ends fails instead of hanging.
 ENDLESS = 20_000
@@ -31,7 +32,7 @@ class RepeatableChance(KeyedChance):
     """Honest, and the same however often a command is tried, but for the draws that are `altered`, by number."""
 
     def __init__(self, seed, altered=None):
-        super().__init__(f"key {seed}".encode(), lambda: ("rnd_next", "00"))
+        super().__init__(f"key {seed}".encode(), lambda: ("rnd_next", "00"), ED25519)
         self.altered = altered or {}
 
     def throw(self, round, throw):
@@ -66,7 +67,8 @@ class Playthrough:
         self.random = random = Random(f"{setup.game.id} {seed}")
         salon = Salon(seed, vault=0, opened=house_with(self.game))
         salon.do(OWNER, "house", Deposited(MAX_AMOUNT))
-        table = salon.table(self.game.id, bank=MAX_AMOUNT, chance=setup.chance, **setup.options)
+        witness = salon.appoint() if setup.witnessed else None
+        table = salon.table(self.game.id, bank=MAX_AMOUNT, chance=setup.chance, witness=witness, **setup.options)
         seated = (
             setup.players if tidy else min(setup.players + random.randrange(3), max(entrants(self.game, setup.options)))
         )
@@ -143,6 +145,9 @@ class Playthrough:
                     self.do(CLIENT, self.moved(seat, self.random.choice(stakes)))
         if self.live() and self.round().phase == "betting":
             self.do(DEALER, RoundStarted())
+        if self.setup.witnessed:
+            assert self.round().awaiting_witness and not self.round().draws
+            self.do(WITNESS_TOKEN, share_of([*self.prelude, *self.events], self.round_id))
 
     def play(self, take_turn):
         self.open_play()

@@ -21,9 +21,12 @@ class Setup(NamedTuple):
     players: int
     options: dict
     chance: str = "seeded"
+    witnessed: bool = False
 
     def __repr__(self):
-        return f"{self.game.id} for {self.players}, {self.chance}, with {self.options}"
+        return (
+            f"{self.game.id} for {self.players}, {'witnessed' if self.witnessed else self.chance}, with {self.options}"
+        )
 
 
 def values_of(kind):
@@ -89,4 +92,4 @@ def setups(game):
         found.append(Setup(game, players, options))
     if game.recordable:
         found += [setup._replace(chance="recorded") for setup in found[:3]]
-    return found
+    return [*found, found[0]._replace(witnessed=True)]

@@ -124,7 +124,8 @@ def test_any_other_move_or_one_out_of_turn_is_refused_by_name_and_changes_nothin
                 except (Refusal, Malformed) as refusal:
                     assert refusal.code.isidentifier() and refusal.detail, (play, move)
                     if round.phase == "playing" and seat not in round.to_move and move in in_play:
-                        assert refusal.code == "not_your_turn", (play, move)
+                        waits = "awaiting_witness" if round.awaiting_witness else "not_your_turn"
+                        assert refusal.code == waits, (play, move)
                     assert (after.position, after.by_kind) == (books.position, books.by_kind), (play, move)
                 else:
                     pytest.fail(f"{play} took {move} from seat {seat}, which it does not list")

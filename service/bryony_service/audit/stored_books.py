@@ -1,0 +1,73 @@
+"""Whole books that live in SQLite, and hold in memory only what was used lately."""
+
+import sqlite3
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from bryony_domain.core.books import BALANCE, HOUSE, RECORD_KINDS, ROUND, Books, R
+
+HELD_PER_KIND = 200_000
+
+SCHEMA = "CREATE TABLE IF NOT EXISTS books (kind TEXT, id TEXT, value BLOB, PRIMARY KEY (kind, id)) WITHOUT ROWID"
+
+
+class StoredBooks(Books):
+    """Live rounds are not stored: they are replayed from their own events."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        super().__init__()
+        self._database = database
+        self._unsaved: set[tuple[str, str]] = set()
+        self._decoders: dict[str, msgspec.json.Decoder[Any]] = {
+            kind: msgspec.json.Decoder(type) for kind, type in {**RECORD_KINDS, BALANCE: int}.items()
+        }
+        database.execute(SCHEMA)
+        self.need(HOUSE, (HOUSE,))
+
+    def balance(self, account: str) -> int:
+        if account not in self.balances:
+            self.need(BALANCE, (account,))
+        return self.balances[account]
+
+    def get(self, kind: type[R], id: str) -> R | None:
+        held: dict[str, R | None] = self.by_kind[kind.kind]
+        if id not in held:
+            self.need(kind.kind, (id,))
+        return held[id]
+
+    def ids(self, kind: str) -> list[str]:
+        # Not remembered as complete: undoing a command forgets a record that it wrote before it had been read.
+        held = self.by_kind[kind]
+        for id, value in self._database.execute("SELECT id, value FROM books WHERE kind = ?", (kind,)):
+            if id not in held:
+                held[id] = self._decoders[kind].decode(value)
+        return super().ids(kind)
+
+    def need(self, kind: str, ids: Iterable[str]) -> None:
+        held = self.by_kind[kind]
+        for id in ids:
+            if id not in held:
+                row = self._database.execute("SELECT value FROM books WHERE kind = ? AND id = ?", (kind, id)).fetchone()
+                absent: Any = 0 if kind == BALANCE else None
+                held[id] = self._decoders[kind].decode(row[0]) if row else absent
+
+    def rule_off(self) -> None:
+        self._unsaved |= self.changed()
+        super().rule_off()
+
+    def save(self) -> None:
+        """Write all that has been ruled off. The commit is the caller's."""
+        changed = [(kind, id, self.by_kind[kind][id]) for kind, id in self._unsaved if kind != ROUND]
+        self._database.executemany(
+            "REPLACE INTO books VALUES (?, ?, ?)",
+            [(kind, id, msgspec.json.encode(value)) for kind, id, value in changed if value is not None],
+        )
+        self._database.executemany(
+            "DELETE FROM books WHERE kind = ? AND id = ?", [(kind, id) for kind, id, value in changed if value is None]
+        )
+        self._unsaved.clear()
+        for kind, held in self.by_kind.items():
+            if len(held) > HELD_PER_KIND and kind != ROUND:
+                held.clear()
