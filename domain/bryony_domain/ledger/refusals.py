@@ -1,5 +1,6 @@
 """The ways to say no. Each has a stable `code`, and a `detail` that says what would have been accepted."""
 
+import sys
 from typing import NamedTuple
 
 
@@ -16,7 +17,7 @@ class Rejection(Exception):
         """Declare an error code, once. The schema and the manual are made from these declarations."""
         if any((known.kind, known.name) == (cls, name) for known in ERROR_CODES):
             raise TypeError(f"the error code {name} is declared twice")
-        ERROR_CODES.append(declared := ErrorCode(cls, name, meaning))
+        ERROR_CODES.append(declared := ErrorCode(cls, name, meaning, sys._getframe(1).f_globals["__name__"]))
         return declared
 
 
@@ -26,6 +27,8 @@ class ErrorCode(NamedTuple):
     kind: type[Rejection]
     name: str
     meaning: str
+    module: str
+    """Where it is declared."""
 
     def __call__(self, detail: str) -> Rejection:
         return self.kind(self.name, detail)

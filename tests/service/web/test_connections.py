@@ -145,3 +145,39 @@ async def test_a_client_that_waits_for_leave_to_send_its_body_gets_it_and_a_head
         writer.write(b"HEAD /healthz HTTP/1.1\r\nHost: x\r\n\r\n")
         assert (await reader.readuntil(b"\r\n\r\n")).startswith(b"HTTP/1.1 200 ")
     writer.close()
+
+
+@pytest.mark.parametrize(
+    "framed", [b"Content-Length: 15\r\n\r\n%b", b"Transfer-Encoding: chunked\r\n\r\nf\r\n%b\r\n0\r\n\r\n"]
+)
+@pytest.mark.parametrize("pause", [False, True])
+async def test_a_request_that_asks_for_http_2_keeps_its_body_and_its_connection(floor, framed, pause):
+    head = f"POST /v1/houses/main/players HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {floor.owner.token}\r\n"
+    head += "Idempotency-Key: k\r\nConnection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AAMAAABk\r\n"
+    request = head.encode() + framed % b'{"name":"Anne"}'
+    cut = request.index(b"\r\n\r\n") + 4 if pause else 0
+    async with connected(floor, request[:cut]) as (reader, writer):
+        await asyncio.sleep(0.05)
+        writer.write(request[cut:] + HEALTH + b"Connection: Upgrade\r\nUpgrade: websocket\r\n\r\n")
+        assert [await answer(reader), await answer(reader)] == [(201, None), (200, None)]
+    assert [player["name"] for player in (await floor.owner.get("/players"))["players"]] == ["Anne"]
+
+
+@pytest.mark.parametrize("path", ["/docs/swagger-ui-bundle.js", "/openapi.json"])
+async def test_a_large_file_that_is_not_read_is_not_held_for_each_connection(floor, monkeypatch, path):
+    whole, transports = (await floor.http.get(floor.url + path)).content, []
+    made = connections.Connection.connection_made
+
+    def with_a_small_buffer(connection, transport):
+        transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
+        transports.append(transport)
+        made(connection, transport)
+
+    monkeypatch.setattr(connections.Connection, "connection_made", with_a_small_buffer)
+    async with connected(floor, f"GET {path} HTTP/1.1\r\nHost: x\r\n\r\n".encode()) as (reader, writer):
+        writer.transport.pause_reading()
+        held = await eventually(lambda: asyncio.sleep(0.05, transports and transports[0].get_write_buffer_size()))
+        assert held < 100_000 < len(whole) / 3
+        writer.transport.resume_reading()
+        await reader.readuntil(b"\r\n\r\n")
+        assert await reader.readexactly(len(whole)) == whole

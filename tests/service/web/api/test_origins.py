@@ -7,6 +7,7 @@ from bryony_service.web import server
 from tests.floor import NO_TLS
 
 OURS, THEIRS = "https://play.example", "https://play.example.net"
+FAST = "/v1/houses/main/tables/tbl_none"
 
 
 async def test_only_listed_origins_are_let_in_and_only_to_the_api(floor):
@@ -19,12 +20,18 @@ async def test_only_listed_origins_are_let_in_and_only_to_the_api(floor):
             assert "idempotency-key" in preflight.headers["access-control-allow-headers"]
             assert "access-control-allow-credentials" not in preflight.headers
 
-            for path, status in (("/v1/games", 200), ("/v1/houses/main/me", 401), ("/v1/nothing", 404)):
+            for path, status in (("/v1/games", 200), ("/v1/houses/main/me", 401), ("/v1/nothing", 404), (FAST, 401)):
                 answer = await http.get(path, headers={"Origin": OURS})
                 assert (answer.status_code, answer.headers["access-control-allow-origin"]) == (status, OURS)
                 assert "retry-after" in answer.headers["access-control-expose-headers"]
 
-            for origin, path in ((THEIRS, "/v1/games"), ("null", "/v1/games"), (OURS, "/console/api/staff/me")):
+            for origin, path in (
+                (THEIRS, "/v1/games"),
+                ("null", "/v1/games"),
+                (THEIRS, FAST),
+                (OURS, "/metrics"),
+                (OURS, "/console/api/staff/me"),
+            ):
                 for method in ("GET", "OPTIONS"):
                     answer = await http.request(method, path, headers={"Origin": origin, **asking})
                     assert "access-control-allow-origin" not in answer.headers
