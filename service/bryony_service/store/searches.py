@@ -5,12 +5,22 @@ from collections.abc import Collection
 import msgspec
 
 from bryony_domain.audit.significant import STAFF_VOIDS
+from bryony_domain.core.books import HOUSE
 from bryony_domain.house.day import ClosedDay
+from bryony_domain.house.founding import HouseRecord
 from bryony_domain.house.tokens import Token
 from bryony_service.postgres.database import Connection
 from bryony_service.store.log import BLOCK, IN_BLOCKS
 
 _DATA = "convert_from(line, 'UTF8')::json -> 'data'"
+
+
+async def houses(connection: Connection) -> list[tuple[str, int, HouseRecord]]:
+    """Each open house's name, the size of its log, and its record."""
+    rows = await connection.fetch(
+        "SELECT house, size, value FROM heads JOIN records USING (house) WHERE kind = $1 ORDER BY house", HOUSE
+    )
+    return [(name, size, msgspec.json.decode(value, type=HouseRecord)) for name, size, value in rows]
 
 
 async def table_ids(

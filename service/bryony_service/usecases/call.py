@@ -49,6 +49,11 @@ class Call:
     replayed: bool = False
     """Whether the last answer or refusal was the remembered one of an earlier request."""
 
+    @classmethod
+    async def as_operator(cls, node: Node, house: str) -> "Call":
+        """There is no token to check, so this serves even for a house that has stopped."""
+        return cls(node, await node.house(house), THE_OPERATOR, checked=True)
+
     def once(self, key: bytes, request: str, content: bytes = b"") -> "Call":
         """Make its write idempotent. `request` is shown with a refusal. With `content` it tells a repeat from a reuse."""
         # Keyed, so that what is stored says nothing of a name in the content, even to someone who can guess it.
@@ -183,6 +188,9 @@ class UseCase(Generic[P, T]):
             with call:
                 await call.check()
             require(call.actor, self.roles)
+
+    def __deepcopy__(self, _: object) -> "UseCase[P, T]":
+        return self  # As a function does. litestar copies its routes.
 
     def _typed(self, result: Any) -> T:
         typed: T = replace(result, kind=self._answers) if self._answers else result

@@ -2,14 +2,11 @@ from pathlib import Path
 
 import click
 
-from bryony_domain.core.books import HOUSE
-from bryony_domain.house.controls import controls
-from bryony_domain.house.roles import OPERATOR
-from bryony_domain.tables.clocks import ClocksStarted, ClocksStopped
 from bryony_service.cli import flags
 from bryony_service.cli.running import joined_node, run
-from bryony_service.node.house import Done
-from bryony_service.writer.orders import Decider, Order
+from bryony_service.usecases.call import Call
+from bryony_service.usecases.controls import get_controls, start_clocks, stop_clocks
+from bryony_service.usecases.fields import Explained
 
 
 @click.command("clocks")
@@ -27,13 +24,7 @@ def command(action: str, data: Path, database_url: str | None, house: str) -> No
 
 
 async def _set(folder: Path, database_url: str | None, name: str, stopped: bool) -> None:
-    def work(decider: Decider) -> Done:
-        if controls(decider.books).clocks_stopped != stopped:
-            decider.decide(HOUSE, ClocksStopped() if stopped else ClocksStarted())
-        return Done(decider.position)
-
-    async def under_the_lock(_: object) -> None:
-        """So that "nothing to do" is never judged from a stale cache."""
-
     async with joined_node(folder, database_url) as node:
-        await (await node.house(name)).writer.submit(Order(OPERATOR, work, before=under_the_lock))
+        call = await Call.as_operator(node, name)
+        if (await get_controls(call)).clocks_stopped != stopped:
+            await (stop_clocks if stopped else start_clocks)(call, Explained())

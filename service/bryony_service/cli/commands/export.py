@@ -5,11 +5,12 @@ from pathlib import Path
 
 import click
 
-from bryony_service.audit.exports import export
 from bryony_service.base.atomic_files import ORDINARY
 from bryony_service.cli import flags
 from bryony_service.cli.output import writing
 from bryony_service.cli.running import joined_node, run
+from bryony_service.usecases.audit import export_log
+from bryony_service.usecases.call import Call
 
 
 @click.command("export")
@@ -40,10 +41,10 @@ def command(data: Path, database_url: str | None, house: str, output: Path | Non
 
 async def _export(folder: Path, database_url: str | None, name: str, write: Callable[[bytes], object]) -> str:
     async with joined_node(folder, database_url, sealing=False) as node:
-        house = await node.house(name)
-        async for page in export(house):
+        call = await Call.as_operator(node, name)
+        async for page in await export_log(call):
             write(page)
-        return house.signer.key
+        return call.house.signer.key
 
 
 @contextlib.contextmanager

@@ -1,16 +1,13 @@
 from pathlib import Path
 
 import click
-import msgspec
 
-from bryony_domain.core.books import HOUSE
 from bryony_domain.house.calendar import CUT_OFF_HOUR
-from bryony_domain.house.founding import HouseRecord
 from bryony_service.base.installation import has_secret, keep_owner_token
 from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.running import joined_node, own_node, run
-from bryony_service.usecases import seed_files
+from bryony_service.usecases import houses, seed_files
 from bryony_service.usecases.seed_files import Seed
 
 
@@ -79,19 +76,10 @@ def _read_seed(source: str) -> Seed:
 @flags.database_url
 def list_houses(data: Path, database_url: str | None) -> None:
     """List the houses, one a line, with tabs between the columns."""
-    for row in [("house", "time_zone", "cut_off_hour", "day", "events", "key"), *run(_list(data, database_url))]:
+    for row in [houses.HouseEntry._fields, *run(_list(data, database_url))]:
         click.echo("\t".join(map(str, row)))
 
 
-async def _list(folder: Path, url: str | None) -> list[tuple[str | int, ...]]:
-    listed: list[tuple[str | int, ...]] = []
+async def _list(folder: Path, url: str | None) -> list[houses.HouseEntry]:
     async with joined_node(folder, url) as node:
-        async with node.database.reading() as connection:
-            rows = await connection.fetch(
-                "SELECT house, size, value FROM heads JOIN records USING (house) WHERE kind = $1 ORDER BY house", HOUSE
-            )
-        for name, size, value in rows:
-            house = msgspec.json.decode(value, type=HouseRecord)
-            key = (await node.house(name)).signer.key
-            listed.append((name, house.time_zone, house.cut_off_hour, house.day, size, key))
-    return listed
+        return await houses.list_houses(node)

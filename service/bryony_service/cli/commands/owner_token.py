@@ -5,6 +5,8 @@ import click
 from bryony_service.base.installation import keep_owner_token
 from bryony_service.cli import flags
 from bryony_service.cli.running import joined_node, run
+from bryony_service.usecases.call import Call
+from bryony_service.usecases.houses import replace_owner_token
 
 
 @click.command("owner-token")
@@ -21,9 +23,8 @@ def command(data: Path, database_url: str | None, house: str) -> None:
 
 
 async def _replace(folder: Path, database_url: str | None, name: str) -> str:
-    issued: list[str] = []
     async with joined_node(folder, database_url) as node:
-        await (await node.house(name)).replace_owner_token(issued.append)
+        token = await replace_owner_token(await Call.as_operator(node, name))
     if name == "main":
-        keep_owner_token(folder, issued[-1])
-    return issued[-1]
+        keep_owner_token(folder, token)
+    return token

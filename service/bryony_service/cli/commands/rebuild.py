@@ -5,9 +5,9 @@ import click
 from bryony_service.audit.wording import count, printable
 from bryony_service.cli import flags
 from bryony_service.cli.running import joined_node, run
-from bryony_service.projections.rebuild import rebuild
-from bryony_service.store.repair import repair_books
 from bryony_service.store.rows import Row
+from bryony_service.usecases.call import Call
+from bryony_service.usecases.houses import rebuild_house
 
 ROWS_NAMED = 20
 
@@ -36,5 +36,4 @@ def command(data: Path, database_url: str | None, house: str) -> None:
 
 async def _rebuild(folder: Path, database_url: str | None, name: str) -> tuple[list[Row], int]:
     async with joined_node(folder, database_url) as node:
-        house = await node.house(name)
-        return await repair_books(node.database, name, house.keys.seal), await rebuild(node.database, name)
+        return await rebuild_house(await Call.as_operator(node, name))
