@@ -49,6 +49,7 @@ async def test_no_route_does_anything_for_a_token_that_was_revoked_on_another_no
             for body in (body_of(route, player), {"malformed": True}) if route.method != "GET" else (None,):
                 answer = await callers[role].send(route.method, path_of(route, player=player, table=table), body)
                 assert code(answer) == (401, "unauthorized"), (route.method, route.path, role, body)
+    monkeypatch.undo()
     assert started == []
     assert (await floor.size(), await floor.sql("SELECT count(*) FROM requests")) == before
 
