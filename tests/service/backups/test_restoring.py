@@ -242,7 +242,7 @@ async def test_a_file_that_is_not_whole_or_not_ours_is_refused_with_its_cause(fl
         (gzip.compress(text[: text.rindex(b'{"mac"')]), "cut short"),
         (bytes(flipped), "damaged"),
         (gzip.compress(text.replace(b"Anne", b"Anna")), "changed since it was written"),
-        (gzip.compress(text.replace(floor.dealer.id.encode() + b"\n", b"tok_owner\n")), "changed since"),
+        (gzip.compress(text.replace(f"\t{floor.dealer.id}\t".encode(), b"\ttok_owner\t")), "changed since"),
         (whole + whole, "changed since it was written"),
         *((other, "not a backup") for other in (b"", text, export, gzip.compress(export), gzip.compress(b"\xff\n"))),
         (gzip.compress(json.dumps({"backup": 2}).encode() + b"\n"), "only a later release"),
