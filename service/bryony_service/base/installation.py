@@ -84,6 +84,10 @@ class Installation:
     def backup_key(self) -> bytes:
         return self._derive(b"bryony/1/backup", salt=b"")
 
+    @property
+    def csrf_key(self) -> bytes:
+        return self._derive(b"bryony/1/csrf", salt=b"")
+
     def require(self, fingerprints: set[bytes]) -> None:
         """Refuse a database whose houses were made with another secret."""
         if fingerprints - {self.fingerprint}:

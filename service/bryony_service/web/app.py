@@ -14,7 +14,7 @@ from prometheus_client import Histogram
 from bryony_service.base import metrics
 from bryony_service.node.node import Node
 from bryony_service.web.api.app import create_api
-from bryony_service.web.console.app import console
+from bryony_service.web.console.app import with_console
 
 log = structlog.get_logger()
 
@@ -22,15 +22,7 @@ _is_request_id = re.compile(rb"[\w.:-]{1,64}").fullmatch
 
 
 def create_app(node: Node, origins: Collection[str] = ()) -> "Observed":
-    api, pages = create_api(node, origins), console(node)
-
-    async def either(scope: Any, receive: Any, send: Any) -> None:
-        for_pages = scope["path"] in ("/", "/console") or scope["path"].startswith("/console/")
-        if for_pages:
-            scope["path"] = scope["path"].rstrip("/") or "/"
-        await (pages if for_pages else api)(scope, receive, send)
-
-    return Observed(either)
+    return Observed(with_console(node, create_api(node, origins)))
 
 
 @cache

@@ -1,30 +1,33 @@
-"""What every request to the console passes: the session, the check against forgery, and the headers on the way out."""
+"""The console as a litestar application: its pages, its files, its errors, and the headers of every answer."""
 
 import pkgutil
-import secrets
-from hmac import compare_digest
+from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from bryony_domain.house.roles import STAFF
-from bryony_domain.ledger.refusals import Rejection
-from bryony_service.base.answers import problem, rejected
+from litestar import Litestar, Request, Router, get
+from litestar.di import Provide
+from litestar.exceptions import HTTPException, NotAuthorizedException
+from litestar.handlers import HTTPRouteHandler
+from litestar.response import Redirect
+from litestar.template import TemplateConfig
+from litestar.types import ASGIApp, Scope, Send
+
+from bryony_domain.ledger.codes import INVALID_REQUEST
+from bryony_domain.ledger.refusals import Forbidden, Rejection
+from bryony_service.base.answers import status_of
+from bryony_service.base.codes import BODY_TOO_LARGE, NOT_FOUND
 from bryony_service.node.node import Node
-from bryony_service.web.api.door import uploading
-from bryony_service.web.api.reading import read_body
-from bryony_service.web.api.replies import App, Receive, Send, failure, reply
-from bryony_service.web.console import pages
-from bryony_service.web.console.assets import asset
-from bryony_service.web.console.calls import Refused, call_api
-from bryony_service.web.console.forms import Fields
-from bryony_service.web.console.routing import PAGES, Page, find
-from bryony_service.web.console.sessions import SESSION_SECONDS, SIDES, Session, Side
+from bryony_service.web.api.reading import MAX_BODY, uploading
+from bryony_service.web.api.replies import failure
+from bryony_service.web.console import guards, pages, rendering, scripts
+from bryony_service.web.console.forms import MAX_FIELDS, FormRequest
+from bryony_service.web.console.static_files import static_files
 from bryony_service.web.console.visit import Reply, Visit
 
-STATIC, API = "/console/static/", "/console/api/"
-
-_GUARDS = {
+_HEADERS = {
     b"content-security-policy": (
         b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; "
         b"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -33,138 +36,102 @@ _GUARDS = {
     b"referrer-policy": b"same-origin",
     b"cache-control": b"no-store",
 }
-_HANDED_ON = (b"idempotency-key", b"content-length", b"last-event-id")
-_STALE = "This page is from another session, so nothing was done. Load it again, and try once more."
 
 
-def console(node: Node) -> App:
-    for module in pkgutil.iter_modules(pages.__path__):
-        import_module(f"{pages.__name__}.{module.name}")
+def with_console(node: Node, api: ASGIApp) -> ASGIApp:
+    """Serve / and /console, and leave all else to `api`. Templates and errors are settings of a whole application."""
+    console = application()
 
-    async def serve(scope: Any, receive: Receive, send: Send) -> None:
-        visit = Visit(node, scope)
+    async def serve(scope: Any, receive: Any, send: Send) -> None:
+        if not scope["path"].startswith("/console") and scope["path"] != "/":
+            await api(scope, receive, send)
+        elif scope["path"].startswith(scripts.PREFIX):
+            await scripts.hand_on(api, Visit(node, scope), scope, receive, send)
+        else:
+            await serve_page(scope, receive, send)
+
+    async def serve_page(scope: Any, receive: Any, send: Send) -> None:
         scope["state"]["operation"] = "console"
-        if visit.path.startswith(API):
-            result = await _for_a_script(visit, receive)
-        else:
-            result = await _for_a_person(visit, receive, scope["state"]["request_id"])
-        if isinstance(result, Reply):
-            await _send(visit, result, send)
-        else:
-            await reply(result, scope, receive, send)
+        if scope["method"] == "HEAD":
+            scope = scope | {"method": "GET"}  # The server leaves out the body.
+        visit = scope["state"]["visit"] = Visit(node, scope)
+
+        async def with_headers(message: Any) -> None:
+            if message["type"] == "http.response.start":
+                own = dict(message["headers"])
+                message["headers"] += [header for header in _HEADERS.items() if header[0] not in own]
+                message["headers"] += [cookie.to_encoded_header() for cookie in visit.new_cookies]
+            await send(message)
+
+        with uploading(node, receive) as counting:
+            await console(scope, counting, with_headers)
 
     return serve
 
 
-async def _for_a_script(visit: Visit, receive: Receive) -> Any:
-    """/console/api/SIDE/PATH is the house's PATH, with the session in place of the bearer token."""
-    asked, _, path = visit.path.removeprefix(API).partition("/")
-    side = next((side for side in SIDES if side == asked), None)
-    session = await Session.unsealed(visit.node, side, visit.cookie(side)) if side else None
-    if session is None:
-        return problem(401, "unauthorized", "Your session has ended. Sign in again.")
-    if visit.method != "GET" and not compare_digest(visit.headers.get(b"x-csrf-token", b""), session.csrf.encode()):
-        return problem(403, "stale_page", _STALE)
-    headers = {name: visit.headers[name] for name in _HANDED_ON if name in visit.headers}
-    headers[b"authorization"] = f"Bearer {session.token}".encode()
-    return await call_api(
-        visit.node, session.house.name, visit.method, f"/{path}", visit.query_string, headers, receive
+@get("/")
+async def _root() -> Redirect:
+    return Redirect("/console", status_code=303)
+
+
+@cache
+def application() -> Litestar:
+    """Every handler in a module of `pages` is served under /console."""
+    modules = [import_module(f"{pages.__name__}.{module.name}") for module in pkgutil.iter_modules(pages.__path__)]
+    found = {each: None for module in modules for each in vars(module).values() if isinstance(each, HTTPRouteHandler)}
+    return Litestar(
+        [
+            _root,
+            Router("/console", route_handlers=list(found)),
+            static_files("/console/static", Path(__file__).parent / "static"),
+        ],
+        dependencies={"visit": Provide(guards.provide_visit), "form": Provide(guards.provide_form)},
+        template_config=TemplateConfig(instance=rendering.engine()),
+        request_class=FormRequest,
+        request_max_body_size=MAX_BODY,
+        multipart_form_part_limit=MAX_FIELDS,
+        after_exception=[_look_up_names],
+        exception_handlers={NotAuthorizedException: _to_sign_in, Exception: _explain},
+        openapi_config=None,
+        logging_config=None,
     )
 
 
-async def _for_a_person(visit: Visit, receive: Receive, request_id: str) -> Any:
-    try:
-        if visit.path == "/":
-            return visit.redirect("/console")
-        if visit.path.startswith(STATIC):
-            return asset(visit.path.removeprefix(STATIC), visit.headers)
-        return await _open_page(visit, receive)
-    except Refused as refused:
-        return _explain(visit, refused)
-    except Rejection as rejection:
-        return _explain(visit, Refused.of(rejected(rejection)))
-    except Exception as error:
-        return _explain(visit, Refused.of(failure(error, request_id)))
-
-
-async def _open_page(visit: Visit, receive: Receive) -> Any:
-    found = find(PAGES, visit.method, visit.path)
-    if found is None:
-        await _resume(visit, SIDES)
-        raise Refused(404, "not_found", "There is no such page. The address may be mistyped or incomplete.")
-    page, parameters = found
-    visit.query = Fields.read(visit.query_string)
-    if page.roles is None:
-        _greet_stranger(visit)
-    elif not await _resume(visit, _sides_for(visit, page)):
-        return _to_sign_in(visit)
-    elif visit.me["role"] not in page.roles:
-        raise Refused(403, "forbidden", f"This page is not for the role {visit.me['role']}. Ask a manager.")
-    if page.method == "POST":
-        with uploading(visit.node, receive) as counting:
-            body = await read_body(counting, visit.headers.get(b"content-length"), page.max_body)
-        visit.form = Fields.read(body, visit.headers.get(b"content-type", b""))
-        if not compare_digest((visit.form.text("csrf") or "").encode(), visit.csrf.encode()):
-            raise Refused(403, "stale_page", _STALE)
-    elif not visit.by_htmx:
-        await visit.take_notice()
-    return await page.handler(visit, **parameters)
-
-
-def _sides_for(visit: Visit, page: Page) -> tuple[Side, ...]:
-    """A page for both sides opens as staff if it can, unless its address says `side=guest`."""
-    assert page.roles is not None
-    if "player" not in page.roles:
-        return ("staff",)
-    return SIDES if page.roles & STAFF and visit.query.text("side") != "guest" else ("guest",)
-
-
-async def _resume(visit: Visit, sides: tuple[Side, ...]) -> bool:
-    for side in sides:
-        visit.session = await Session.unsealed(visit.node, side, visit.cookie(side))
-        if visit.session is not None:
-            try:
-                visit.me, visit.csrf = await visit.get("/me"), visit.session.csrf
-                visit.settings = await visit.get("/settings") if side == "staff" else {}
-                return True
-            except Refused as refused:
-                visit.session = None
-                if refused.status != 401:
-                    raise
-                visit.set_cookie(side, "", 0)
-    return False
-
-
-def _greet_stranger(visit: Visit) -> None:
-    """With no session yet, a form proves that it is ours by repeating a cookie that other sites cannot read."""
-    visit.csrf = visit.cookie("stranger")
-    if not visit.csrf:
-        visit.csrf = secrets.token_urlsafe(18)
-        visit.set_cookie("stranger", visit.csrf, SESSION_SECONDS["guest"])
-
-
-def _to_sign_in(visit: Visit) -> Reply:
-    if visit.method == "POST" or visit.by_htmx:
+def _to_sign_in(request: Request[Any, Any, Any], _: Exception) -> Reply:
+    visit, scope = Visit.of(request.scope), request.scope
+    if request.method == "POST" or visit.request.htmx:
         return visit.redirect("/console/sign-in?ended=1")
-    wanted = quote(visit.path) + ("?" + urlencode(visit.query.pairs) if visit.query.pairs else "")
+    wanted = quote(scope["path"]) + (f"?{scope['query_string'].decode('latin-1')}" if scope["query_string"] else "")
     return visit.redirect("/console/sign-in?" + urlencode({"next": wanted}))
 
 
-def _explain(visit: Visit, refused: Refused) -> Reply:
-    if refused.code == "idempotency_key_reused":
-        refused.detail = "This form has been used for something else already. Send it again if you mean both."
-    if not (visit.by_htmx and visit.method == "POST"):
-        return visit.render("problem.html", refused.status, refused=refused)
+async def _look_up_names(error: Exception, scope: Scope) -> None:
+    if isinstance(error, Rejection) and status_of(type(error)) < 500:
+        await Visit.of(scope).explain(error)
+
+
+def _explain(request: Request[Any, Any, Any], error: Exception) -> Reply:
+    visit, rejection = Visit.of(request.scope), _as_rejection(error, request.scope["state"]["request_id"])
+    status, detail = status_of(type(rejection)), visit.in_words(rejection)
     # The form stays as it was filled in. If the outcome is in doubt it keeps its key, so trying again is safe.
-    key = visit.form.text("key") if refused.status >= 500 or refused.status == 429 else None
-    answer = visit.render("refusal.html", refused=refused, key=key)
-    answer.headers |= {b"hx-retarget": b"find .outcome", b"hx-reswap": b"innerHTML"}
-    return answer
+    in_doubt = status >= 500 or status == 429
+    if not (visit.request.htmx and request.method == "POST") or (in_doubt and not visit.form.text("key")):
+        return visit.render("problem.html", status, status=status, detail=detail)
+    reply = visit.render("refusal.html", detail=detail, key=visit.form.text("key") if in_doubt else None)
+    reply.headers |= {"hx-retarget": "find .outcome", "hx-reswap": "innerHTML"}
+    return reply
 
 
-async def _send(visit: Visit, answer: Reply, send: Send) -> None:
-    headers = [*(_GUARDS | answer.headers).items(), *((b"set-cookie", cookie) for cookie in visit.new_cookies)]
-    if answer.status != 304:
-        headers.append((b"content-length", b"%d" % len(answer.body)))
-    await send({"type": "http.response.start", "status": answer.status, "headers": headers})
-    await send({"type": "http.response.body", "body": answer.body})
+def _as_rejection(error: Exception, request_id: str) -> Rejection:
+    match error:
+        case Rejection():
+            return error
+        case HTTPException(status_code=404 | 405):
+            return NOT_FOUND("There is no such page. The address may be mistyped or incomplete.")
+        case HTTPException(status_code=403):
+            return Forbidden("stale_page", guards.STALE)
+        case HTTPException(status_code=413):
+            return BODY_TOO_LARGE("That is more than this form takes.")
+        case HTTPException(status_code=400) | HTTPException(detail="client disconnected prematurely"):
+            return INVALID_REQUEST("What the browser sent could not be read. Load the page again.")
+    return failure(error, request_id).rejection()

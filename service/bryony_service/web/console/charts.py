@@ -1,11 +1,12 @@
 """The geometry of the charts. Templates draw them as SVG that stretches to any width, under labels that do not."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from itertools import pairwise
-from typing import Any
+
+from bryony_service.reports.night import LuckPoint
 
 SIDE = 1_000
 """A chart is worked out on a square of this side."""
@@ -33,15 +34,15 @@ def levels_for(low: float, high: float) -> list[int]:
     return [level * step for level in range(max(top, bottom + 1), bottom - 1, -1)]
 
 
-def luck_chart(points: Sequence[Mapping[str, Any]], zone: tzinfo) -> LuckChart:
+def luck_chart(points: Sequence[LuckPoint], zone: tzinfo) -> LuckChart:
     """A point is dated by the start of its stretch of rounds, so it is drawn where the shortest stretch would end."""
-    starts = [datetime.fromisoformat(point["at"]) for point in points]
+    starts = [datetime.fromisoformat(point.at) for point in points]
     gaps = (later - earlier for earlier, later in pairwise(starts))
     stretch = min(gaps, default=timedelta(seconds=10))
     span = starts[-1] + stretch - starts[0]
     across = [0.0, *((start + stretch - starts[0]) / span for start in starts)]
-    win, expected = ([0, *(point[name] for point in points)] for name in ("house_win", "expected_win"))
-    bands = [0, *(point["band"] or 0 for point in points)]
+    win, expected = [0.0, *(point.house_win for point in points)], [0.0, *(point.expected_win for point in points)]
+    bands = [0, *(point.band or 0 for point in points)]
     upper, lower = ([mean + side * band for mean, band in zip(expected, bands, strict=True)] for side in (1, -1))
     levels = levels_for(min(win + lower), max(win + upper))
 

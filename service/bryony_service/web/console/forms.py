@@ -1,52 +1,62 @@
 """What a browser sent in a form or a query, read with errors that a person can act on."""
 
-import io
 import re
+from collections.abc import Iterable
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
-import multipart  # type: ignore[import-untyped]
+import msgspec
+from litestar.datastructures import FormMultiDict, UploadFile
+from litestar.plugins.htmx import HTMXRequest
 
-from bryony_service.web.api.fields import ID_PATTERN
-from bryony_service.web.console.calls import Refused
+from bryony_domain.ledger.codes import INVALID_REQUEST
+from bryony_service.usecases.fields import Id
+from bryony_service.web.console.amounts import Money, whole_number
+from bryony_service.web.console.wording import complaint
 
 MAX_FIELDS = 2_000
 
-_WHOLE = re.compile(r"-?(?:\d{1,16}|\d{1,3}(?:[, \u00a0\u202f]\d{3}){1,5})", re.ASCII)
+S = TypeVar("S", bound=msgspec.Struct)
+
+_UNREADABLE = "What the browser sent could not be read. Load the page again."
+_is_unstorable = re.compile("[\0\ud800-\udfff]").search
 
 
-def mistake(detail: str) -> Refused:
-    return Refused(400, "invalid_request", detail)
+def decoded(encoded: bytes) -> list[tuple[str, str]]:
+    try:
+        return parse_qsl(encoded.decode(), keep_blank_values=True, errors="strict", max_num_fields=MAX_FIELDS)
+    except ValueError:
+        raise INVALID_REQUEST(_UNREADABLE) from None
 
 
-def whole_number(text: str, label: str) -> int:
-    """Thousands may be set apart, but `1,5` and `1.000` are never guessed at."""
-    if not _WHOLE.fullmatch(text):
-        raise mistake(f"{label} must be a whole number, such as 250.")
-    return int(re.sub(r"[^\d-]", "", text))
+class FormRequest(HTMXRequest):
+    async def form(self) -> FormMultiDict:
+        """Whatever character set it claims, a form holds text that can be stored, or is refused."""
+        try:
+            if self.content_type[0] == "multipart/form-data":
+                form: FormMultiDict = await super().form()
+            else:
+                # Litestar's own parser guesses at bad bytes, and keeps its last thousand forms, with their tokens.
+                form = FormMultiDict(decoded(await self.body()))
+        except (ValueError, LookupError):
+            raise INVALID_REQUEST(_UNREADABLE) from None
+        storable(form.multi_items())
+        return form
+
+
+def storable(pairs: Iterable[tuple[str, Any]]) -> list[tuple[str, str]]:
+    """The fields that are text."""
+    texts = [(name, value) for name, value in pairs if not isinstance(value, UploadFile)]
+    if any(_is_unstorable(name + value) for name, value in texts):
+        raise INVALID_REQUEST(_UNREADABLE)
+    return texts
 
 
 class Fields:
-    def __init__(self, pairs: list[tuple[str, str]], files: dict[str, bytes] | None = None) -> None:
+    def __init__(self, pairs: list[tuple[str, str]], money: Money, files: dict[str, bytes] | None = None) -> None:
         self.pairs = pairs
+        self.money = money
         self.files = files or {}
-
-    @classmethod
-    def read(cls, body: bytes, content_type: bytes = b"") -> "Fields":
-        try:
-            kind, options = multipart.parse_options_header(content_type.decode())
-            if kind != "multipart/form-data":
-                return cls(parse_qsl(body.decode(), True, errors="strict", max_num_fields=MAX_FIELDS))
-            size = len(body)
-            parser = multipart.MultipartParser(
-                io.BytesIO(body), options.get("boundary", ""), size, spool_limit=size, memory_limit=size
-            )
-            parts = parser.parts()
-            return cls(
-                [(part.name, part.value) for part in parts if part.filename is None],
-                {part.name: part.raw for part in parts if part.filename is not None},
-            )
-        except (ValueError, LookupError):
-            raise mistake("What the browser sent could not be read. Load the page again.") from None
 
     def all(self, name: str) -> list[str]:
         return [value.strip() for field, value in self.pairs if field == name]
@@ -55,32 +65,38 @@ class Fields:
         """None if it was left blank."""
         return next(iter(self.all(name)), None) or None
 
-    def required(self, name: str, label: str) -> str:
-        if (text := self.text(name)) is None:
-            raise mistake(f"{label} is needed.")
-        return text
-
-    def number(self, name: str, label: str) -> int | None:
-        text = self.text(name)
-        return None if text is None else whole_number(text, label)
-
-    def required_number(self, name: str, label: str) -> int:
-        return whole_number(self.required(name, label), label)
-
-    def positive(self, name: str, label: str) -> int:
-        if (number := self.required_number(name, label)) < 1:
-            raise mistake(f"{label} must be 1 or more.")
-        return number
-
-    def amount(self) -> int:
-        return self.positive("amount", "The amount")
-
-    def id(self, name: str, label: str) -> str:
-        """Safe to put in a path."""
-        if not re.match(ID_PATTERN, text := self.required(name, label)):
-            raise mistake(f"{label} is not one that the house knows.")
-        return text
-
     def given(self, *names: str) -> dict[str, str]:
         """Those of these fields that were filled in."""
         return {name: text for name in names if (text := self.text(name))}
+
+    def changed(self, name: str) -> bool:
+        """Whether it differs from what the page showed. A page may be old, so what was left alone must not be sent."""
+        return self.text(name) != self.text(f"was.{name}")
+
+    def required(self, name: str, label: str) -> str:
+        if (text := self.text(name)) is None:
+            raise INVALID_REQUEST(f"{label} is needed.")
+        return text
+
+    def number(self, name: str, label: str) -> int:
+        return whole_number(self.required(name, label), label)
+
+    def amount(self, name: str = "amount", label: str = "The amount") -> int:
+        return self.money.read(self.required(name, label), label)
+
+    def optional_amount(self, name: str, label: str) -> int | None:
+        return self.amount(name, label) if self.text(name) else None
+
+    def id(self, name: str, label: str) -> str:
+        try:
+            id: str = msgspec.convert(self.required(name, label), Id)
+        except msgspec.ValidationError:
+            raise INVALID_REQUEST(f"{label} is not one that the house knows.") from None
+        return id
+
+    def into(self, kind: type[S], /, *names: str, **values: Any) -> S:
+        """A use case's request, within its bounds: the fields `names` as they were filled in, and `values` as given."""
+        try:
+            return msgspec.convert(self.given(*names) | values, kind, strict=False)
+        except msgspec.ValidationError as error:
+            raise INVALID_REQUEST(complaint(str(error), self.money)) from None

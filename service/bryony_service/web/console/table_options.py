@@ -1,14 +1,16 @@
 """A game's options as the fields of a form, and back. They are read from its JSON Schema, so a new game needs no page."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 from bryony_domain.ledger.accounts import MAX_AMOUNT
-from bryony_service.web.console.forms import Fields, mistake, whole_number
-from bryony_service.web.console.rendering import words
+from bryony_domain.ledger.codes import INVALID_REQUEST
+from bryony_service.usecases.games import GameEntry
+from bryony_service.web.console.amounts import Money, whole_number
+from bryony_service.web.console.forms import Fields
+from bryony_service.web.console.wording import AMOUNTS, words
 
 # The options that games share, in words for staff. The last four come last in a form.
 _WORDS = {
@@ -36,12 +38,12 @@ class Option:
     default: Any
     nullable: bool
 
-    def written(self, value: Any) -> str:
+    def written(self, value: Any, money: Money) -> str:
         if value is None or (self.name == "max_bet" and value == MAX_AMOUNT):
             return ""
         if self.name == "rake" or self.kind == "number":
             return f"{(Decimal(str(value)) / (100 if self.name == 'rake' else 1)).normalize():f}"
-        return str(value)
+        return money.typed(value) if self.name in AMOUNTS else str(value)
 
     def read(self, form: Fields) -> Any:
         text = form.text(f"option.{self.name}")
@@ -53,13 +55,15 @@ class Option:
             return next((choice for choice in self.choices if str(choice) == text), text)
         if self.name == "rake" or self.kind == "number":
             if not _DECIMAL.fullmatch(text):
-                raise mistake(f"“{self.label}” must be a number such as 5 or 2.5, with two decimals at most.")
+                raise INVALID_REQUEST(f"“{self.label}” must be a number such as 5 or 2.5, with two decimals at most.")
             return int(Decimal(text) * 100) if self.name == "rake" else float(text)
+        if self.name in AMOUNTS:
+            return form.money.read(text, f"“{self.label}”")
         return whole_number(text, f"“{self.label}”") if self.kind == "integer" else text
 
 
-def options_of(game: Mapping[str, Any]) -> list[Option]:
-    options = [_option(name, schema) for name, schema in game["options"].items()]
+def options_of(game: GameEntry) -> list[Option]:
+    options = [_option(name, schema) for name, schema in game.options.items()]
     return sorted(options, key=lambda option: _PACE.index(option.name) if option.name in _PACE else -1)
 
 

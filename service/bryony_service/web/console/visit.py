@@ -1,195 +1,213 @@
-"""What a page has to work with: the session, what the browser sent, and the API as that session's token may use it."""
+"""What a page has to work with: who is asking, their `call` for the use cases, and the ways to answer."""
 
-import itertools
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+import pkgutil
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
-from typing import Any
+from functools import cache, cached_property
+from importlib import import_module
+from typing import Any, TypeVar
 from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
+import msgspec
+from litestar import Response
+from litestar.datastructures import Cookie
+from litestar.di import NamedDependency
+from litestar.params import SkipValidation
+from litestar.plugins.htmx import ClientRedirect, HTMXTemplate
+from litestar.response import Redirect, Template
+
 from bryony_domain.house.roles import STAFF
+from bryony_domain.ledger.codes import FORBIDDEN, INVALID_REQUEST
+from bryony_domain.ledger.refusals import Rejection, Unauthorized
+from bryony_service import usecases
 from bryony_service.base.answers import Answer
 from bryony_service.node.house import House
 from bryony_service.node.node import Node
-from bryony_service.store import texts
-from bryony_service.web.api.replies import encode
-from bryony_service.web.console.calls import Refused, as_json, call_api, operation_at, sending
-from bryony_service.web.console.forms import Fields, mistake
-from bryony_service.web.console.rendering import render
+from bryony_service.usecases import days, lookups, tokens
+from bryony_service.usecases.call import ANONYMOUS, Call, UseCase, may
+from bryony_service.usecases.fields import PageQuery
+from bryony_service.web.console import wording
+from bryony_service.web.console.amounts import Money
+from bryony_service.web.console.forms import Fields, FormRequest, decoded, storable
 from bryony_service.web.console.sessions import SESSION_SECONDS, Session, Side, seal, unseal
 
 NOTICE_SECONDS = 60
 PAGE_SIZE = 1_000
-"""The most that the API lists at once."""
+"""The most that a use case lists at once."""
 
-
-@dataclass(slots=True)
-class Reply:
-    status: int
-    body: bytes = b""
-    headers: dict[bytes, bytes] = field(default_factory=dict)
+Q = TypeVar("Q", bound=PageQuery)
+Reply = Response[Any]
 
 
 class Visit:
+    call: Call
+    """Set once a session is resumed, as is `me`."""
+
     def __init__(self, node: Node, scope: Any) -> None:
         self.node = node
-        self.method: str = "GET" if scope["method"] == "HEAD" else scope["method"]
-        self.path: str = scope["path"]
-        self.query_string: bytes = scope["query_string"]
-        self.headers: dict[bytes, bytes] = dict(scope["headers"])
-        self.cookies = _cookies(self.headers.get(b"cookie", b""))
-        self.query = self.form = Fields([])
+        self.request = FormRequest(scope)
         self.session: Session | None = None
-        self.me: dict[str, Any] = {}
-        """The API's `/me`."""
-        self.settings: dict[str, Any] = {}
-        """The API's `/settings`, for staff."""
-        self.csrf = ""
-        self.notice: str | None = None
-        self.replayed = False
-        """Whether the last write had been done before, under the same key."""
-        self.waiting = False
-        """Whether the last write waits for approval."""
-        self.new_cookies: list[bytes] = []
-        self._writes = itertools.count(1)
+        self.me: tokens.Me | None = None
+        self.settings: days.Settings | None = None
+        self.money = Money()
+        self.names: dict[str, str] = {}
+        """Of the ids that the page mentions."""
+        self.notice: tuple[str, str] | None = None
+        """Its tone and its words."""
+        self.form = Fields([], self.money)
+        self.new_cookies: list[Cookie] = []
 
-    @property
-    def house(self) -> House:
-        assert self.session is not None
-        return self.session.house
+    @staticmethod
+    def of(scope: Any) -> "Visit":
+        visit: Visit = scope["state"]["visit"]
+        return visit
+
+    async def resume(self, *sides: Side) -> bool:
+        for side in sides:
+            if session := await Session.unsealed(self.node, side, self.cookie(side)):
+                try:
+                    await self._enter(session)
+                    return True
+                except Unauthorized:
+                    self.set_cookie(side, "", 0)
+        return False
+
+    async def _enter(self, session: Session) -> None:
+        self.call = Call(self.node, session.house, await session.house.caller(session.token.encode()))
+        self.me, self.settings = await tokens.get_me(self.call), await days.get_settings(self.call)
+        self.session = session
+
+    async def sign_in(self, house: House, token: str, from_code: bool = False) -> Side:
+        """Start a session, on the side that the token's role belongs to."""
+        role = (await house.caller(token.encode())).role
+        if role not in STAFF and role != "player":
+            raise FORBIDDEN("That token is for a program. Sign in with a person's own.")
+        await self._enter(session := Session("staff" if role in STAFF else "guest", house, token, from_code))
+        self.set_cookie(session.side, session.sealed(), SESSION_SECONDS[session.side])
+        return session.side
 
     @property
     def zone(self) -> tzinfo:
-        return ZoneInfo(self.settings["time_zone"]) if self.settings else UTC
+        return ZoneInfo(self.settings.time_zone) if self.settings else UTC
 
-    def time(self, name: str) -> str | None:
-        """A time in the query, which staff give by the house's clock."""
-        if (text := self.query.text(name)) is None:
-            return None
+    @cached_property
+    def query(self) -> Fields:
+        return Fields(storable(decoded(self.request.scope["query_string"])), self.money)
+
+    def period(self) -> dict[str, str]:
+        """The query's `from` and `to`, which staff give by the house's clock."""
         try:
-            return datetime.fromisoformat(text).replace(tzinfo=self.zone).astimezone(UTC).isoformat()
+            times = {name: datetime.fromisoformat(at) for name, at in self.query.given("from", "to").items()}
+            period = {name: at.replace(tzinfo=self.zone).astimezone(UTC) for name, at in times.items()}
         except (ValueError, OverflowError):
-            raise mistake(f"“{name}” must be a date and a time, such as 2026-12-21T20:00.") from None
+            period = None
+        if period is None or not all(1 < at.year < 9999 for at in period.values()):
+            raise INVALID_REQUEST("Give a date and a time, such as 2026-12-21T20:00.")
+        return {name: at.isoformat() for name, at in period.items()}
 
     def here(self, **changes: Any) -> str:
         """This page's address, with some of its query changed, or dropped by None."""
         query = {name: value for name, value in (dict(self.query.pairs) | changes).items() if value}
-        return f"{self.path}?{urlencode(query)}" if query else self.path
+        return self.request.scope["path"] + (f"?{urlencode(query)}" if query else "")
 
-    @property
-    def by_htmx(self) -> bool:
-        return b"hx-request" in self.headers
+    def may(self, use_case: UseCase[..., Any]) -> bool:
+        return may(self.call.actor if self.me else ANONYMOUS, use_case)
 
-    # The API
-
-    async def ask(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
-        """The operation's own result, such as a `Document` or a `Flow` to hand on. Raises `Refused`.
-
-        A write's key comes from the form, so a form that is sent twice asks for the same things under the same keys.
-        A parameter's final underscore is dropped, as in `as_`, and one that is None is left out.
-        """
-        assert self.session is not None
-        headers = {b"authorization": f"Bearer {self.session.token}".encode()}
-        if method != "GET":
-            headers[b"idempotency-key"] = f"{self.form.id('key', 'The key of the form')}/{next(self._writes)}".encode()
-        given = urlencode({name.rstrip("_"): value for name, value in query.items() if value is not None})
-        content = body if isinstance(body, bytes) else b"" if body is None else encode(body)
-        result = await call_api(self.node, self.house.name, method, path, given.encode(), headers, sending(content))
-        if isinstance(result, Answer):
-            if not result.ok:
-                raise Refused.of(result)
-            self.replayed, self.waiting = result.replayed, result.status == 202
-        return result
-
-    async def get(self, path: str, **query: Any) -> Any:
-        return as_json(await self.ask("GET", path, **query))
-
-    async def post(self, path: str, body: Any = None, **query: Any) -> Any:
-        return as_json(await self.ask("POST", path, body, **query))
-
-    async def every(self, path: str, **query: Any) -> list[Any]:
-        """All the pages of a list such as `/tables`."""
+    async def every(self, listing: Callable[[Call, Q], Awaitable[msgspec.Struct]], query: Q) -> list[Any]:
+        """All the pages of a list such as `list_tables`."""
         found: list[Any] = []
         while True:
-            answer = await self.get(path, limit=PAGE_SIZE, after=found[-1]["id"] if found else None, **query)
-            found += (entries := answer[path.rpartition("/")[2]])
+            page = msgspec.structs.replace(query, limit=PAGE_SIZE, after=found[-1].id if found else None)
+            (entries,) = msgspec.structs.astuple(await listing(self.call, page))
+            found += entries
             if len(entries) < PAGE_SIZE:
                 return found
 
-    def may(self, method: str, path: str) -> bool:
-        """Whether this role gets past an operation's door, so that a page offers only what could work."""
-        roles = operation_at(self.house.name, method, path)[0].roles
-        return roles is None or self.me["role"] in roles
+    async def learn_names(self, *things: Any) -> dict[str, str]:
+        """Look up every player, table and token that these mention, for `names` and the filter `named`."""
+        if ids := set(wording.ID.findall(msgspec.json.encode(things).decode())) - self.names.keys():
+            self.names |= await lookups.name_ids(self.call, ids)
+        return self.names
 
-    async def names(self, players: Iterable[str | None]) -> dict[str, str]:
-        """Players' names by id, in one query. Staff may list every player; a guest learns only their own name."""
-        wanted = {id for id in players if id and (self.me["role"] in STAFF or id == self.me.get("player"))}
-        if not wanted:
-            return {}
-        async with self.house.database.reading() as connection:
-            people = await texts.people(connection, self.house.name, list(wanted))
-        return {person.player: person.name or "An erased guest" for person in people}
+    def in_words(self, rejection: Rejection) -> str:
+        return wording.in_words(rejection.code, rejection.detail, self.names, self.zone, self.money)
 
-    # Replies
+    async def explain(self, rejection: Rejection, *sides: Side) -> str:
+        """The same, once the names in it have been looked up, if the house can be asked."""
+        with suppress(Rejection):
+            if re.search(r"_|\dZ", rejection.detail) and (self.me or await self.resume(*sides)):
+                await self.learn_names(rejection.detail)
+        return self.in_words(rejection)
 
-    def render(self, template: str, status: int = 200, /, **context: Any) -> Reply:
-        html = render(template, {"visit": self, "me": self.me, **context})
-        return Reply(status, html.encode(), {b"content-type": b"text/html; charset=utf-8"})
+    def render(self, template: str, status: int = 200, /, **context: Any) -> Template:
+        shared = {"visit": self, "me": self.me, "may": _Powers(self), "names": self.names}
+        page: Template = HTMXTemplate(template_name=template, context=shared | context, status_code=status)
+        return page
 
-    def show_once(self, template: str, /, **context: Any) -> Reply:
+    def show_once(self, template: str, /, **context: Any) -> Template:
         """Answer a form with a page that has no address, because it holds a secret that cannot be fetched again."""
         page = self.render(template, **context)
-        page.headers |= {b"hx-retarget": b"main", b"hx-reselect": b"main", b"hx-reswap": b"outerHTML show:window:top"}
+        page.headers |= {"hx-retarget": "main", "hx-reselect": "main", "hx-reswap": "outerHTML show:window:top"}
         return page
 
     def redirect(self, url: str) -> Reply:
-        if self.by_htmx:
-            return Reply(200, headers={b"hx-redirect": url.encode()})
-        return Reply(303, headers={b"location": url.encode()})
+        reply: Reply = ClientRedirect(url) if self.request.htmx else Redirect(url, status_code=303)
+        reply.status_code = reply.status_code or 200
+        return reply
 
-    def done(self, url: str, notice: str) -> Reply:
+    def done(self, answer: Answer[Any] | None, url: str, notice: str) -> Reply:
         """Go on to a page that says what was done, so that a reload there does nothing again."""
-        if self.waiting:
-            notice = "That is above the house's threshold, so it is not done yet: it waits for a colleague's approval."
-        if self.replayed:
+        tone = "good" if answer else "plain"
+        if answer and answer.waiting:
+            tone, notice = "waiting", "That is not done yet: it is above the threshold, and waits for approval."
+        if answer and answer.replayed:
             notice += " This form had been sent before, so nothing was done twice."
-        self.set_cookie("notice", seal(self.house, "notice", notice[:600], NOTICE_SECONDS), NOTICE_SECONDS)
+        sealed = seal(self.call.house, "notice", f"{tone} {notice[:600]}", NOTICE_SECONDS)
+        self.set_cookie("notice", sealed, NOTICE_SECONDS)
         return self.redirect(url)
+
+    def unchanged(self, url: str) -> Reply:
+        return self.done(None, url, "You changed nothing, so nothing was sent.")
 
     async def take_notice(self) -> None:
         if sealed := self.cookie("notice"):
-            opened = await unseal(self.node, "notice", sealed)
-            self.notice = opened[1] if opened else None
+            if opened := await unseal(self.node, "notice", sealed):
+                self.notice = opened[1].partition(" ")[::2]
             self.set_cookie("notice", "", 0)
 
-    # Cookies
+    @property
+    def secure(self) -> bool:
+        return self.node.public_url.startswith("https:")
 
     def cookie(self, name: str) -> str:
-        return self.cookies.get(f"bryony_{name}", "")
+        value: str = self.request.cookies.get(f"bryony_{name}", "")
+        return value
 
     def set_cookie(self, name: str, value: str, seconds: int) -> None:
         # Over a venue's plain HTTP a browser would drop a Secure cookie. Strict would hide it from a scanned link.
-        secure = "; Secure" if self.node.public_url.startswith("https:") else ""
-        cookie = f"bryony_{name}={value}; Path=/console; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}"
-        self.new_cookies.append(cookie.encode())
-
-    async def sign_in(self, house: House, token: str, from_code: bool = False) -> Side:
-        """Start a session, on the side that the token's role belongs to."""
-        self.session = Session("staff", house, token)
-        try:
-            me = await self.get("/me")
-        finally:
-            self.session = None
-        if me["role"] not in STAFF and me["role"] != "player":
-            raise Refused(403, "forbidden", "A client's token is for a program. Sign in with a person's own.")
-        self.session = Session("staff" if me["role"] in STAFF else "guest", house, token, from_code)
-        self.me, self.csrf = me, self.session.csrf
-        self.set_cookie(self.session.side, self.session.sealed(), SESSION_SECONDS[self.session.side])
-        return self.session.side
+        cookie = Cookie(f"bryony_{name}", "/console", value, seconds, secure=self.secure, httponly=True, samesite="lax")
+        self.new_cookies.append(cookie)
 
 
-def _cookies(header: bytes) -> dict[str, str]:
-    # The standard library's parser drops them all when another site on this host has set one that it dislikes.
-    pairs = (cookie.strip().partition("=") for cookie in header.decode("latin-1").split(";"))
-    return {name: value for name, _, value in pairs}
+class _Powers:
+    """In a template, `may.cash_out` says whether this role may call that use case."""
+
+    def __init__(self, visit: Visit) -> None:
+        self._visit = visit
+
+    def __getitem__(self, name: str) -> bool:
+        return self._visit.may(_use_cases()[name])
+
+
+@cache
+def _use_cases() -> dict[str, UseCase[..., Any]]:
+    modules = (import_module(found.name) for found in pkgutil.walk_packages(usecases.__path__, f"{usecases.__name__}."))
+    return {name: each for module in modules for name, each in vars(module).items() if isinstance(each, UseCase)}
+
+
+Visiting = NamedDependency[SkipValidation[Visit]]
+Form = NamedDependency[SkipValidation[Fields]]
+"""A handler that takes the form has had it checked against forgery, and its `visit.call` writes once for it."""

@@ -17,6 +17,12 @@ def hidden_fields(page, action):
     return {name: html.unescape(value) for name, value in fields}
 
 
+def as_filled_in(page, action):
+    """The same, with each tracked field left as the page shows it."""
+    hidden = hidden_fields(page, action)
+    return hidden | {name.removeprefix("was."): value for name, value in hidden.items() if name.startswith("was.")}
+
+
 def words(page):
     """What a page says, without its markup."""
     return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", page.text)).split())
@@ -24,7 +30,7 @@ def words(page):
 
 class Browser(httpx.AsyncClient):
     async def submit(self, at, action, **fields):
-        return await self.post(action, data=hidden_fields(await self.get(at), action) | fields)
+        return await self.post(action, data=as_filled_in(await self.get(at), action) | fields)
 
     async def sign_in(self, secret, **fields):
         return await self.submit("/console/sign-in", "/console/sign-in", secret=secret, **fields)

@@ -2,6 +2,7 @@ from datetime import UTC
 
 import pytest
 
+from bryony_service.reports.night import LuckPoint
 from bryony_service.web.console.charts import levels_for, luck_chart
 
 
@@ -15,8 +16,8 @@ def test_the_levels_are_round_and_take_in_zero(low, high, levels):
 
 def test_the_night_is_drawn_from_nothing_with_its_band_around_the_expected_win():
     points = [
-        {"at": "2026-12-21T20:00:00Z", "house_win": -20, "expected_win": 10.0, "band": None},
-        {"at": "2026-12-21T20:30:00Z", "house_win": 80, "expected_win": 20.0, "band": 30.0},
+        LuckPoint("2026-12-21T20:00:00Z", 1, 20, house_win=-20, expected_win=10.0, band=None),
+        LuckPoint("2026-12-21T20:30:00Z", 2, 120, house_win=80, expected_win=20.0, band=30.0),
     ]
     chart = luck_chart(points, UTC)
     assert (chart.levels[0], chart.levels[-1]) == (80, -20)

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from bryony_service.web.console.calls import Refused
-from bryony_service.web.console.forms import whole_number
+from bryony_domain.ledger.refusals import Malformed
+from bryony_service.web.console.amounts import whole_number
 from tests.service.web.console.browsing import browsing, hidden_fields, words
 
 
@@ -15,7 +15,7 @@ def test_thousands_may_be_set_apart(text, number):
 
 @pytest.mark.parametrize("text", ["1,5", "1.000", "2.5", "1e3", "ten", "1_0", "٣", "9" * 40])
 def test_an_amount_is_never_guessed_at(text):
-    with pytest.raises(Refused):
+    with pytest.raises(Malformed):
         whole_number(text, "It")
 
 
@@ -47,7 +47,7 @@ async def test_every_game_opens_from_its_form_as_it_does_by_default(floor):
 async def test_a_manager_runs_a_table_from_its_page(floor):
     async with browsing(floor, floor.manager) as browser:
         address = "/console/open/tablelands_topple"
-        asked = {"option.rake": "2.55", "option.hand": "10", "option.stake": "1,000"}
+        asked = {"option.move_seconds": "", "option.rake": "2.55", "option.hand": "10", "option.stake": "1,000"}
         opened = await browser.submit(address, address, **asked)
         options = (await floor.view(opened.url.path.rpartition("/")[2]))["options"]
         assert [options[name] for name in ("rake", "hand", "stake", "move_seconds")] == [255, 10, 1000, None]
@@ -134,3 +134,16 @@ async def test_a_new_token_is_shown_once_and_can_be_revoked(floor):
         id = (await newcomer.get("/console/api/staff/me")).json()["id"]
         await owner.submit("/console/staff", f"/console/tokens/{id}/revoke")
         assert (await newcomer.get("/console/floor")).url.path == "/console/sign-in"
+
+
+@pytest.mark.parametrize(
+    ("charset", "secret"),
+    [("utf-7", b"+2AA-"), ("unicode_escape", rb"\ud800"), ("rot13", b"x"), ("klingon", b"x"), ("utf-8", b"\xff\0")],
+)
+async def test_a_form_that_is_not_text_is_refused_whatever_character_set_it_claims(floor, charset, secret):
+    async with browsing(floor) as browser:
+        fields = hidden_fields(await browser.get("/console/sign-in"), "/console/sign-in")
+        for name in ("secret", "house", "_csrf_token"):
+            part = {name: (None, secret, f"text/plain; charset={charset}")}
+            others = {each: value for each, value in (fields | {"secret": "bry_x"}).items() if each != name}
+            assert (await browser.post("/console/sign-in", data=others, files=part)).status_code == 400

@@ -61,7 +61,8 @@ async def test_cookies_are_secure_only_behind_https(floor):
         for public_url, secure in ((floor.url, False), ("https://casino.example", True)):
             floor.node.public_url = public_url
             cookies = (await browser.sign_in(floor.dealer.token)).headers.get_list("set-cookie")
-            assert cookies and all("; HttpOnly; SameSite=Lax" in c and ("; Secure" in c) == secure for c in cookies)
+            assert cookies and all("; HttpOnly" in c and "; SameSite=lax" in c for c in cookies)
+            assert all(("; Secure" in cookie) == secure for cookie in cookies)
 
 
 async def test_no_write_is_taken_without_the_pages_own_proof(floor):
@@ -69,13 +70,16 @@ async def test_no_write_is_taken_without_the_pages_own_proof(floor):
     async with browsing(floor, floor.cashier) as browser:
         action = f"/console/guests/{player}/coin/buy-ins"
         for csrf in ("", "wrong", "é"):
-            assert (await browser.submit(f"/console/guests/{player}", action, amount="5", csrf=csrf)).status_code == 403
+            forged = await browser.submit(f"/console/guests/{player}", action, amount="5", _csrf_token=csrf)
+            assert forged.status_code == 403
         by_script = await browser.post(
             f"/console/api/staff/players/{player}/buy-ins", json={"amount": 5}, headers={"Idempotency-Key": "k"}
         )
         assert code(by_script) == (403, "stale_page")
     async with browsing(floor) as stranger:
         assert (await stranger.post("/console/sign-in", data={"secret": floor.owner.token})).status_code == 403
+        for csrf in ("", "a" * 128, "é" * 128):
+            assert (await stranger.sign_in(floor.owner.token, _csrf_token=csrf)).status_code == 403
     assert await floor.balance(player) == 0
 
 

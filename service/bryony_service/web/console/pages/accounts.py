@@ -1,21 +1,21 @@
 """The accounts: edge against luck, the counts of pockets and faces, and the close of each day."""
 
 from datetime import date, timedelta
-from typing import Any, get_args
+from typing import get_args
 
-import msgspec
+from litestar import get, post
+from litestar.params import FromPath
 
 from bryony_domain.games.roulette_mat import RED
-from bryony_domain.house.day import Figures
-from bryony_domain.house.roles import AUDITORS, CASHIERS, MANAGERS
+from bryony_domain.ledger.codes import INVALID_REQUEST
+from bryony_service.reports.alerts import FaceCount
 from bryony_service.reports.closes import sections
 from bryony_service.reports.edge import By
+from bryony_service.usecases import days, games, lookups, reports, tables
+from bryony_service.usecases.reporting import DaysQuery, NightQuery, ReportQuery
 from bryony_service.web.console.charts import levels_for, luck_chart
-from bryony_service.web.console.forms import mistake
-from bryony_service.web.console.naming import everything_in, table_names
-from bryony_service.web.console.rendering import coins
-from bryony_service.web.console.routing import page
-from bryony_service.web.console.visit import PAGE_SIZE, Reply, Visit
+from bryony_service.web.console.guards import staff
+from bryony_service.web.console.visit import PAGE_SIZE, Form, Reply, Visit, Visiting
 
 ROWS_LISTED = 200
 DAYS_LISTED = 62
@@ -23,92 +23,97 @@ STANDINGS_LISTED = 10
 
 
 def _date(visit: Visit) -> date:
+    assert visit.settings
     try:
-        day = date.fromisoformat((visit.query.text("day") or visit.settings["day"])[:10])
+        day = date.fromisoformat((visit.query.text("day") or visit.settings.day)[:10])
     except ValueError:
         day = date.min
     if not 2000 <= day.year < 3000:
-        raise mistake("A gaming day is a date, such as 2026-12-21.")
+        raise INVALID_REQUEST("A gaming day is a date, such as 2026-12-21.")
     return day
 
 
-@page("GET", "/accounts", by=AUDITORS)
-async def accounts(visit: Visit) -> Reply:
-    day, by = _date(visit), visit.query.text("by") or "game"
-    scope = visit.query.given("players", "table")
-    night = {"from": day, "to": day + timedelta(1)}
+@get("/accounts", guards=staff(reports.get_edge_report))
+async def accounts(visit: Visiting) -> Reply:
+    call, query, day = visit.call, visit.query, _date(visit)
+    scope, by = query.given("players", "table"), query.text("by") or "game"
+    night, tonight = {"from": str(day), "to": str(day + timedelta(1))}, scope | {"day": str(day)}
     # One night by day would be one row, so that breakdown looks back instead.
-    edge = scope | night | {"by": by} | ({"from": day - timedelta(DAYS_LISTED)} if by == "day" else {})
-    points = (await visit.get("/reports/luck", day=day, **scope))["points"]
-    rows = (await visit.get("/reports/edge", limit=ROWS_LISTED + 1, **edge))["rows"]
+    edge = scope | night | {"by": by} | ({"from": str(day - timedelta(DAYS_LISTED))} if by == "day" else {})
+    points = (await reports.get_luck_report(call, query.into(NightQuery, **tonight))).points
+    best = query.into(reports.StandingsQuery, limit=STANDINGS_LISTED, **tonight)
     return visit.render(
         "accounts.html",
-        day=day.isoformat(),
+        day=str(day),
         by=by,
         groupings=get_args(By),
         so_far=points[-1] if points else None,
         chart=luck_chart(points, visit.zone) if points else None,
-        rows=rows,
+        rows=(await reports.get_edge_report(call, query.into(reports.EdgeQuery, limit=ROWS_LISTED + 1, **edge))).rows,
         shown=ROWS_LISTED,
-        totals=(await visit.get("/reports/house", **night))["totals"],
-        standings=(await visit.get("/reports/standings", day=day, limit=STANDINGS_LISTED, **scope))["standings"],
-        tables=table_names(await visit.every("/tables")),
-        queries={"edge": edge, "night": night, "day": scope | {"day": day}},
+        totals=(await reports.get_house_report(call, query.into(DaysQuery, **night))).totals,
+        standings=(await reports.get_standings(call, best)).standings,
+        tables={table.id: table.name for table in await visit.every(tables.list_tables, tables.TableQuery())},
+        queries={"edge": edge, "night": night, "day": tonight},
     )
 
 
-@page("GET", "/accounts/counts", by=AUDITORS)
-async def counts(visit: Visit) -> Reply:
-    with_dice = {game["id"] for game in (await visit.get("/v1/games"))["games"] if not game["deck"]}
-    tables = table_names(table for table in await visit.every("/tables") if table["game"] in with_dice)
-    table = visit.query.text("table") or next(iter(tables), None)
-    dice: dict[str, list[Any]] = {}
-    for face in (await visit.get("/reports/faces", table=table))["faces"] if table else []:
-        dice.setdefault(face["die"], []).append(face)
+@get("/accounts/counts", guards=staff(reports.get_face_counts))
+async def counts(visit: Visiting) -> Reply:
+    with_dice = {game.id for game in games.list_games().games if not game.deck}
+    every = await visit.every(tables.list_tables, tables.TableQuery())
+    offered = {table.id: table.name for table in every if table.game in with_dice}
+    dice: dict[str, list[FaceCount]] = {}
+    if table := visit.query.text("table") or next(iter(offered), None):
+        for face in (
+            await reports.get_face_counts(visit.call, visit.query.into(reports.FacesQuery, table=table))
+        ).faces:
+            dice.setdefault(face.die, []).append(face)
+    alerts = (await reports.get_alerts(visit.call, ReportQuery())).alerts
     return visit.render(
         "counts.html",
-        tables=tables,
+        tables=offered,
         table=table,
-        dice=[(die, faces, levels_for(0, max(face["count"] for face in faces))) for die, faces in dice.items()],
+        dice=[(die, faces, levels_for(0, max(face.count for face in faces))) for die, faces in dice.items()],
         red=RED,
-        alerts=[
-            alert
-            for alert in (await visit.get("/reports/alerts"))["alerts"]
-            if (alert["kind"], alert["table"]) == ("bias", table)
-        ],
+        alerts=[alert for alert in alerts if (alert.kind, alert.table) == ("bias", table)],
     )
 
 
-@page("GET", "/days", by=AUDITORS)
-async def days(visit: Visit) -> Reply:
-    until = _date(visit)
-    earlier = until - timedelta(DAYS_LISTED)
-    closed = (await visit.get("/days", from_=earlier + timedelta(1), to=until + timedelta(1), limit=PAGE_SIZE))["days"]
+@get("/days", guards=staff(days.list_days))
+async def gaming_days(visit: Visiting) -> Reply:
+    end = _date(visit) + timedelta(1)
+    first = end - timedelta(DAYS_LISTED)
+    closed = await days.list_days(visit.call, days.DayPage(first_day=str(first), end_day=str(end), limit=PAGE_SIZE))
+    before = await days.list_days(visit.call, days.DayPage(end_day=str(first), limit=1))
     return visit.render(
         "days.html",
-        days=[await visit.get("/days/current"), *reversed(closed)],
-        earlier=earlier if (await visit.get("/days", to=earlier + timedelta(1), limit=1))["days"] else None,
+        days=[await days.get_day(visit.call, days.CURRENT, days.DayQuery()), *reversed(closed.days)],
+        earlier=first - timedelta(1) if before.days else None,
     )
 
 
-@page("GET", "/days/{day}", by=AUDITORS)
-async def day_sheet(visit: Visit, day: str) -> Reply:
-    found = await visit.get(f"/days/{day}")
-    figures = sections(msgspec.convert(found["figures"], Figures))
-    return visit.render("day.html", day=found, sections=figures, names=await everything_in(visit))
+@get("/days/{day:str}", guards=staff(days.get_day))
+async def day_sheet(visit: Visiting, day: FromPath[str]) -> Reply:
+    found = await days.get_day(visit.call, day, days.DayQuery())
+    noted = [count.position for count in found.counts] + ([found.position] if found.closed_at else [])
+    await visit.learn_names(found)
+    notes = await lookups.get_notes(visit.call, noted)
+    return visit.render("day.html", day=found, sections=sections(found.figures), notes=notes)
 
 
-@page("POST", "/days/{day}/close", by=MANAGERS)
-async def close_day(visit: Visit, day: str) -> Reply:
-    closed = await visit.post(f"/days/{day}/close", visit.form.given("note"))
-    return visit.done(f"/console/days/{closed['day']}", "The day is closed. Count the cash, then print this sheet.")
+@post("/days/{day:str}/close", guards=staff(days.close_day))
+async def close_day(visit: Visiting, form: Form, day: FromPath[str]) -> Reply:
+    closed = await days.close_day(visit.call, day, form.into(days.Closing, "note"))
+    said = "The day is closed. Count the cash, then print this sheet."
+    return visit.done(closed, f"/console/days/{closed.value.day}", said)
 
 
-@page("POST", "/counts", by=CASHIERS)
-async def count_cash(visit: Visit) -> Reply:
-    day = visit.form.id("day", "The gaming day")
-    count = {"amount": visit.form.required_number("amount", "The amount")} | visit.form.given("note")
-    difference = (await visit.post(f"/days/{day}/counts", count))["difference"]
-    verdict = "exact" if not difference else f"{coins(abs(difference))} {'over' if difference > 0 else 'short'}"
-    back = f"/console/days/{day}" if visit.may("GET", f"/days/{day}") else "/console/cage"
-    return visit.done(back, f"The count is recorded: the cash is {verdict}.")
+@post("/counts", guards=staff(days.count_cash))
+async def count_cash(visit: Visiting, form: Form) -> Reply:
+    day = form.id("day", "The gaming day")
+    count = await days.count_cash(visit.call, day, form.into(days.Count, "note", amount=form.amount()))
+    over = count.value.difference
+    verdict = "exact" if not over else f"{visit.money.write(abs(over))} {'over' if over > 0 else 'short'}"
+    back = f"/console/days/{day}" if visit.may(days.get_day) else "/console/cage"
+    return visit.done(count, back, f"The count is recorded: the cash is {verdict}.")

@@ -1,56 +1,49 @@
 """The audit: searching the trail, and what an auditor takes away."""
 
-from typing import Any
+from litestar import get
 
 from bryony_domain.core.events import EVENT_TYPES
-from bryony_domain.house.roles import AUDITORS
-from bryony_service.web.console.naming import guests_in, staff_names, table_names
-from bryony_service.web.console.routing import page
-from bryony_service.web.console.visit import Reply, Visit
+from bryony_service.usecases import audit, players, significant_events, tables, trails
+from bryony_service.web.console.guards import staff
+from bryony_service.web.console.pages.staff import staff_tokens
+from bryony_service.web.console.rendering import as_json
+from bryony_service.web.console.visit import Reply, Visiting
 
 EVENTS_LISTED = 50
 GUESTS_OFFERED = 20
 
-
-async def _newest(visit: Visit, path: str, **query: str | None) -> tuple[list[Any], int | None]:
-    """A page of events, and the `after` of the older ones if there are any."""
-    found = (await visit.get(path, order="newest", limit=EVENTS_LISTED + 1, **query))["events"]
-    return found[:EVENTS_LISTED], found[EVENTS_LISTED - 1]["position"] if len(found) > EVENTS_LISTED else None
+_NEWEST = {"order": "newest", "limit": EVENTS_LISTED + 1}
 
 
-@page("GET", "/audit", by=AUDITORS)
-async def audit(visit: Visit) -> Reply:
-    asked: dict[str, str | None] = {"from": visit.time("from"), "to": visit.time("to")}
-    asked |= visit.query.given("player", "table", "round", "type", "actor", "after")
-    namesakes = None
-    if search := visit.query.text("guest"):
-        by_id = search.startswith("ply_")
-        namesakes = [] if by_id else (await visit.get("/players", search=search, limit=GUESTS_OFFERED))["players"]
-        if by_id or len(namesakes) == 1:
-            return visit.redirect(visit.here(guest=None, player=search if by_id else namesakes[0]["id"]))
-    events, older = await _newest(visit, "/events", **asked)
-    tables = table_names(await visit.every("/tables"))
-    staff = await staff_names(visit)
+@get("/audit", guards=staff(trails.list_events))
+async def trail(visit: Visiting) -> Reply:
+    call, query, namesakes = visit.call, visit.query, None
+    if search := query.text("guest"):
+        if search.startswith("ply_"):
+            return visit.redirect(visit.here(guest=None, player=search))
+        found = await players.list_players(call, query.into(players.PlayerQuery, search=search, limit=GUESTS_OFFERED))
+        if len(namesakes := found.players) == 1:
+            return visit.redirect(visit.here(guest=None, player=namesakes[0].id))
+    filters = ("player", "table", "round", "type", "actor", "after")
+    asked = query.into(trails.EventQuery, *filters, **visit.period(), **_NEWEST)
+    events = as_json((await trails.list_events(call, asked)).events)
+    await visit.learn_names(events, asked)
     return visit.render(
         "audit.html",
         events=events,
-        older=older,
+        shown=EVENTS_LISTED,
         namesakes=namesakes,
         types=sorted(EVENT_TYPES),
-        tables=tables,
-        staff=staff,
-        names=await guests_in(visit, events, asked) | tables | staff,
-        house_key=(await visit.ask("GET", "/key")).body.decode(),
-        checkpoint=(await visit.ask("GET", "/checkpoint")).body.decode(),
+        tables={table.id: table.name for table in await visit.every(tables.list_tables, tables.TableQuery())},
+        staff={token.id: token.name or token.role for token in await staff_tokens(visit)},
+        house_key=await audit.get_key(call),
+        checkpoint=await audit.get_checkpoint(call),
     )
 
 
-@page("GET", "/audit/changes", by=AUDITORS)
-async def changes(visit: Visit) -> Reply:
-    events, older = await _newest(visit, "/significant-events", **visit.query.given("after"))
-    return visit.render(
-        "changes.html",
-        events=events,
-        older=older,
-        names=await guests_in(visit, events) | table_names(await visit.every("/tables")),
-    )
+@get("/audit/changes", guards=staff(significant_events.list_significant_events))
+async def changes(visit: Visiting) -> Reply:
+    asked = visit.query.into(significant_events.SignificantQuery, "after", **_NEWEST)
+    events = as_json((await significant_events.list_significant_events(visit.call, asked)).events)
+    await visit.learn_names(events)
+    return visit.render("changes.html", events=events, shown=EVENTS_LISTED)

@@ -1,146 +1,120 @@
 """The cage: finding and registering guests, their coin, and what limits their play."""
 
-from datetime import date, timedelta
-from typing import Any
+from litestar import get, post
+from litestar.exceptions import NotFoundException
+from litestar.params import FromPath
 
-from bryony_domain.house.roles import AUDITORS, CASHIERS, MANAGERS
-from bryony_service.web.console.calls import Refused
-from bryony_service.web.console.naming import table_names
-from bryony_service.web.console.rendering import coins
-from bryony_service.web.console.routing import page
-from bryony_service.web.console.visit import PAGE_SIZE, Reply, Visit
+from bryony_service.usecases import cage, corrections, guests, limits, lookups, players, statements, tokens
+from bryony_service.usecases.fields import Explained
+from bryony_service.web.console.guards import staff
+from bryony_service.web.console.visit import Form, Reply, Visit, Visiting
 
 GUESTS_LISTED = 50
 MOVEMENTS_LISTED = 20
 STATEMENT_LINES = 1_000
-REVERSIBLE = ("cage.bought_in", "cage.cashed_out", "cage.gift_given")
 
-_SAID = {"buy-ins": "Bought in for", "cash-outs": "Cashed out", "gifts": "Gave"}
+_COIN = {
+    "buy-ins": (cage.buy_in, "Bought in for"),
+    "cash-outs": (cage.cash_out, "Cashed out"),
+    "gifts": (cage.give_gift, "Gave"),
+}
 
 
-def _guest(player: str) -> str:
+def _at(player: str) -> str:
     return f"/console/guests/{player}"
 
 
-async def find_guests(visit: Visit, limit: int) -> tuple[list[Any], str | None]:
+async def find_guests(visit: Visit, limit: int) -> tuple[list[players.PlayerEntry], str | None]:
     """Those that the query asks for, and the `after` of the next page if there is one."""
-    found = (await visit.get("/players", limit=limit + 1, **visit.query.given("search", "after")))["players"]
-    return found[:limit], found[limit - 1]["id"] if len(found) > limit else None
+    asked = visit.query.into(players.PlayerQuery, "search", "after", limit=limit + 1)
+    found = (await players.list_players(visit.call, asked)).players
+    return found[:limit], found[limit - 1].id if len(found) > limit else None
 
 
-@page("GET", "/cage", by=CASHIERS | AUDITORS)
-async def cage(visit: Visit) -> Reply:
-    guests, after = await find_guests(visit, GUESTS_LISTED)
-    return visit.render("cage.html", guests=guests, after=after, last_day=_day_before(visit.settings["day"]))
+@get("/cage", guards=staff(players.get_player))
+async def the_cage(visit: Visiting) -> Reply:
+    found, after = await find_guests(visit, GUESTS_LISTED)
+    return visit.render("cage.html", guests=found, after=after, last_day=await lookups.get_last_closed_day(visit.call))
 
 
-def _day_before(day: str) -> str:
-    """A day that is closed early is followed by its parts, .02, .03 and so on."""
-    when, _, part = day.partition(".")
-    if not part:
-        return (date.fromisoformat(when) - timedelta(1)).isoformat()
-    return when if int(part) == 2 else f"{when}.{int(part) - 1:02}"
+@post("/guests", guards=staff(players.register_player))
+async def register(visit: Visiting, form: Form) -> Reply:
+    asked = form.into(players.Registration, "name", "ref", "house")
+    guest = await players.register_player(visit.call, asked)
+    return visit.done(guest, _at(guest.value.id), f"{asked.name} is registered.")
 
 
-@page("POST", "/guests", by=CASHIERS)
-async def register(visit: Visit) -> Reply:
-    form = visit.form
-    name = form.required("name", "The name")
-    guest = await visit.post("/players", {"name": name, "ref": form.text("ref"), "house": bool(form.text("house"))})
-    return visit.done(_guest(guest["id"]), f"{name} is registered.")
-
-
-@page("GET", "/guests/{player}", by=CASHIERS | AUDITORS)
-async def guest(visit: Visit, player: str) -> Reply:
+@get("/guests/{player:str}", guards=staff(players.get_player))
+async def guest(visit: Visiting, player: FromPath[str]) -> Reply:
+    call, latest = visit.call, statements.StatementQuery(latest=True, limit=MOVEMENTS_LISTED)
+    reverses, revokes = visit.may(corrections.reverse_transaction), visit.may(tokens.revoke_token)
+    await visit.learn_names(found := await players.get_player(call, player))
     return visit.render(
         "guest.html",
-        guest=await visit.get(f"/players/{player}"),
-        limits=await visit.get(f"/players/{player}/limits"),
-        statement=await visit.get(f"/players/{player}/statement", latest="true", limit=MOVEMENTS_LISTED),
-        reversible=await reversible(visit, REVERSIBLE, player=player) if visit.may("POST", "/reversals") else [],
-        tokens=await visit.every("/tokens", player=player, role="player") if visit.me["role"] == "owner" else [],
-        names=table_names(await visit.every("/tables", player=player)),
+        guest=found,
+        limits=await limits.get_limits(call, player),
+        statement=await statements.get_statement(call, player, latest),
+        reversible=await lookups.list_reversible(call, player, MOVEMENTS_LISTED) if reverses else [],
+        tokens=await visit.every(tokens.list_tokens, tokens.TokenQuery(player=player, role="player"))
+        if revokes
+        else [],
     )
 
 
-async def reversible(visit: Visit, types: tuple[str, ...], **filters: str) -> list[Any]:
-    """The newest transactions of these types that still stand."""
-
-    async def newest(type: str, limit: int) -> list[Any]:
-        events: list[Any] = (await visit.get("/events", type=type, order="newest", limit=limit, **filters))["events"]
-        return events
-
-    undone = {event["data"]["original"] for event in await newest("cage.reversed", PAGE_SIZE)}
-    found = [event for type in types for event in await newest(type, MOVEMENTS_LISTED)]
-    standing = (event for event in found if event["position"] not in undone)
-    return sorted(standing, key=lambda event: -event["position"])[:MOVEMENTS_LISTED]
+@post("/guests/{player:str}/coin/{kind:str}", guards=staff(cage.buy_in))
+async def move_coin(visit: Visiting, form: Form, player: FromPath[str], kind: FromPath[str]) -> Reply:
+    if kind not in _COIN:
+        raise NotFoundException
+    (move, did), coins = _COIN[kind], form.into(cage.Coins, "note", amount=form.amount())
+    return visit.done(await move(visit.call, player, coins), _at(player), f"{did} {visit.money.write(coins.amount)}.")
 
 
-@page("POST", "/guests/{player}/coin/{kind}", by=CASHIERS)
-async def move_coin(visit: Visit, player: str, kind: str) -> Reply:
-    if kind not in _SAID:
-        raise Refused(404, "not_found", "The cage does no such thing.")
-    amount = visit.form.amount()
-    await visit.post(f"/players/{player}/{kind}", {"amount": amount, "note": visit.form.text("note")})
-    return visit.done(_guest(player), f"{_SAID[kind]} {coins(amount)}.")
+@post(["/guests/{player:str}/reversals", "/controls/reversals"], guards=staff(corrections.reverse_transaction))
+async def reverse(visit: Visiting, form: Form) -> Reply:
+    asked = form.into(corrections.ReversalRequest, "reason", position=form.number("position", "The transaction"))
+    done, back = await corrections.reverse_transaction(visit.call, asked), visit.here().removesuffix("/reversals")
+    return visit.done(done, back, "The transaction is reversed. Both entries stay in the books.")
 
 
-async def reverse_chosen(visit: Visit, url: str) -> Reply:
-    position = visit.form.positive("position", "The transaction")
-    await visit.post("/reversals", {"position": position, "reason": visit.form.required("reason", "A reason")})
-    return visit.done(url, "The transaction is reversed. Both entries stay in the books.")
-
-
-@page("POST", "/guests/{player}/reversals", by=MANAGERS)
-async def reverse(visit: Visit, player: str) -> Reply:
-    return await reverse_chosen(visit, _guest(player))
-
-
-@page("POST", "/guests/{player}/limits", by=CASHIERS)
-async def set_limits(visit: Visit, player: str) -> Reply:
-    form, labels = visit.form, {"buy_in": "The limit on buy-ins", "loss": "The limit on losses"}
-    # Only what was changed here, so that an old page cannot lift a limit that the guest has set since.
-    changed = {
-        name: form.number(name, label) for name, label in labels.items() if form.text(name) != form.text(f"was_{name}")
-    }
+@post("/guests/{player:str}/limits", guards=staff(limits.set_limits))
+async def set_limits(visit: Visiting, form: Form, player: FromPath[str]) -> Reply:
+    changed = {name: form.optional_amount(name, "A limit") for name in ("buy_in", "loss") if form.changed(name)}
     if not changed:
-        return visit.done(_guest(player), "The limits are as they were.")
-    await visit.ask("PATCH", f"/players/{player}/limits", changed | form.given("reason"))
-    return visit.done(_guest(player), "The limits are set.")
+        return visit.unchanged(_at(player))
+    done = await limits.set_limits(visit.call, player, form.into(limits.LimitsRequest, "reason", **changed))
+    return visit.done(done, _at(player), "The limits are set.")
 
 
-@page("POST", "/guests/{player}/bar", by=MANAGERS)
-async def bar(visit: Visit, player: str) -> Reply:
-    await visit.post(f"/players/{player}/bar", {"reason": visit.form.required("reason", "A reason")})
-    return visit.done(_guest(player), "The guest is barred. They can still finish a round and cash out.")
+@post("/guests/{player:str}/bar", guards=staff(limits.bar_player))
+async def bar(visit: Visiting, form: Form, player: FromPath[str]) -> Reply:
+    done = await limits.bar_player(visit.call, player, form.into(limits.BarRequest, "reason"))
+    return visit.done(done, _at(player), "The guest is barred. They can still finish a round and cash out.")
 
 
-@page("POST", "/guests/{player}/unbar", by=MANAGERS)
-async def unbar(visit: Visit, player: str) -> Reply:
-    await visit.post(f"/players/{player}/unbar", visit.form.given("reason"))
-    return visit.done(_guest(player), "The bar is lifted.")
+@post("/guests/{player:str}/unbar", guards=staff(limits.unbar_player))
+async def unbar(visit: Visiting, form: Form, player: FromPath[str]) -> Reply:
+    done = await limits.unbar_player(visit.call, player, form.into(Explained, "reason"))
+    return visit.done(done, _at(player), "The bar is lifted.")
 
 
-@page("POST", "/guests/{player}/self-exclusions", by=CASHIERS)
-async def exclude(visit: Visit, player: str) -> Reply:
-    await visit.post(f"/players/{player}/self-exclusions", {"days": visit.form.positive("days", "The number of days")})
-    return visit.done(_guest(player), "The guest is excluded, at their own wish.")
+@post("/guests/{player:str}/self-exclusions", guards=staff(limits.exclude_player))
+async def exclude(visit: Visiting, form: Form, player: FromPath[str]) -> Reply:
+    asked = form.into(limits.ExclusionRequest, days=form.number("days", "The number of days"))
+    done = await limits.exclude_player(visit.call, player, asked)
+    return visit.done(done, _at(player), "The guest is excluded, at their own wish.")
 
 
-@page("POST", "/guests/{player}/erasure", by=MANAGERS)
-async def erase(visit: Visit, player: str) -> Reply:
-    await visit.post(f"/players/{player}/erasure")
-    return visit.done(_guest(player), "The name, reference and notes are erased.")
+@post("/guests/{player:str}/erasure", guards=staff(guests.erase_player))
+async def erase(visit: Visiting, form: Form, player: FromPath[str]) -> Reply:
+    done = await guests.erase_player(visit.call, player)
+    return visit.done(done, _at(player), "The name, reference and notes are erased.")
 
 
-@page("GET", "/guests/{player}/statement", by=CASHIERS | AUDITORS)
-async def statement(visit: Visit, player: str) -> Reply:
-    period = {"from": visit.time("from"), "to": visit.time("to")}
-    asked = {name: at for name, at in period.items() if at} | visit.query.given("after") | {"limit": STATEMENT_LINES}
-    return visit.render(
-        "statement.html",
-        statement=await visit.get(f"/players/{player}/statement", **asked),
-        refusals=(await visit.get(f"/players/{player}/refusals", **period))["refusals"],
-        period=period,
-        asked=asked,
-    )
+@get("/guests/{player:str}/statement", guards=staff(statements.get_statement))
+async def statement(visit: Visiting, player: FromPath[str]) -> Reply:
+    call, query, period = visit.call, visit.query, visit.period()
+    asked = period | query.given("after") | {"limit": str(STATEMENT_LINES)}
+    found = await statements.get_statement(call, player, query.into(statements.StatementQuery, **asked))
+    refusals = (await statements.list_refusals(call, player, query.into(statements.RefusalQuery, **period))).refusals
+    await visit.learn_names(refusals)
+    return visit.render("statement.html", statement=found, refusals=refusals, period=period, asked=asked)

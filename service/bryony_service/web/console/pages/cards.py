@@ -5,41 +5,46 @@ import ipaddress
 from urllib.parse import urlsplit
 
 import segno
+from litestar import get, post
 from markupsafe import Markup
 
-from bryony_domain.house.roles import CASHIERS
-from bryony_service.web.console.calls import Refused
-from bryony_service.web.console.forms import mistake
+from bryony_domain.ledger.codes import INVALID_REQUEST
+from bryony_domain.ledger.refusals import Refusal
+from bryony_service.usecases import lookups, players, sign_in
+from bryony_service.web.console.guards import staff
 from bryony_service.web.console.pages.cage import find_guests
-from bryony_service.web.console.routing import page
-from bryony_service.web.console.visit import Reply, Visit
+from bryony_service.web.console.visit import Form, Reply, Visit, Visiting
 
 MAX_CARDS = 200
 
 
-@page("GET", "/cards", by=CASHIERS)
-async def choose_guests(visit: Visit) -> Reply:
-    guests, after = await find_guests(visit, MAX_CARDS)
-    return visit.render("cards.html", guests=guests, after=after, unreachable=_is_local(visit.node.public_url))
+@get("/cards", guards=staff(sign_in.issue_codes))
+async def choose_guests(visit: Visiting) -> Reply:
+    found, after = await find_guests(visit, MAX_CARDS)
+    held = await lookups.list_unused_codes(visit.call, [guest.id for guest in found])
+    return visit.render("cards.html", guests=found, after=after, held=held, unreachable=_is_local(visit))
 
 
-@page("POST", "/cards", by=CASHIERS)
-async def issue_cards(visit: Visit) -> Reply:
-    players = visit.form.all("player")
-    if not 1 <= len(players) <= MAX_CARDS:
-        raise mistake(f"Tick from 1 to {MAX_CARDS} guests.")
-    minutes = visit.form.positive("minutes", "How long the codes last")
-    cards = (await visit.post("/sign-in-codes", {"players": players, "minutes": minutes}))["codes"]
-    if "code" not in cards[0]:
+@post("/cards", guards=staff(sign_in.issue_codes))
+async def issue_cards(visit: Visiting, form: Form) -> Reply:
+    call, chosen = visit.call, form.all("player")
+    if not 1 <= len(chosen) <= MAX_CARDS:
+        raise INVALID_REQUEST(f"Tick from 1 to {MAX_CARDS} guests.")
+    asked = form.into(sign_in.SheetRequest, "minutes", players=chosen)
+    # The page may be older than the cards that are out.
+    if held := (await lookups.list_unused_codes(call, chosen)).keys() - set(form.all("replaces")):
+        names = await visit.learn_names(list(held))
+        who = ", ".join(sorted(names[id] for id in held)[:5]) + (" and others" if len(held) > 5 else "")
+        raise Refusal("card_held", f"A card has been made for {who} since. Load the page again to replace it.")
+    cards = (await sign_in.issue_codes(call, asked)).value.codes
+    if cards[0].code is None:
         detail = "These codes were made before, and a code is shown only once. Ask again for new ones in their place."
-        raise Refused(409, "shown_once", detail)
-    entrance = f"{visit.node.public_url}/console/sign-in"
+        raise Refusal("shown_once", detail)
     return visit.show_once(
         "card_sheet.html",
-        cards=await asyncio.to_thread(lambda: [card | {"qr": _qr(card["url"])} for card in cards]),
-        names=await visit.names(players),
-        entrance=entrance,
-        unreachable=_is_local(entrance),
+        cards=await asyncio.to_thread(lambda: [(card, _qr(str(card.url))) for card in cards]),
+        guests={id: await players.get_player(call, id) for id in chosen},
+        unreachable=_is_local(visit),
     )
 
 
@@ -47,8 +52,8 @@ def _qr(url: str) -> Markup:
     return Markup(segno.make_qr(url, error="m").svg_inline(omitsize=True, light="#fff"))
 
 
-def _is_local(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
+def _is_local(visit: Visit) -> bool:
+    host = urlsplit(visit.node.public_url).hostname or ""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

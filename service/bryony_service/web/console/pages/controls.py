@@ -1,30 +1,22 @@
-"""What holds for the whole house: approvals, the vault, the clocks, the games and the gaming day."""
+"""What holds for the whole house: the vault, the threshold, the clocks, the games and the gaming day."""
 
 from functools import cache
 from zoneinfo import available_timezones
 
-from bryony_domain.house.roles import AUDITORS, CASHIERS, MANAGERS, OWNERS
+from litestar import get, post
+from litestar.params import FromPath
+
+from bryony_domain.core.books import HOUSE
 from bryony_domain.ledger.accounts import VAULT
-from bryony_service.web.console.naming import everything_in
-from bryony_service.web.console.pages.cage import reverse_chosen, reversible
-from bryony_service.web.console.rendering import coins, counted, game_name
-from bryony_service.web.console.routing import page
-from bryony_service.web.console.visit import Reply, Visit
+from bryony_service.usecases import cage, controls, days, games, guests, lookups, reports
+from bryony_service.usecases.fields import Explained
+from bryony_service.usecases.reporting import ReportQuery
+from bryony_service.web.console.guards import staff
+from bryony_service.web.console.rendering import counted, game_name
+from bryony_service.web.console.visit import Form, Reply, Visiting
 
 HERE = "/console/controls"
-
-
-@page("GET", "/approvals", by=CASHIERS | AUDITORS)
-async def approvals(visit: Visit) -> Reply:
-    waiting = await visit.every("/approvals")
-    return visit.render("approvals.html", approvals=waiting, names=await everything_in(visit, waiting))
-
-
-@page("POST", "/approvals/{approval}", by=CASHIERS)
-async def decide(visit: Visit, approval: str) -> Reply:
-    granted = visit.form.required("verdict", "A verdict") == "grant"
-    await visit.post(f"/approvals/{approval}/{'grant' if granted else 'decline'}", visit.form.given("reason"))
-    return visit.done("/console/approvals", "It is approved, and done." if granted else "It is declined.")
+DEPOSITS_LISTED = 20
 
 
 @cache
@@ -32,63 +24,68 @@ def _zones() -> list[str]:
     return sorted(zone for zone in available_timezones() if "/" in zone or zone == "UTC")
 
 
-@page("GET", "/controls", by=AUDITORS)
-async def controls(visit: Visit) -> Reply:
-    accounts = (await visit.get("/reports/trial-balance"))["accounts"]
+@get("/controls", guards=staff(reports.get_trial_balance))
+async def the_controls(visit: Visiting) -> Reply:
+    call = visit.call
+    accounts = (await reports.get_trial_balance(call, ReportQuery())).accounts
     return visit.render(
         "controls.html",
-        controls=await visit.get("/controls"),
-        games=(await visit.get("/v1/games"))["games"],
-        vault=next((account["balance"] for account in accounts if account["account"] == VAULT), 0),
-        deposits=await reversible(visit, ("vault.deposited",)),
-        waiting=len(await visit.every("/approvals")),
+        controls=await controls.get_controls(call),
+        games=games.list_games().games,
+        vault=next((each.balance for each in accounts if each.account == VAULT), 0),
+        deposits=await lookups.list_reversible(call, HOUSE, DEPOSITS_LISTED) if visit.may(cage.deposit) else [],
         zones=_zones(),
     )
 
 
-@page("POST", "/controls/deposits", by=OWNERS)
-async def deposit(visit: Visit) -> Reply:
-    done = await visit.post("/vault/deposits", {"amount": visit.form.amount()} | visit.form.given("note"))
-    return visit.done(HERE, f"The vault holds {coins(done['balance'])}.")
+@post("/controls/deposits", guards=staff(cage.deposit))
+async def deposit(visit: Visiting, form: Form) -> Reply:
+    done = await cage.deposit(visit.call, form.into(cage.Coins, "note", amount=form.amount()))
+    return visit.done(done, HERE, "" if done.waiting else f"The vault holds {visit.money.write(done.value.balance)}.")
 
 
-@page("POST", "/controls/reversals", by=MANAGERS)
-async def reverse_deposit(visit: Visit) -> Reply:
-    return await reverse_chosen(visit, HERE)
+@post("/controls/threshold", guards=staff(controls.set_threshold))
+async def set_threshold(visit: Visiting, form: Form) -> Reply:
+    if not form.changed("threshold"):
+        return visit.unchanged(HERE)
+    above = form.optional_amount("threshold", "The threshold")
+    done = await controls.set_threshold(visit.call, form.into(controls.ThresholdRequest, approval_threshold=above))
+    said = (
+        "Nothing needs approval now." if above is None else f"Amounts above {visit.money.write(above)} need approval."
+    )
+    return visit.done(done, HERE, said)
 
 
-@page("POST", "/controls/threshold", by=OWNERS)
-async def set_threshold(visit: Visit) -> Reply:
-    threshold = visit.form.number("threshold", "The threshold")
-    await visit.ask("PATCH", "/controls", {"approval_threshold": threshold})
-    said = "Nothing needs approval now." if threshold is None else f"Amounts above {coins(threshold)} need approval."
-    return visit.done(HERE, said)
+@post("/controls/clocks", guards=staff(controls.stop_clocks))
+async def switch_clocks(visit: Visiting, form: Form) -> Reply:
+    stop = form.required("clocks", "What to do") == "stop"
+    done = await (controls.stop_clocks if stop else controls.start_clocks)(visit.call, form.into(Explained, "reason"))
+    said = "The clocks are stopped." if stop else "The clocks are running, each with a full period."
+    return visit.done(done, HERE, said)
 
 
-@page("POST", "/controls/clocks", by=MANAGERS)
-async def switch_clocks(visit: Visit) -> Reply:
-    stop = visit.form.required("clocks", "What to do") == "stop"
-    await visit.post("/clocks/stop" if stop else "/clocks/start", visit.form.given("reason"))
-    return visit.done(HERE, "The clocks are stopped." if stop else "The clocks are running, each with a full period.")
+@post("/controls/games/{game:str}", guards=staff(controls.switch_game_on))
+async def switch_game(visit: Visiting, form: Form, game: FromPath[str]) -> Reply:
+    on = form.required("switch", "What to do") == "on"
+    done = await (controls.switch_game_on if on else controls.switch_game_off)(visit.call, game, Explained())
+    return visit.done(done, HERE, f"{game_name(game)} is switched {'on' if on else 'off'}.")
 
 
-@page("POST", "/controls/games/{game}", by=MANAGERS)
-async def switch_game(visit: Visit, game: str) -> Reply:
-    to = "on" if visit.form.required("switch", "What to do") == "on" else "off"
-    await visit.post(f"/games/{game}/switch-{to}")
-    return visit.done(HERE, f"{game_name(game)} is switched {to}.")
+@post("/controls/day", guards=staff(days.change_settings))
+async def set_day(visit: Visiting, form: Form) -> Reply:
+    typed = {"zone": ("time_zone", "The zone"), "hour": ("cut_off_hour", "The hour")}
+    changed = {field: form.required(name, label) for name, (field, label) in typed.items() if form.changed(name)}
+    if not changed:
+        return visit.unchanged(HERE)
+    done = await days.change_settings(visit.call, form.into(days.SettingsChange, **changed))
+    return visit.done(done, HERE, "The gaming day is set.")
 
 
-@page("POST", "/controls/day", by=MANAGERS)
-async def set_day(visit: Visit) -> Reply:
-    hour = visit.form.required_number("hour", "The hour")
-    await visit.ask("PATCH", "/settings", {"time_zone": visit.form.required("zone", "The zone"), "cut_off_hour": hour})
-    return visit.done(HERE, "The gaming day is set.")
-
-
-@page("POST", "/controls/top-ups", by=MANAGERS)
-async def top_up(visit: Visit) -> Reply:
-    amount = visit.form.required_number("amount", "The amount")
-    done = await visit.post("/top-ups", {"amount": amount, "reset": bool(visit.form.text("reset"))})
-    guests, given, taken = (done.get(figure, 0) for figure in ("guests", "given", "taken_back"))
-    return visit.done(HERE, f"Topped up {counted(guests, 'guest')}: gave {coins(given)}, and took back {coins(taken)}.")
+@post("/controls/top-ups", guards=staff(guests.top_up_guests))
+async def top_up(visit: Visiting, form: Form) -> Reply:
+    done = await guests.top_up_guests(visit.call, form.into(guests.TopUp, "reset", amount=form.amount()))
+    if done.waiting:
+        return visit.done(done, HERE, "")
+    given, taken = visit.money.write(done.value.given), visit.money.write(done.value.taken_back)
+    said = f"Topped up {counted(done.value.guests, 'guest')}: gave {given}, and took back {taken}."
+    return visit.done(done, HERE, said)

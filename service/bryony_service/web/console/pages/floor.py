@@ -1,25 +1,27 @@
 """The floor: every table at a glance, and what needs a manager."""
 
-from bryony_domain.house.roles import STAFF
-from bryony_service.web.console.naming import guests_in, table_names
-from bryony_service.web.console.routing import page
-from bryony_service.web.console.visit import Reply, Visit
+from litestar import get
+
+from bryony_service.usecases import approvals, controls, reports, tables
+from bryony_service.usecases.reporting import NightQuery, ReportQuery
+from bryony_service.web.console.guards import staff
+from bryony_service.web.console.visit import Reply, Visiting
 
 
-@page("GET", "/floor", by=STAFF)
-async def floor(visit: Visit) -> Reply:
-    tables = await visit.every("/tables")
-    audits = visit.may("GET", "/reports/luck")
-    points = (await visit.get("/reports/luck"))["points"] if audits else []
-    alerts = (await visit.get("/reports/alerts"))["alerts"] if audits else []
+@get("/floor", guards=staff())
+async def floor(visit: Visiting) -> Reply:
+    call, audits = visit.call, visit.may(reports.get_luck_report)
+    every = await visit.every(tables.list_tables, tables.TableQuery())
+    points = (await reports.get_luck_report(call, NightQuery())).points if audits else []
+    alerts = (await reports.get_alerts(call, ReportQuery())).alerts if audits else []
+    approves = visit.may(approvals.list_approvals)
+    await visit.learn_names(alerts)
     return visit.render(
         "floor.html",
-        tables=[table for table in tables if table["status"] != "closed"],
-        closed=[table for table in tables if table["status"] == "closed"],
-        audits=audits,
+        tables=[table for table in every if table.status != "closed"],
+        closed=[table for table in every if table.status == "closed"],
         night=points[-1] if points else None,
         alerts=alerts,
-        approvals=await visit.every("/approvals") if visit.may("GET", "/approvals") else [],
-        controls=await visit.get("/controls"),
-        names=await guests_in(visit, alerts) | table_names(tables),
+        approvals=await visit.every(approvals.list_approvals, approvals.ApprovalsPage()) if approves else [],
+        controls=await controls.get_controls(call),
     )

@@ -2,32 +2,35 @@
 
 from hashlib import sha256
 
-from bryony_domain.house.roles import CASHIERS
+from litestar import get, post
+
+from bryony_domain.ledger.codes import INVALID_REQUEST
 from bryony_service.guest_lists.reading import MAX_FILE_BYTES
+from bryony_service.usecases import guests
 from bryony_service.web.api.reading import MAX_BODY
-from bryony_service.web.console.forms import mistake
-from bryony_service.web.console.rendering import coins, counted
-from bryony_service.web.console.routing import page
-from bryony_service.web.console.visit import Reply, Visit
+from bryony_service.web.console.guards import staff
+from bryony_service.web.console.rendering import counted
+from bryony_service.web.console.visit import Form, Reply, Visiting
 
 ROWS_PREVIEWED = 200
 
 
-@page("GET", "/import", by=CASHIERS)
-async def import_form(visit: Visit) -> Reply:
+@get("/import", guards=staff(guests.import_players))
+async def import_form(visit: Visiting) -> Reply:
     return visit.render("import.html")
 
 
-@page("POST", "/import", by=CASHIERS, max_body=MAX_FILE_BYTES + MAX_BODY)
-async def import_list(visit: Visit) -> Reply:
-    file, reading = visit.form.files.get("list"), visit.form.given("encoding", "decimal")
+@post("/import", guards=staff(guests.import_players), request_max_body_size=MAX_FILE_BYTES + MAX_BODY)
+async def import_list(visit: Visiting, form: Form) -> Reply:
+    file, reading = form.files.get("list"), form.given("encoding", "decimal")
     if not file:
-        raise mistake("Choose a CSV file that has guests in it.")
+        raise INVALID_REQUEST("Choose a CSV file that has guests in it.")
     # What is imported is what was previewed: another file, or another way to read it, is previewed afresh.
     digest = sha256(repr(reading).encode() + file).hexdigest()
-    if visit.form.text("previewed") != digest:
-        preview = await visit.post("/imports/players", file, dry_run="true", **reading)
-        return visit.render("import_preview.html", preview=preview, digest=digest, shown=ROWS_PREVIEWED)
-    done = await visit.post("/imports/players", file, **reading)
-    said = f"Registered {counted(done['registered'], 'guest')}, who bought in for {coins(done['bought_in'])}."
-    return visit.done("/console/cage", said)
+    asked = form.into(guests.ImportQuery, dry_run=form.text("previewed") != digest, **reading)
+    done = await guests.import_players(visit.call, asked, file)
+    read = done.value
+    if asked.dry_run:
+        return visit.render("import_preview.html", preview=read, digest=digest, shown=ROWS_PREVIEWED)
+    said = f"Registered {counted(read.registered, 'guest')}, who bought in for {visit.money.write(read.bought_in)}."
+    return visit.done(done, "/console/cage", said)

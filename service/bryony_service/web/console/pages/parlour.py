@@ -2,75 +2,77 @@
 
 from typing import Any
 
+from litestar import get, post
+from litestar.params import FromPath
+
 from bryony_domain.games.catalogue import GAMES
+from bryony_domain.ledger.codes import FORBIDDEN
+from bryony_domain.ledger.refusals import Forbidden
 from bryony_service.base import clock
-from bryony_service.store import texts
-from bryony_service.web.api.replies import encode
-from bryony_service.web.console.calls import Refused
-from bryony_service.web.console.routing import GUESTS, page
-from bryony_service.web.console.visit import Reply, Visit
+from bryony_service.usecases import limits, lookups, tables
+from bryony_service.web.console.guards import GUEST
+from bryony_service.web.console.visit import Form, Reply, Visit, Visiting
 
 LOBBY, PURSE = "/console/play", "/console/play/purse"
 
 
+def _player(visit: Visit) -> str:
+    assert visit.call.actor.player
+    return visit.call.actor.player
+
+
+def _seated_at(visit: Visit) -> tuple[str, ...]:
+    return (visit.me and visit.me.tables) or ()
+
+
 async def _render(visit: Visit, template: str, **context: Any) -> Reply:
-    player = visit.me["player"]
-    name, limits = (await visit.names([player]))[player], await visit.get(f"/players/{player}/limits")
-    return visit.render(f"parlour/{template}", name=name, limits=limits, games=GAMES, **context)
+    player = _player(visit)
+    name, own = (await visit.learn_names(player))[player], await limits.get_limits(visit.call, player)
+    return visit.render(f"parlour/{template}", name=name, limits=own, games=GAMES, **context)
 
 
-@page("GET", "/play", by=GUESTS)
-async def lobby(visit: Visit) -> Reply:
-    tables = [table for table in await visit.every("/tables") if table["round"]]
-    mine = [await visit.get(f"/tables/{id}") for id in visit.me["tables"]]
-    others = [table for table in tables if table["id"] not in visit.me["tables"]]
+@get("/play", guards=GUEST)
+async def lobby(visit: Visiting) -> Reply:
+    every, own = await visit.every(tables.list_tables, tables.TableQuery()), _seated_at(visit)
+    mine = [await tables.get_table(visit.call, id, tables.As()) for id in own]
+    others = [table for table in every if table.round and table.id not in own]
     return await _render(visit, "lobby.html", mine=mine, others=others)
 
 
-@page("POST", "/play/tables/{table}/sit", by=GUESTS)
-async def sit(visit: Visit, table: str) -> Reply:
-    if table not in visit.me["tables"]:
-        await visit.post(f"/tables/{table}/seats", {"player": visit.me["player"]})
+@post("/play/tables/{table:str}/sit", guards=GUEST)
+async def sit(visit: Visiting, form: Form, table: FromPath[str]) -> Reply:
+    if table not in _seated_at(visit):
+        await tables.take_seat(visit.call, table, tables.SeatRequest(_player(visit)))
     return visit.redirect(f"{LOBBY}/tables/{table}")
 
 
-@page("GET", "/play/tables/{table}", by=GUESTS)
-async def own_table(visit: Visit, table: str) -> Reply:
-    return await _render(visit, "table.html", table=await visit.get(f"/tables/{table}"), now=clock.now())
+@get("/play/tables/{table:str}", guards=GUEST)
+async def own_table(visit: Visiting, table: FromPath[str]) -> Reply:
+    view = await tables.get_table(visit.call, table, tables.As())
+    return await _render(visit, "table.html", table=view, now=clock.now())
 
 
-@page("GET", "/play/tables/{table}/names", by=GUESTS)
-async def neighbours(visit: Visit, table: str) -> Reply:
-    """The names of those at a table, for a guest who sits there. One who only watches learns none."""
-    seated = [seat["player"] for seat in (await visit.get(f"/tables/{table}"))["seats"]]
-    people = []
-    if visit.me["player"] in seated:
-        async with visit.house.database.reading() as connection:
-            people = await texts.people(connection, visit.house.name, seated)
-    names = {person.player: person.name for person in people}
-    return Reply(200, encode(names), {b"content-type": b"application/json"})
+@get("/play/tables/{table:str}/names", guards=GUEST)
+async def neighbours(visit: Visiting, table: FromPath[str]) -> dict[str, str | None]:
+    return await lookups.name_neighbours(visit.call, table)
 
 
-@page("GET", "/play/purse", by=GUESTS)
-async def purse(visit: Visit) -> Reply:
+@get("/play/purse", guards=GUEST)
+async def purse(visit: Visiting) -> Reply:
     return await _render(visit, "purse.html")
 
 
-@page("POST", "/play/purse/loss-limit", by=GUESTS)
-async def limit_losses(visit: Visit) -> Reply:
-    loss = visit.form.required_number("loss", "The limit")
+@post("/play/purse/loss-limit", guards=GUEST)
+async def limit_losses(visit: Visiting, form: Form) -> Reply:
+    asked = form.into(limits.LimitsRequest, loss=form.amount("loss", "The limit"))
     try:
-        await visit.ask("PATCH", f"/players/{visit.me['player']}/limits", {"loss": loss})
-    except Refused as refused:
-        if refused.status == 403:
-            refused.detail = "You can lower your limit here, but only a manager can raise it."
-        raise
-    return visit.done(PURSE, "Your daily loss limit is set.")
+        done = await limits.set_limits(visit.call, _player(visit), asked)
+    except Forbidden:
+        raise FORBIDDEN("You can lower your limit here, but only a manager can raise it.") from None
+    return visit.done(done, PURSE, "Your daily loss limit is set.")
 
 
-@page("POST", "/play/purse/self-exclusion", by=GUESTS)
-async def exclude_self(visit: Visit) -> Reply:
-    await visit.post(
-        f"/players/{visit.me['player']}/self-exclusions", {"days": visit.form.positive("days", "The number of days")}
-    )
-    return visit.done(PURSE, "You are excluded, as you asked.")
+@post("/play/purse/self-exclusion", guards=GUEST)
+async def exclude_self(visit: Visiting, form: Form) -> Reply:
+    done = await limits.exclude_player(visit.call, _player(visit), form.into(limits.ExclusionRequest, "days"))
+    return visit.done(done, PURSE, "You are excluded, as you asked.")

@@ -1,40 +1,43 @@
 """One round: its results, its steps and draws, and voiding or correcting it."""
 
-from bryony_domain.house.roles import MANAGERS, STAFF
-from bryony_service.web.console.forms import whole_number
-from bryony_service.web.console.naming import everything_in
-from bryony_service.web.console.rendering import coins
-from bryony_service.web.console.routing import page
-from bryony_service.web.console.visit import Reply, Visit
+from litestar import get, post
+from litestar.params import FromPath
+
+from bryony_service.usecases import corrections, play, rounds
+from bryony_service.web.console.amounts import whole_number
+from bryony_service.web.console.guards import staff
+from bryony_service.web.console.rendering import as_json
+from bryony_service.web.console.visit import Form, Reply, Visiting
 
 EVENTS_LISTED = 300
 
 
-@page("GET", "/rounds/{round}", by=STAFF)
-async def round_page(visit: Visit, round: str) -> Reply:
-    record = await visit.get(f"/rounds/{round}")
+@get("/rounds/{round:str}", guards=staff(rounds.get_round))
+async def round_page(visit: Visiting, round: FromPath[str]) -> Reply:
+    record = await rounds.get_round(visit.call, round)
+    await visit.learn_names(record)
     return visit.render(
         "round.html",
         round=record,
-        opened=record["events"][0],
-        draws=await visit.get(f"/rounds/{round}/draws") if record["seed"] else None,
-        names=await everything_in(visit, record),
-        shown=EVENTS_LISTED,
+        events=as_json(record.events[:EVENTS_LISTED]),
+        draws=await rounds.recompute_draws(visit.call, round) if record.seed else None,
     )
 
 
-@page("POST", "/rounds/{round}/void", by=MANAGERS)
-async def void(visit: Visit, round: str) -> Reply:
-    await visit.post(f"/rounds/{round}/void", {"reason": visit.form.required("reason", "A reason")})
-    return visit.done(f"/console/rounds/{round}", "The round is void, and its stakes are returned.")
+@post("/rounds/{round:str}/void", guards=staff(play.void_round))
+async def void(visit: Visiting, form: Form, round: FromPath[str]) -> Reply:
+    done = await play.void_round(visit.call, round, form.into(play.VoidRequest, "reason"))
+    return visit.done(done, f"/console/rounds/{round}", "The round is void, and its stakes are returned.")
 
 
-@page("POST", "/rounds/{round}/corrections", by=MANAGERS)
-async def correct(visit: Visit, round: str) -> Reply:
-    typed = visit.form.required("faces", "The true throw").replace(",", " ").split()
-    faces, reason = [whole_number(face, "Each face") for face in typed], visit.form.required("reason", "A reason")
-    corrected = await visit.post(f"/rounds/{round}/corrections", {"faces": faces, "reason": reason})
-    changes = [change for change in corrected.get("differences", []) if change["amount"]]
-    names = await visit.names(change["player"] for change in changes)
-    said = ", ".join(f"{names[change['player']]} {coins(change['amount'], signed=True)}" for change in changes)
-    return visit.done(f"/console/rounds/{round}", f"The throw is corrected: {said or 'no result changes'}.")
+@post("/rounds/{round:str}/corrections", guards=staff(corrections.correct_throw))
+async def correct(visit: Visiting, form: Form, round: FromPath[str]) -> Reply:
+    typed = form.required("faces", "The true throw").replace(",", " ").split()
+    asked = form.into(
+        corrections.CorrectionRequest, "reason", faces=[whole_number(face, "Each face") for face in typed]
+    )
+    done = await corrections.correct_throw(visit.call, round, asked)
+    changes = [] if done.waiting else [change for change in done.value.differences if change.amount]
+    names = await visit.learn_names(changes)
+    said = ", ".join(f"{names[change.player]} {visit.money.write(change.amount, signed=True)}" for change in changes)
+    return visit.done(done, f"/console/rounds/{round}", f"The throw is corrected: {said or 'no result changes'}.")

@@ -5,17 +5,22 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from litestar import get
+from litestar.params import FromPath
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from bryony_service.web.console.calls import Refused
-from bryony_service.web.console.routing import SIGNED_IN, page
+from bryony_service.base.codes import GAME_NOT_FOUND
+from bryony_service.usecases import (
+    games,
+)
+from bryony_service.web.console.guards import ANYONE
 from bryony_service.web.console.sessions import Side
-from bryony_service.web.console.visit import Reply, Visit
+from bryony_service.web.console.visit import Reply, Visiting
 
 _CONSOLE = Path(__file__).parents[1]
 # A wheel carries a copy. In a checkout they are read where they are written.
-FOLDER = _CONSOLE / "rules" if (_CONSOLE / "rules").is_dir() else _CONSOLE.parents[2] / "docs" / "games"
+FOLDER = _CONSOLE / "rules" if (_CONSOLE / "rules").is_dir() else _CONSOLE.parents[3] / "docs" / "games"
 FOR_PROGRAMMERS = ("Moves", "The view", "Adding a game")
 GENERAL = "general"
 
@@ -26,15 +31,15 @@ class Rules(NamedTuple):
     for_programmers: Markup
 
 
-@page("GET", "/rules", by=SIGNED_IN)
-async def games(visit: Visit) -> Reply:
-    return visit.render("rules_index.html", games=(await visit.get("/v1/games"))["games"])
+@get("/rules", guards=ANYONE)
+async def index(visit: Visiting) -> Reply:
+    return visit.render("rules_index.html", games=games.list_games().games)
 
 
-@page("GET", "/rules/{name}", by=SIGNED_IN)
-async def rules(visit: Visit, name: str) -> Reply:
+@get("/rules/{name:str}", guards=ANYONE)
+async def rules(visit: Visiting, name: FromPath[str]) -> Reply:
     if name not in _files():
-        raise Refused(404, "game_not_found", "The house has no such game.")
+        raise GAME_NOT_FOUND("The house has no such game.")
     assert visit.session is not None
     return visit.render("rules.html", rules=_read(name, visit.session.side))
 

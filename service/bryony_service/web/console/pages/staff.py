@@ -1,32 +1,42 @@
 """Staff, and the tokens that they sign in with."""
 
-from bryony_domain.house.roles import AUDITORS, OWNERS
-from bryony_service.web.console.calls import Refused
-from bryony_service.web.console.forms import mistake
-from bryony_service.web.console.naming import staff_tokens
-from bryony_service.web.console.routing import page
-from bryony_service.web.console.visit import Reply, Visit
+from typing import get_args
+
+from litestar import get, post
+from litestar.params import FromPath
+
+from bryony_domain.house.roles import Role
+from bryony_domain.ledger.codes import INVALID_REQUEST
+from bryony_domain.ledger.refusals import Refusal
+from bryony_service.usecases import tokens
+from bryony_service.web.console.guards import staff
+from bryony_service.web.console.visit import Form, Reply, Visit, Visiting
+
+ROLES = [role for role in get_args(Role) if role != "player"]
 
 
-@page("GET", "/staff", by=AUDITORS)
-async def staff(visit: Visit) -> Reply:
+async def staff_tokens(visit: Visit) -> list[tokens.TokenEntry]:
+    return [token for role in ROLES for token in await visit.every(tokens.list_tokens, tokens.TokenQuery(role=role))]
+
+
+@get("/staff", guards=staff(tokens.list_tokens))
+async def the_staff(visit: Visiting) -> Reply:
     return visit.render("staff.html", tokens=await staff_tokens(visit))
 
 
-@page("POST", "/staff", by=OWNERS)
-async def issue(visit: Visit) -> Reply:
-    asked = {"name": visit.form.required("name", "The name"), "role": visit.form.required("role", "The role")}
-    issued = await visit.post("/tokens", asked)
-    if "token" not in issued:
+@post("/staff", guards=staff(tokens.issue_token))
+async def issue(visit: Visiting, form: Form) -> Reply:
+    asked = form.into(tokens.TokenRequest, "name", "role")
+    if (token := (await tokens.issue_token(visit.call, asked)).value.token) is None:
         detail = "This token was issued before, and is shown only once. If nobody saw it, revoke it and issue another."
-        raise Refused(409, "shown_once", detail)
-    return visit.show_once("token.html", token=issued["token"], **asked)
+        raise Refusal("shown_once", detail)
+    return visit.show_once("token.html", token=token, name=asked.name, role=asked.role)
 
 
-@page("POST", "/tokens/{token}/revoke", by=OWNERS)
-async def revoke(visit: Visit, token: str) -> Reply:
-    if token == visit.me["id"]:
-        raise mistake("You are signed in with this token. Sign in with another owner's to revoke it.")
-    await visit.ask("DELETE", f"/tokens/{token}")
-    back = f"/console/guests/{visit.form.id('player', 'The guest')}" if visit.form.text("player") else "/console/staff"
-    return visit.done(back, "The token is revoked, and its sessions have ended.")
+@post("/tokens/{token:str}/revoke", guards=staff(tokens.revoke_token))
+async def revoke(visit: Visiting, form: Form, token: FromPath[str]) -> Reply:
+    if token == visit.call.actor.id:
+        raise INVALID_REQUEST("You are signed in with this token. Sign in with another owner's to revoke it.")
+    back = f"/console/guests/{form.id('player', 'The guest')}" if form.text("player") else "/console/staff"
+    done = await tokens.revoke_token(visit.call, token)
+    return visit.done(done, back, "The token is revoked, and its sessions have ended.")

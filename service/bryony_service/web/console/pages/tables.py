@@ -1,17 +1,19 @@
 """A table: opening it, dealing at it, and a manager's hand on it."""
 
-from typing import Any
+from litestar import get, post
+from litestar.exceptions import NotFoundException
+from litestar.params import FromPath
 
-from bryony_domain.house.roles import DEALERS, MANAGERS, STAFF
-from bryony_service.web.console.calls import Refused
-from bryony_service.web.console.naming import guests_in, table_name
-from bryony_service.web.console.rendering import coins
-from bryony_service.web.console.routing import page
+from bryony_service.base.codes import GAME_NOT_FOUND
+from bryony_service.usecases import cage, controls, games, pit, play, players, rounds, tables
+from bryony_service.usecases.fields import Explained
+from bryony_service.web.console.guards import staff
 from bryony_service.web.console.table_options import options_of
-from bryony_service.web.console.visit import Reply, Visit
+from bryony_service.web.console.visit import Form, Reply, Visiting
 
 GUESTS_OFFERED = 8
 
+_CHANGES = {"pause": pit.pause_table, "resume": pit.resume_table, "close": pit.close_table}
 _STATUS_WORDS = {
     "open": "The table is open.",
     "paused": "The table is paused. What is staked already will be played out.",
@@ -24,103 +26,108 @@ def _at(table: str) -> str:
     return f"/console/tables/{table}"
 
 
-async def _game(visit: Visit, id: str) -> Any:
-    for game in (await visit.get("/v1/games"))["games"]:
-        if game["id"] == id:
-            return game
-    raise Refused(404, "game_not_found", "The house has no such game.")
+def _game(id: str) -> games.GameEntry:
+    if (game := next((game for game in games.list_games().games if game.id == id), None)) is None:
+        raise GAME_NOT_FOUND("The house has no such game.")
+    return game
 
 
-@page("GET", "/open", by=MANAGERS)
-async def choose_game(visit: Visit) -> Reply:
-    games, controls = await visit.get("/v1/games"), await visit.get("/controls")
-    return visit.render("games.html", games=games["games"], off=controls["games_off"])
+@get("/open", guards=staff(tables.open_table))
+async def choose_game(visit: Visiting) -> Reply:
+    off = (await controls.get_controls(visit.call)).games_off
+    return visit.render("games.html", games=games.list_games().games, off=off)
 
 
-@page("GET", "/open/{id}", by=MANAGERS)
-async def opening_form(visit: Visit, id: str) -> Reply:
-    game = await _game(visit, id)
-    return visit.render("open_table.html", game=game, options=options_of(game))
+@get("/open/{id:str}", guards=staff(tables.open_table))
+async def opening_form(visit: Visiting, id: FromPath[str]) -> Reply:
+    return visit.render("open_table.html", game=_game(id), options=options_of(_game(id)))
 
 
-@page("POST", "/open/{id}", by=MANAGERS)
-async def open_table(visit: Visit, id: str) -> Reply:
-    form = visit.form
-    options = {option.name: option.read(form) for option in options_of(await _game(visit, id))}
-    asked = {"game": id, "bank": form.number("bank", "The bank") or 0, "options": options}
-    opened = await visit.post("/tables", asked | form.given("name", "chance"))
-    return visit.done(_at(opened["id"]), _STATUS_WORDS["open"])
+@post("/open/{id:str}", guards=staff(tables.open_table))
+async def open_table(visit: Visiting, form: Form, id: FromPath[str]) -> Reply:
+    # What was left alone takes the rules' own default, which depends on the kind of chance.
+    options = {each.name: each.read(form) for each in options_of(_game(id)) if form.changed(f"option.{each.name}")}
+    bank = form.optional_amount("bank", "The bank") or 0
+    asked = form.into(tables.TableRequest, "name", "chance", game=id, bank=bank, options=options)
+    opened = await tables.open_table(visit.call, asked)
+    return visit.done(opened, _at(opened.value.id), _STATUS_WORDS["open"])
 
 
-@page("GET", "/tables/{table}", by=STAFF)
-async def table_page(visit: Visit, table: str) -> Reply:
-    view = await visit.get(f"/tables/{table}")
-    entry = next(each for each in await visit.every("/tables", game=view["game"]) if each["id"] == table)
-    last = await visit.get(f"/rounds/{view['last_round']}") if view["last_round"] else None
-    game = await _game(visit, view["game"])
+@get("/tables/{table:str}", guards=staff(tables.get_table))
+async def table_page(visit: Visiting, table: FromPath[str]) -> Reply:
+    view = await tables.get_table(visit.call, table, tables.As())
+    of_its_game = await visit.every(tables.list_tables, tables.TableQuery(game=view.game))
+    last = await rounds.get_round(visit.call, view.last_round) if view.last_round else None
+    await visit.learn_names(view, last and last.results)
     return visit.render(
         "table.html",
         view=view,
-        table=entry,
-        title=table_name(entry),
-        game=game,
-        options=options_of(game),
+        table=next(entry for entry in of_its_game if entry.id == table),
+        game=_game(view.game),
+        options=options_of(_game(view.game)),
         last=last,
-        names=await guests_in(visit, view, last and last["results"]),
     )
 
 
-@page("GET", "/tables/{table}/guests", by=DEALERS)
-async def offer_guests(visit: Visit, table: str) -> Reply:
-    search = visit.query.text("search")
-    guests = (await visit.get("/players", search=search, limit=GUESTS_OFFERED + 1))["players"] if search else []
-    return visit.render("table_guests.html", table=table, search=search, guests=guests, shown=GUESTS_OFFERED)
+@get("/tables/{table:str}/guests", guards=staff(tables.take_seat))
+async def offer_guests(visit: Visiting, table: FromPath[str]) -> Reply:
+    asked = visit.query.into(players.PlayerQuery, "search", limit=GUESTS_OFFERED + 1)
+    found = (await players.list_players(visit.call, asked)).players if asked.search else []
+    return visit.render("table_guests.html", table=table, search=asked.search, guests=found, shown=GUESTS_OFFERED)
 
 
-@page("POST", "/tables/{table}/seats", by=DEALERS)
-async def seat(visit: Visit, table: str) -> Reply:
-    player = visit.form.id("player", "The guest")
-    seated = await visit.post(f"/tables/{table}/seats", {"player": player})
-    return visit.done(_at(table), f"{(await visit.names([player]))[player]} has seat {seated['seat']}.")
+@post("/tables/{table:str}/seats", guards=staff(tables.take_seat))
+async def seat(visit: Visiting, form: Form, table: FromPath[str]) -> Reply:
+    player = form.id("player", "The guest")
+    seated = await tables.take_seat(visit.call, table, tables.SeatRequest(player))
+    return visit.done(seated, _at(table), f"{(await visit.learn_names(player))[player]} has seat {seated.value.seat}.")
 
 
-@page("POST", "/tables/{table}/retire", by=DEALERS)
-async def retire(visit: Visit, table: str) -> Reply:
-    await visit.ask("DELETE", f"/tables/{table}/seats/{visit.form.id('player', 'The guest')}")
-    return visit.done(_at(table), "The seat is free.")
+@post("/tables/{table:str}/retire", guards=staff(tables.retire))
+async def retire(visit: Visiting, form: Form, table: FromPath[str]) -> Reply:
+    done = await tables.retire(visit.call, table, form.id("player", "The guest"))
+    return visit.done(done, _at(table), "The seat is free.")
 
 
-@page("POST", "/tables/{table}/deal", by=DEALERS)
-async def deal(visit: Visit, table: str) -> Reply:
-    await visit.post(f"/tables/{table}/deal", {"round": visit.form.id("round", "The round")})
-    return visit.done(_at(table), "Betting has been closed.")
+@post("/tables/{table:str}/deal", guards=staff(play.deal))
+async def deal(visit: Visiting, form: Form, table: FromPath[str]) -> Reply:
+    done = await play.deal(visit.call, table, play.DealRequest(form.id("round", "The round")))
+    return visit.done(done, _at(table), "Betting has been closed.")
 
 
-@page("POST", "/tables/{table}/status/{change}", by=MANAGERS)
-async def change_status(visit: Visit, table: str, change: str) -> Reply:
-    if change not in ("pause", "resume", "close", "reopen"):
-        raise Refused(404, "not_found", "A table can be paused, resumed, closed or reopened.")
-    bank = {"bank": visit.form.number("bank", "The bank") or 0} if change == "reopen" else {}
-    changed = await visit.post(f"/tables/{table}/{change}", visit.form.given("reason") | bank)
-    return visit.done(_at(table), _STATUS_WORDS[changed["status"]])
+@post("/tables/{table:str}/status/{change:str}", guards=staff(pit.pause_table))
+async def change_status(visit: Visiting, form: Form, table: FromPath[str], change: FromPath[str]) -> Reply:
+    if change == "reopen":
+        bank = form.optional_amount("bank", "The bank") or 0
+        done = await pit.reopen_table(visit.call, table, form.into(pit.Reopening, "reason", bank=bank))
+    elif change in _CHANGES:
+        done = await _CHANGES[change](visit.call, table, form.into(Explained, "reason"))
+    else:
+        raise NotFoundException
+    return visit.done(done, _at(table), _STATUS_WORDS[done.value.status])
 
 
-@page("POST", "/tables/{table}/fills", by=MANAGERS)
-async def fill(visit: Visit, table: str) -> Reply:
-    filled = await visit.post(f"/tables/{table}/fills", {"amount": visit.form.amount()})
-    return visit.done(_at(table), f"The bank is filled, and holds {coins(filled['balance'])}.")
+@post("/tables/{table:str}/fills", guards=staff(cage.fill_bank))
+async def fill(visit: Visiting, form: Form, table: FromPath[str]) -> Reply:
+    done = await cage.fill_bank(visit.call, table, form.into(cage.Coins, amount=form.amount()))
+    said = "" if done.waiting else f"The bank is filled, and holds {visit.money.write(done.value.balance)}."
+    return visit.done(done, _at(table), said)
 
 
-@page("POST", "/tables/{table}/credits", by=MANAGERS)
-async def credit(visit: Visit, table: str) -> Reply:
-    amount = visit.form.amount()
-    await visit.post(f"/tables/{table}/credits", {"amount": amount} | visit.form.given("account"))
-    return visit.done(_at(table), f"Sent {coins(amount)} to the vault.")
+@post("/tables/{table:str}/credits", guards=staff(cage.credit_vault))
+async def credit(visit: Visiting, form: Form, table: FromPath[str]) -> Reply:
+    asked = form.into(cage.Credit, "account", amount=form.amount())
+    done = await cage.credit_vault(visit.call, table, asked)
+    return visit.done(done, _at(table), f"Sent {visit.money.write(asked.amount)} to the vault.")
 
 
-@page("POST", "/tables/{table}/options", by=MANAGERS)
-async def change_options(visit: Visit, table: str) -> Reply:
-    game = await _game(visit, (await visit.get(f"/tables/{table}"))["game"])
-    options = {option.name: option.read(visit.form) for option in options_of(game)}
-    await visit.ask("PATCH", f"/tables/{table}", {"options": options} | visit.form.given("name", "reason"))
-    return visit.done(_at(table), "The change holds from the next round that anyone enters.")
+@post("/tables/{table:str}/options", guards=staff(pit.change_table))
+async def change_options(visit: Visiting, form: Form, table: FromPath[str]) -> Reply:
+    game = _game((await tables.get_table(visit.call, table, tables.As())).game)
+    options = {each.name: each.read(form) for each in options_of(game) if form.changed(f"option.{each.name}")}
+    name = form.required("name", "The name") if form.changed("name") else None
+    if not options and not name:
+        return visit.unchanged(_at(table))
+    done = await pit.change_table(visit.call, table, form.into(pit.TableChange, "reason", name=name, options=options))
+    said = "The change holds from the next round that anyone enters." if options else "The table is renamed."
+    return visit.done(done, _at(table), said)

@@ -27,7 +27,11 @@ document.addEventListener("click", ({ target }) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-submits]")) target.form.requestSubmit();
-  if (target.matches("[data-all]")) for (const box of target.form.querySelectorAll("[type=checkbox]")) box.checked = target.checked;
+  if (target.matches("[data-all]")) for (const box of target.form.querySelectorAll("[type=checkbox]:not([data-singly])")) box.checked = target.checked;
+  // A recorded table has no timers unless someone asks for them.
+  if (target.name === "chance")
+    for (const timer of target.form.querySelectorAll("[name^=option][name$=_seconds]"))
+      timer.value = target.form.elements[`was.${timer.name}`].value = target.value === "recorded" ? "" : timer.defaultValue;
 });
 
 // A part that refreshes itself waits while the tab is out of sight, or someone is pressing or selecting in it.

@@ -1,0 +1,101 @@
+"""What a page needs beside the API's own reads: names for ids, and what can still be reversed, counted or approved."""
+
+from collections.abc import Collection
+
+from bryony_domain.core.books import HOUSE, Books
+from bryony_domain.core.events import Event, Fact
+from bryony_domain.house.day import DayClosed
+from bryony_domain.house.players import Player
+from bryony_domain.house.reversals import Reversal
+from bryony_domain.house.roles import AUDITORS, CASHIERS, EVERYONE, MANAGERS, STAFF
+from bryony_domain.house.tokens import Token
+from bryony_domain.ledger.chart import reversible_types
+from bryony_domain.rules import decode
+from bryony_domain.tables.table import Table, find_table
+from bryony_service.base import clock
+from bryony_service.store import texts
+from bryony_service.store.log import find_events
+from bryony_service.usecases.call import Call, usecase
+
+
+@usecase(by=EVERYONE)
+async def name_ids(call: Call, ids: Collection[str]) -> dict[str, str]:
+    """What to call players, tables and tokens. Only staff learn the names of other people than the caller."""
+    house, staff = call.house.name, call.actor.role in STAFF
+    players = [id for id in ids if id.startswith("ply_") and (staff or id == call.actor.player)]
+    tokens = [id for id in ids if id.startswith("tok_") and staff]
+    tables = [id for id in ids if id.startswith("tbl_")]
+    async with call.house.database.reading() as connection:
+        people = await texts.people(connection, house, players) if players else []
+        notes = await texts.notes(connection, house, tokens) if tokens else {}
+
+    def look(books: Books) -> dict[str, str]:
+        books.need(Table.kind, tables)
+        books.need(Token.kind, tokens)
+        names = {id: table.name for id in tables if (table := books.get(Table, id))}
+        roles = {id: token.role for id in tokens if (token := books.get(Token, id))}
+        return names | {id: notes.get(id) or f"a {role.replace('_in_', '-in ')}" for id, role in roles.items()}
+
+    names = await call.read(look, fresh=False) if tables or tokens else {}
+    return names | {person.player: person.name or "An erased guest" for person in people}
+
+
+@usecase(by={"player"})
+async def name_neighbours(call: Call, table: str) -> dict[str, str | None]:
+    """The names of those at a table, for a guest who sits there. One who only watches learns none."""
+    seated = await call.read(lambda books: [sitter.player for sitter in find_table(books, table).seats])
+    if call.actor.player not in seated:
+        return {}
+    async with call.house.database.reading() as connection:
+        return {person.player: person.name for person in await texts.people(connection, call.house.name, seated)}
+
+
+async def _newest(call: Call, stream: str, types: Collection[str], limit: int) -> list[Event[Fact]]:
+    house, size = call.house.name, await call.log_size()
+    async with call.house.database.reading() as connection:
+        pages = [
+            await find_events(connection, house, 0, size, limit, stream=stream, type=type, newest=True)
+            for type in types
+        ]
+    return sorted((decode(found.line) for page in pages for found in page), key=lambda event: -event.position)[:limit]
+
+
+@usecase(by=MANAGERS)
+async def list_reversible(call: Call, stream: str, limit: int) -> list[Event[Fact]]:
+    """Those of a player's or the house's newest transactions that still stand."""
+    events = await _newest(call, stream, reversible_types(), limit)
+
+    def standing(books: Books) -> list[Event[Fact]]:
+        books.need(Reversal.kind, [str(event.position) for event in events])
+        return [event for event in events if books.get(Reversal, str(event.position)) is None]
+
+    return await call.read(standing, fresh=False)
+
+
+@usecase(by=CASHIERS | AUDITORS)
+async def get_last_closed_day(call: Call) -> str | None:
+    closes = await _newest(call, HOUSE, [DayClosed.event_type], 1)
+    return next((close.data.day for close in closes if isinstance(close.data, DayClosed)), None)
+
+
+@usecase(by=CASHIERS | AUDITORS)
+async def get_notes(call: Call, positions: Collection[int]) -> dict[int, str]:
+    """What staff wrote with the events at these positions."""
+    async with call.house.database.reading() as connection:
+        notes = await texts.notes(connection, call.house.name, [str(position) for position in positions])
+    return {int(position): note for position, note in notes.items()}
+
+
+@usecase(by=CASHIERS)
+async def list_unused_codes(call: Call, players: Collection[str]) -> dict[str, str]:
+    """Those players who hold a code that still works, and until when. A new one would cancel it."""
+    now = clock.now()
+
+    def look(books: Books) -> dict[str, str]:
+        books.need(Player.kind, players)
+        codes = [player.code for id in players if (player := books.get(Player, id)) and player.code]
+        books.need(Token.kind, codes)
+        tokens = (token for code in codes if (token := books.get(Token, code)) and not token.revoked)
+        return {each.player: each.expires for each in tokens if each.player and each.expires and each.expires > now}
+
+    return await call.read(look)

@@ -1,0 +1,119 @@
+"""The house's words for programs, put as a person would say them."""
+
+import re
+from collections.abc import Mapping
+from datetime import datetime, tzinfo
+from typing import Any
+
+from bryony_service.web.console.amounts import NOTHING, Money
+
+ID = re.compile(r"\b(?:ply|tbl|tok)_\w+")
+
+FIELDS = {
+    "ref": "the reference",
+    "kind": "the bet",
+    "faces": "the throw",
+    "buy_in": "the limit on buy-ins",
+    "loss": "the limit on losses",
+    "cut_off_hour": "the hour",
+    "approval_threshold": "the threshold",
+    "min_bet": "the least bet",
+    "max_bet": "the greatest bet",
+    "days": "the number of days",
+    "after": "the place in the list",
+    "by": "the breakdown",
+}
+"""Those whose names are not plain words already."""
+
+ACCOUNTS = {"player": "{}’s balance", "bank": "the bank of {}", "rake": "the rake of {}", "stakes": "the stakes at {}"}
+
+AMOUNTS = ("amount", "bank", "buy_in", "loss", "approval_threshold", "stake", "min_bet", "max_bet", "rake_cap")
+_BY_CODE = {
+    "idempotency_key_reused": "This form has been used for something else already. Send it again if you mean both.",
+    "wrong_round": "That round is over. Look at the table again.",
+    "wrong_step": "Play has moved on. Look at the table again.",
+    "no_throw_due": "The round waits for a player’s choice, not for a throw.",
+    "approval_not_found": "That request is no longer waiting. Someone may have answered it already.",
+    "already_reversed": "That transaction has been reversed already.",
+}
+_FOR_VERIFIERS = frozenset({"version", "options", "salt", "blind", "commitment", "seed", "items", "house"})
+_DECODER = re.compile(r"Expected `|Object (missing|contains)|Invalid (enum )?value|at `\$")
+_FIELD = re.compile(r"field `(\w+)`|`\$[\w.\[\]]*?(\w+)(?:\[\d+\])*`")
+_NAMED = re.compile(r"\b(?:(\w+):)?((?:ply|tbl|tok|rnd)_\w+|[0-9a-f]{32,})")
+_STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z")
+_STRANGERS = {"ply": "a guest", "tbl": "a table", "tok": "a member of staff"}
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def words(name: str) -> str:
+    """`min_bet` and `round.voided` as a person would write them."""
+    return capital(name.replace("_", " ").replace(".", ": "))
+
+
+def short(id: str) -> str:
+    """Ids start with the time, so it is their ends that tell them apart."""
+    return f"…{id[-6:]}"
+
+
+def field_words(name: str) -> str:
+    return FIELDS.get(name) or f"the {name.replace('_', ' ')}"
+
+
+def complaint(error: str, money: Money) -> str:
+    """A decoder's message as a sentence. One that a rule worded for itself is left as it is."""
+    if not _DECODER.search(error):
+        return error
+    name = next((found[1] or found[2] for found in _FIELD.finditer(error)), "entry")
+    field = capital(field_words(name))
+    if error.startswith("Object missing"):
+        return f"{field} is needed."
+    if bound := re.search(r"`(int|float|str|array)`( of length)? ([<>])= (-?\d+)", error):
+        kind, _, side, limit = bound.groups()
+        limit = money.write(limit) if name in AMOUNTS else f"{int(limit):,}"
+        verb, unit = {"str": ("have", " characters"), "array": ("have", " entries")}.get(kind, ("be", ""))
+        return f"{field} must {verb} {'at most' if side == '<' else 'at least'} {limit}{unit}."
+    return f"{field} is not one that the house can take."
+
+
+def named(text: str, names: Mapping[str, str], zone: tzinfo) -> str:
+    """With each account and id put as its name, each time by the house's clock, and each hash shortened."""
+
+    def name(found: re.Match[str]) -> str:
+        account, id = found.groups()
+        known = names.get(id) or _STRANGERS.get(id[:3]) or short(id)
+        return ACCOUNTS.get(account, f"{account} at {{}}").format(known) if account else known
+
+    def time(found: re.Match[str]) -> str:
+        local = datetime.fromisoformat(found[0]).astimezone(zone)
+        return f"{local.day} {local:%b %Y, %H:%M}"
+
+    return _NAMED.sub(name, _STAMP.sub(time, text))
+
+
+def in_words(code: str, detail: str, names: Mapping[str, str], zone: tzinfo, money: Money) -> str:
+    """Why a request was refused."""
+    said = _BY_CODE.get(code) or (complaint(detail, money) if code == "invalid_request" else detail)
+    said = re.sub(r"(?i)\b(the |that |a |an |open |'s )?`(\w+)`", _quoted, said).replace("`", "")
+    return capital(named(said, names, zone))
+
+
+def _quoted(found: re.Match[str]) -> str:
+    said = field_words(found[2])
+    return found[1] + said.removeprefix("the ") if found[1] else said
+
+
+def plainly(value: Any) -> str:
+    """An event's data on one line, without what only a verifier reads."""
+    if isinstance(value, dict):
+        told = {k: each for k, each in value.items() if k not in _FOR_VERIFIERS and each not in (None, [], (), "")}
+        return ", ".join(f"{field_words(name).removeprefix('the ')} {plainly(each)}" for name, each in told.items())
+    if isinstance(value, list | tuple):
+        return " ".join(map(plainly, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, str) and re.fullmatch(r"[a-z]+([._][a-z]+)+", value):
+        return words(value).lower()
+    return NOTHING if value is None else str(value)

@@ -1,0 +1,33 @@
+import asyncio
+
+from litestar import Litestar
+
+from bryony_service.web.console.static_files import CHUNK_BYTES, static_files
+
+
+async def test_a_file_is_sent_again_only_if_it_has_changed(floor):
+    address = f"{floor.url}/console/static/console.js"
+    first = await floor.http.get(address)
+    assert (first.headers["cache-control"], "javascript" in first.headers["content-type"]) == ("no-cache", True)
+    assert (await floor.http.get(address, headers={"if-none-match": first.headers["etag"]})).status_code == 304
+    assert (await floor.http.get(address, headers={"if-none-match": '"old"'})).content == first.content
+    for nothing in ("", "table", "console.js/x", "%00", "x" * 300):
+        assert (await floor.http.get(f"{floor.url}/console/static/{nothing}")).status_code == 404
+
+
+async def test_a_connection_that_is_not_read_holds_one_piece_of_a_file(tmp_path):
+    (tmp_path / "large.js").write_bytes(content := bytes(range(256)) * 4096)
+    scope = {"type": "http", "method": "GET", "path": "/files/large.js", "query_string": b"", "headers": []}
+    pieces, ended = [], asyncio.Event()
+
+    async def receive():
+        await ended.wait()
+        return {"type": "http.disconnect"}
+
+    async def send(message):
+        pieces.append(message.get("body", b""))
+        if "body" in message and not message.get("more_body"):
+            ended.set()
+
+    await Litestar([static_files("/files", tmp_path)], logging_config=None)(scope, receive, send)
+    assert (b"".join(pieces), max(map(len, pieces))) == (content, CHUNK_BYTES)
