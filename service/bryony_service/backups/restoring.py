@@ -24,7 +24,7 @@ from bryony_service.node import upgrade
 from bryony_service.node.house import House
 from bryony_service.node.node import Node
 from bryony_service.postgres import schema
-from bryony_service.postgres.database import Connection, connect
+from bryony_service.postgres.database import Connection, connect, transaction
 from bryony_service.store.head import check_seal, read_head
 
 STAGING = "bryony_restoring"
@@ -151,7 +151,7 @@ async def _verify(house: House, checkpoint: str, replay: bool, progress: Progres
 
 async def _move_in(connection: Connection, installation: Installation, names: list[str]) -> None:
     tables = await house_tables(connection)
-    async with connection.transaction():
+    async with transaction(connection):
         await connection.execute(SETTINGS)
         await _require_room(connection, installation, names)
         for table in tables:

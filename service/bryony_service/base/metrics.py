@@ -15,6 +15,7 @@ STREAMS = Gauge("bryony_streams", "Open event streams.")
 PROJECTION_LAG = Gauge("bryony_projection_lag_events", "Events that the projections have yet to follow.")
 DATABASE_UP = Gauge("bryony_database_up", "Whether the database answered the last poll.")
 HOUSES_STOPPED = Gauge("bryony_houses_stopped", "Houses that this node has stopped, because their logs are damaged.")
+CLOCK_AHEAD = Gauge("bryony_clock_ahead_seconds", "A jump of the system's clock that this node has not followed.")
 BACKUPS_OWED = Gauge("bryony_backups_owed", "Houses whose last close has no backup in --backup-dir yet.")
 
 # Prometheus sees no increase in a series that begins at 1, so an alert would miss the first failure.

@@ -38,6 +38,7 @@ class Node:
         self.public_url = ""
         self.houses: dict[str, House] = {}
         self.stopping = False
+        self._clock_is_ahead = False
         self._serving = False
         self.uploads: set[object] = set()
         self._heads = Lookups(self._read_heads)
@@ -59,7 +60,9 @@ class Node:
                 fingerprints = {row[0] for row in await connection.fetch("SELECT DISTINCT fingerprint FROM heads")}
             installation = Installation.open(folder, create=not fingerprints)
             installation.require(fingerprints)
+            clock.steady.resume(folder)
             node = cls(installation, database)
+            node.review_clock()
             try:
                 if sealing:
                     await seal_houses(folder, database, node.house)
@@ -124,6 +127,15 @@ class Node:
             if name not in but:
                 house.writer.resume_clocks(self._serving_since)
 
+    def review_clock(self) -> None:
+        if clock.steady.review(self.installation.folder):
+            log.warning("clock jump followed")
+            self.resume_clocks()
+        metrics.CLOCK_AHEAD.set(ahead := clock.steady.ahead)
+        if ahead and not self._clock_is_ahead:
+            log.error("clock jump not followed", seconds=round(ahead), if_it_is_right="run `bryony accept-time`")
+        self._clock_is_ahead = bool(ahead)
+
     def stop_streams(self) -> None:
         self.stopping = True
         for house in self.houses.values():
@@ -146,8 +158,10 @@ class Node:
             while (
                 await connection.execute(
                     """DELETE FROM requests WHERE (house, key) IN (
-                       SELECT house, key FROM requests WHERE at < now() - make_interval(days => $1) LIMIT 10000)""",
+                       SELECT house, key FROM requests
+                       WHERE at < least(now(), $2::text::timestamptz) - make_interval(days => $1) LIMIT 10000)""",
                     KEYS_KEPT_DAYS,
+                    clock.now(),  # The database's clock may jump too.
                 )
                 != "DELETE 0"
             ):

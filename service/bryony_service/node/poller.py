@@ -40,6 +40,8 @@ class Poller:
             await asyncio.sleep(POLL_SECONDS if self._up else 5 * POLL_SECONDS)
 
     async def poll(self, thorough: bool = True) -> None:
+        if thorough:
+            self._node.review_clock()
         if not self._up:
             self._node.resume_clocks(but=self._spared)
         try:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 from weakref import WeakSet
 
 import asyncpg
+import structlog
 
 from bryony_domain.ledger.refusals import Rejection
 from bryony_service.base.codes import DATABASE_UNAVAILABLE
@@ -26,6 +27,11 @@ STATEMENT_SECONDS = 60
 IDLE_LOCK_SECONDS = 5
 LONG_WORK_SECONDS = 60
 POOL_SIZE = 8
+
+DURABLY = "set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true)"
+"""Has this transaction's commit wait for the disk. Every other setting does so already, and is kept."""
+
+log = structlog.get_logger()
 
 _OUTAGES = (
     OSError,  # Time-outs too.
@@ -74,7 +80,7 @@ def on_citus(connection: Connection) -> bool:
 
 @contextmanager
 def committing(connection: Connection) -> Iterator[float]:
-    """Hang up on a commit that takes too long. Gives a time-out for asyncpg that is too late to matter.
+    """Hang up on a commit that takes too long, or whose task is cancelled. Gives asyncpg a time-out too late to matter.
 
     asyncpg would cancel the statement. If that is waiting for a synchronous standby, PostgreSQL stops waiting and shows
     the commit to every node, though a failover would take it back.
@@ -88,6 +94,11 @@ def _hanging_up(connection: Connection, seconds: float) -> Iterator[None]:
     alarm = asyncio.get_running_loop().call_later(seconds, connection.terminate)
     try:
         yield
+    except asyncio.CancelledError:
+        # asyncpg has only scheduled its cancel request, and this takes it back.
+        with suppress(asyncpg.InterfaceError):
+            connection.terminate()
+        raise
     finally:
         alarm.cancel()
 
@@ -99,7 +110,8 @@ async def transaction(connection: Connection) -> AsyncIterator[None]:
         await connection.execute(
             f"""BEGIN ISOLATION LEVEL READ COMMITTED;
                 SET LOCAL idle_in_transaction_session_timeout = '{IDLE_LOCK_SECONDS}s';
-                SET LOCAL lock_timeout = '{2 * IDLE_LOCK_SECONDS}s'"""
+                SET LOCAL lock_timeout = '{2 * IDLE_LOCK_SECONDS}s';
+                SELECT {DURABLY}"""
         )
         yield
     except BaseException:
@@ -141,6 +153,8 @@ class Database:
             # A pooler makes up the process id that it reports at sign-in. Behind one, no statement stays prepared.
             pooled = probe.get_server_pid() != await probe.fetchval("SELECT pg_backend_pid()")
             citus = await has_citus(probe)
+            if await probe.fetchval("SELECT current_setting('fsync') = 'off'"):
+                log.error("the database has fsync off", why="A power cut can lose answered commands, or all of it.")
             standby = await probe.fetchval("SELECT pg_is_in_recovery()")
         finally:
             await probe.close()

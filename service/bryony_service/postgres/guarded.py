@@ -6,7 +6,7 @@ from hashlib import sha256
 from itertools import count
 from typing import Any
 
-from bryony_service.postgres.database import Connection, committing, on_citus
+from bryony_service.postgres.database import DURABLY, Connection, committing, on_citus
 
 
 class GuardedWrite:
@@ -21,9 +21,11 @@ class GuardedWrite:
         numbers = count(max(map(int, re.findall(r"\$(\d+)", " ".join((guard, *writes))))) + 1)
         writes = tuple(re.sub(r"\$\?", lambda _: f"${next(numbers)}", write) for write in writes)
         parts = "".join(f", write_{number} AS ({write})" for number, write in enumerate(writes))
-        self.statement = f"WITH guard AS ({guard} RETURNING true){parts} SELECT EXISTS (SELECT FROM guard)"
+        self.statement = f"WITH guard AS ({guard} RETURNING true){parts} SELECT EXISTS (SELECT FROM guard), {DURABLY}"
         steps = "".join(f"WITH guard AS (SELECT) {write};\n" for write in writes)
-        self.body = f"BEGIN {guard};\nIF NOT FOUND THEN RETURN false; END IF;\n{steps}RETURN true; END"
+        self.body = (
+            f"BEGIN {guard};\nIF NOT FOUND THEN RETURN false; END IF;\n{steps}PERFORM {DURABLY};\nRETURN true; END"
+        )
         # Named for its text, so that during an upgrade each release's nodes call their own.
         self.function = f"{name}_{sha256(self.body.encode()).hexdigest()[:12]}"
 
