@@ -109,12 +109,10 @@ _STATUS: dict[type[Rejection], int] = {
 }
 
 
-def problem(status: int, code: str, detail: str) -> Answer[Problem]:
-    return Answer(status, msgspec.json.encode(Problem("about:blank", HTTPStatus(status).phrase, status, code, detail)))
-
-
 def rejected(rejection: Rejection) -> Answer[Problem]:
-    return problem(status_of(type(rejection)), rejection.code, rejection.detail)
+    status = status_of(type(rejection))
+    problem = Problem("about:blank", HTTPStatus(status).phrase, status, rejection.code, rejection.detail)
+    return Answer(status, msgspec.json.encode(problem))
 
 
 def status_of(kind: type[Rejection]) -> int:

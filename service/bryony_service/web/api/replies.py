@@ -129,12 +129,3 @@ def streamed(media_type: str, chunks: AsyncGenerator[bytes, None], headers: Head
             tasks[0].result()
 
     return respond
-
-
-async def reply(result: Any, scope: Any, receive: Receive, send: Send) -> None:
-    """For `door`."""
-    if isinstance(result, Answer):
-        await send({"type": "http.response.start", "status": result.status, "headers": headers_of(result)})
-        await send({"type": "http.response.body", "body": result.body, "more_body": False})
-    else:
-        await result(receive, send)

@@ -2,16 +2,14 @@
 
 import asyncio
 import re
-from typing import get_args
 
 import pytest
 
-from bryony_domain.house.roles import Role
 from bryony_service.usecases.call import Call
 from bryony_service.web.api.app import application
 from bryony_service.web.api.fast_path import PLAY
 from bryony_service.web.api.openapi.operations import operations
-from tests.floor import Caller, client_for, code
+from tests.floor import ROLES, Caller, client_for, code
 
 ROUTES = [each for each in operations(application()) if each.in_house and each.roles]
 BET = {"type": "bet", "kind": "red", "amount": 1}
@@ -30,7 +28,8 @@ def body_of(route, player):
 async def test_no_route_does_anything_for_a_token_that_was_revoked_on_another_node(floor, other, monkeypatch):
     player = await floor.player()
     table = await floor.table("roulette", player)
-    callers = {role: await floor.token(role, player=player if role == "player" else None) for role in get_args(Role)}
+    callers = {role: await floor.token(role) for role in ("owner", *ROLES)}
+    callers["player"] = await floor.token("player", player=player)
     for caller in callers.values():
         await caller.get("/me")  # So that this node knows it.
         await other.owner.delete(f"/tokens/{caller.id}")
@@ -44,7 +43,7 @@ async def test_no_route_does_anything_for_a_token_that_was_revoked_on_another_no
     monkeypatch.setattr(Call, "submit", lambda call, work, **more: submit(call, started.append, **more))
 
     for route in ROUTES:
-        allowed = next(role for role in callers if role in route.roles)
+        allowed = next((role for role in callers if role in route.roles), "owner")
         for role in {allowed, "auditor"}:
             for body in (body_of(route, player), {"malformed": True}) if route.method != "GET" else (None,):
                 answer = await callers[role].send(route.method, path_of(route, player=player, table=table), body)
@@ -115,3 +114,13 @@ async def test_a_repeated_refusal_says_that_it_is_one_on_either_path(floor):
         first, again = [await floor.owner.send("POST", path, body, key=path) for _ in range(2)]
         assert (first.status_code, "idempotent-replayed" in first.headers) == (409, False)
         assert (again.content, again.headers["idempotent-replayed"]) == (first.content, "true")
+
+
+async def test_head_and_options_are_answered_and_a_wrong_method_is_told_the_right_ones(floor):
+    table = f"/tables/{await floor.table()}"
+    for path in (table, f"{table}/stream", "/export", "/me"):
+        answer = await floor.owner.send("HEAD", path)
+        assert (answer.status_code, answer.content) == (200, b"")
+    assert (await floor.nobody.send("OPTIONS", table)).status_code == 204
+    allowed = (await floor.owner.send("PUT", table)).headers["allow"]
+    assert set(allowed.split(", ")) == {"GET", "HEAD", "PATCH", "OPTIONS"}

@@ -67,5 +67,5 @@ async def test_schemathesis_finds_nothing(floor, service_log, tmp_path):
     print(run.stdout, run.stderr)
     assert run.returncode == 0
     statuses = [line["status"] for line in map(json.loads, service_log.getvalue().splitlines()) if "status" in line]
-    assert sum(status < 300 for status in statuses) > max(statuses.count(404), 50), "it got past the door"
+    assert sum(status < 300 for status in statuses) > max(statuses.count(404), 50), "it got past the guards"
     assert sum((await floor.accounts()).values()) == 0
