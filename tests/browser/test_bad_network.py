@@ -103,3 +103,44 @@ async def test_any_page_replaces_a_stream_that_has_fallen_silent(floor, visitor,
             break
         await page.clock.run_for(100)
     assert await page.evaluate("window.view.stakes[0].amount") == 10
+
+
+async def test_a_code_whose_answer_is_lost_still_signs_in_that_browser_and_no_other(floor, visitor, network):
+    card = await floor.cashier.post(f"/players/{await floor.player(name='The Wren')}/sign-in-codes")
+
+    async def scan(page):
+        await page.goto("about:blank")
+        await page.goto(card["url"])
+        await button(page, "Sign in").tap()
+
+    page, stranger = await visitor(phone=True), await visitor(phone=True)
+    network.drop_answer("POST /console/sign-in")
+    await scan(page)
+    await expect(page.get_by_role("alert")).to_contain_text("safe to try again")
+    network.come_back()
+    await button(page, "Sign in").tap()
+    await expect(page.locator("main")).to_contain_text("Welcome, The Wren")
+    await scan(stranger)
+    await expect(stranger.get_by_role("alert")).to_contain_text("has been used")
+
+    # Days later only the session is left.
+    await page.context.clear_cookies(name="bryony_browser")
+    await scan(page)
+    await expect(page.locator("main")).to_contain_text("Welcome, The Wren")
+    visitor.errors[:] = [error for error in visitor.errors if "/sign-in" not in error]
+
+
+async def test_a_guest_signs_out_on_their_purse_page_alone_and_their_code_is_then_spent(floor, visitor):
+    card = await floor.cashier.post(f"/players/{await floor.player()}/sign-in-codes")
+    page = await visitor(phone=True)
+    await page.goto(card["url"])
+    await button(page, "Sign in").tap()
+    await expect(page.get_by_role("heading", level=1)).to_have_text("The lobby")
+    await expect(button(page, "Sign out")).to_have_count(0)
+    await page.get_by_role("link", name="Purse").tap()
+    await button(page, "Sign out").tap()
+    await page.wait_for_url("**/sign-in")
+    await page.goto(card["url"])
+    await button(page, "Sign in").tap()
+    await expect(page.get_by_role("alert")).to_contain_text("has been used")
+    visitor.errors[:] = [error for error in visitor.errors if "/sign-in" not in error]

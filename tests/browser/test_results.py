@@ -108,3 +108,34 @@ async def test_a_refusal_that_was_worded_for_programmers_is_not_shown_to_a_guest
         *["The house could not take that, and nothing was done."] * 2,
         "Anne is in.",
     ]
+
+
+async def test_a_guest_has_a_history_of_results_with_its_corrections_and_voids(floor, visitor):
+    guest = await floor.player(100)
+    table = await floor.table("roulette", guest, chance="recorded", **UNTIMED)
+    for _ in range(49):
+        await floor.bet(table, guest, "red", 1)
+        await floor.spin(table, 1)
+    await floor.bet(table, guest, "straight", 5, [17])
+    round = (await floor.spin(table, 17))["round"]
+    await floor.cashier.post(f"/players/{guest}/cash-outs", {"amount": 244})
+    await correct(floor, round, 7)
+    await floor.cashier.post(f"/players/{guest}/buy-ins", {"amount": 10})
+    await floor.bet(table, guest, "odd")
+    await floor.manager.post(f"/rounds/{(await floor.view(table))['round']}/void", {"reason": "The ball jumped"})
+
+    page = await guest_at(floor, visitor, table, guest)
+    await page.get_by_role("link", name="All your results").tap()
+    results = page.locator("main").get_by_role("listitem")
+    await expect(results).to_have_count(50)
+    for at, told in enumerate(
+        [
+            r"Void\s+Staked 10 on odd · given back",
+            r"−5\s+.*entered as 17, but was really 7\.\s+Your purse was 100 short",
+            r"Corrected since \+175\s+Staked 5 on 17 · paid 35 to 1",
+        ]
+    ):
+        await expect(results.nth(at)).to_contain_text(re.compile(told))
+    await page.get_by_role("link", name="Earlier results").tap()
+    await expect(results).to_have_count(2)
+    await page.go_back()

@@ -12,7 +12,7 @@ from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.players import Player
 from bryony_domain.house.roles import CASHIERS, CLIENTS, CODE
 from bryony_domain.house.sign_in import CodeIssued, CodeRedeemed, Minutes, bad_code
-from bryony_domain.house.tokens import Token, TokenRevoked
+from bryony_domain.house.tokens import Token, TokenRevoked, actor
 from bryony_domain.ledger.refusals import Unauthorized
 from bryony_service.base.answers import Answer
 from bryony_service.base.codes import REPEATED_PLAYER
@@ -132,6 +132,10 @@ async def redeem_in_browser(call: Call, body: SignIn, browser: str, signed_in_as
     token.derive_from(browser)
     if not await token.is_stored(house.database) and (await _redeem(call, token)).read(SignedIn).token is None:
         raise bad_code()
+    try:
+        await house.writer.read(lambda books: actor(books, id))
+    except Unauthorized:
+        raise bad_code() from None
     return token.secret
 
 

@@ -102,5 +102,5 @@ async def test_a_code_survives_a_preview_works_once_and_is_revoked_by_signing_ou
         assert (await guest.sign_in(issued["code"].lower())).url.path == "/console/play"
         assert "has been used" in words(await preview.sign_in(issued["code"]))
         preview.cookies.update(guest.cookies)
-        await guest.submit("/console/play", "/console/sign-out")
+        await guest.submit("/console/play/purse", "/console/sign-out")
         assert (await preview.get("/console/api/guest/me")).status_code == 401

@@ -1,20 +1,22 @@
 """Signing in and out."""
 
 import re
+import secrets
 
 from litestar import get, post
 
-from bryony_domain.house.sign_in import bad_code
 from bryony_domain.ledger.refusals import NotFound
 from bryony_service.base.codes import HOUSE_NOT_FOUND
+from bryony_service.node.house import House
 from bryony_service.usecases import sign_in
 from bryony_service.usecases.call import Call
 from bryony_service.web.console.guards import ANYONE, csrf_cookie
 from bryony_service.web.console.sessions import SIDES, Session, Side, unseal
-from bryony_service.web.console.visit import Form, Reply, Visiting
+from bryony_service.web.console.visit import Form, Reply, Visit, Visiting
 
 HOMES: dict[Side, str] = {"staff": "/console/floor", "guest": "/console/play"}
 HOUSE_KEPT_SECONDS = 365 * 24 * 3600
+BROWSER_KEPT_SECONDS = 24 * 3600
 
 _is_ours = re.compile(r"/console/[!-\[\]-~]*").fullmatch
 
@@ -30,6 +32,8 @@ async def home(visit: Visiting) -> Reply:
 @get("/sign-in", middleware=[csrf_cookie])
 async def sign_in_form(visit: Visiting) -> Reply:
     house = visit.query.text("house") or visit.cookie("house") or "main"
+    # Set before a code is sent, since the answer to that may be lost, and the session with it.
+    visit.set_cookie("browser", _browser(visit), BROWSER_KEPT_SECONDS)
     return visit.render("sign_in.html", house=house, ended=visit.query.text("ended"), next=visit.query.text("next"))
 
 
@@ -40,18 +44,26 @@ async def take_secret(visit: Visiting, form: Form) -> Reply:
         house = await visit.node.house((form.text("house") or "main").lower())
     except NotFound:
         raise HOUSE_NOT_FOUND("There is no house of that name here. The first is called main.") from None
-    token: str | None = secret
-    if is_code := not secret.startswith("bry_"):
-        key = form.id("key", "The key of the form").encode()
-        call = Call(visit.node, house).once(key, "POST /console/sign-in", secret.encode())
-        token = (await sign_in.redeem_code(call, sign_in.SignIn(secret[:64]))).value.token
-    if token is None:
-        raise bad_code()
-    side = await visit.sign_in(house, token, from_code=is_code)
+    is_code = not secret.startswith("bry_")
+    token = await _redeem(visit, form, house, secret) if is_code else secret
+    side = await visit.sign_in(house, token, from_code=is_code) if token else "guest"
     visit.set_cookie("house", house.name, HOUSE_KEPT_SECONDS)
     wanted = form.text("next") or ""
     fits = _is_ours(wanted) and wanted.startswith(HOMES["guest"]) == (side == "guest")
     return visit.redirect(wanted if fits else HOMES[side])
+
+
+def _browser(visit: Visit) -> str:
+    known = visit.cookie("browser")
+    return known if re.fullmatch("[0-9a-f]{32}", known) else secrets.token_hex(16)
+
+
+async def _redeem(visit: Visit, form: Form, house: House, code: str) -> str | None:
+    """The token's secret, or None for a guest who is signed in with this very code."""
+    key = form.id("key", "The key of the form").encode()
+    call = Call(visit.node, house).once(key, "POST /console/sign-in", code.encode())
+    own = visit.call.actor.id if await visit.resume("guest") else None
+    return await sign_in.redeem_in_browser(call, sign_in.SignIn(code[:64]), _browser(visit), own)
 
 
 @get("/enter")

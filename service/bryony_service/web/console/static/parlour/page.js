@@ -41,8 +41,11 @@ function showChoice() {
 }
 
 async function draw() {
+  // A round's last view shows the dice as they were first entered. Only a wheel can be turned to the true throw.
+  const { record, view: last } = memory.last ?? {};
+  const ended = record?.corrected && record.game !== "roulette" ? undefined : last;
   try {
-    prompt = await drawTable(part("table"), view, { names: memory.names, ended: memory.last?.view, onMove: move, unsure: outbox.unanswered.size > 0 });
+    prompt = await drawTable(part("table"), view, { names: memory.names, ended, onMove: move, unsure: outbox.unanswered.size > 0 });
     showChoice();
   } catch {
     problem = "The table could not be drawn. Check your connection, and load this page again.";
