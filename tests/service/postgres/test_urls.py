@@ -9,6 +9,7 @@ import pytest
 from bryony_service.node import upgrade
 from bryony_service.postgres.database import connect
 from bryony_service.postgres.embedded import EmbeddedServer
+from bryony_service.postgres.urls import DatabaseUrl
 from tests.faults.wire import Wire
 from tests.floor import Urls, code, serve
 from tests.process import bryony
@@ -40,9 +41,9 @@ async def test_connect_timeout_replaces_our_own(database, monkeypatch):
 @pytest.mark.parametrize(
     "password", ["hunter/2", "54321/hunter", "hunter?2", "hunter?a=b", "1#hunter", "a@hunter", "[hunter]"]
 )
-async def test_a_password_that_breaks_the_url_is_not_printed(password):
+def test_a_password_that_breaks_the_url_is_not_printed(password):
     with pytest.raises(ValueError, match="%2F") as refused:
-        await connect(f"postgresql://localhost:{password}@127.0.0.1/bryony")
+        DatabaseUrl(f"postgresql://bryony:{password}@127.0.0.1/bryony")
     assert "hunter" not in str(refused.value)
 
 
