@@ -50,6 +50,13 @@ class HouseRecord(Record, frozen=True):
     day_first_position: int
     draws: int = 1
     games: dict[str, int] = field(default_factory=dict)
+    second_night: str | None = None
+    """Where a change of the cut-off has put two nights under one date: the label with which the second began."""
+
+    @property
+    def night(self) -> str:
+        """The first label of the open day's night. Closing a day early begins no new one, and so no fresh limits."""
+        return self.second_night or self.day[:10]
 
     @property
     def versions(self) -> Versions:

@@ -1,6 +1,7 @@
 """A second pair of eyes: above the house's threshold, a command waits until another member of staff approves it."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -8,19 +9,26 @@ from msgspec.structs import replace
 from bryony_domain.core.books import HOUSE, Books, Record, record
 from bryony_domain.core.decision import RULES, Decision, Expected, command
 from bryony_domain.core.events import EVENT_TYPES, Event, Fact, fact
+from bryony_domain.core.times import later
 from bryony_domain.house import tokens
-from bryony_domain.house.controls import change_controls, controls
+from bryony_domain.house.controls import change_controls, controls, passes
+from bryony_domain.house.daily_totals import note_approval, passes_daily_threshold
+from bryony_domain.house.people import same_person
 from bryony_domain.house.roles import CASHIERS, MANAGERS, OPERATOR, OWNERS, TIMER, require
 from bryony_domain.ledger.accounts import AmountOrZero
 from bryony_domain.ledger.codes import NOT_A_COMMAND
 from bryony_domain.ledger.refusals import NotFound, Refusal
 
+APPROVAL_LAPSED = Refusal.declare("approval_lapsed", "The request has waited longer than `approval_minutes`.")
 APPROVAL_NOT_FOUND = NotFound.declare("approval_not_found", "There is no such approval.")
 OWN_REQUEST = Refusal.declare("own_request", "Someone else must approve it.")
 REQUESTER_REVOKED = Refusal.declare("requester_revoked", "The token that asked has been revoked.")
 TOO_MANY_APPROVALS = Refusal.declare("too_many_approvals", "Too many requests wait for approval.")
 
 MAX_WAITING = 1000
+
+Cause = Literal["daily_total", "correction", "recorded_win", "count"]
+"""The control that makes a request wait, where that is not `approval_threshold`."""
 
 
 @fact("approval.threshold_set")
@@ -46,8 +54,12 @@ class ApprovalRequested(Fact, frozen=True):
     data: dict[str, Any]
     amount: int
     round: str | None = None
+    cause: Cause | None = None
+    lapses: str | None = None
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
+        if self.cause == "count":
+            books.put(HeldCount(self.data.get("day", event.stream)))
         books.put(Approval(approval_id(event.position), event.position, event.at, event.actor, event.stream, self))
 
 
@@ -62,6 +74,11 @@ class Approval(Record, frozen=True):
     request: ApprovalRequested
 
 
+@record("held_count")
+class HeldCount(Record, frozen=True):
+    """A day or a till whose count was made to wait. That told the counter something, so any other count is a recount."""
+
+
 def approval_id(position: int) -> str:
     return f"apr_{position}"
 
@@ -73,17 +90,53 @@ def find_approval(books: Books, id: str) -> Approval:
     return approval
 
 
-def held_back(decision: Decision, asked: Fact, amount: int, round: str | None = None) -> bool:
-    """Whether `asked` must wait for approval. If so, the request has been recorded in its place."""
+def _lapses(books: Books, asked_at: str) -> str | None:
+    minutes = controls(books).approval_minutes
+    return None if minutes is None else later(asked_at, minutes * 60)
+
+
+def lapses(books: Books, approval: Approval) -> str | None:
+    """By the control as it was or as it is, whichever is sooner: loosening it brings no request back."""
+    return min(filter(None, (approval.request.lapses, _lapses(books, approval.at))), default=None)
+
+
+def has_lapsed(books: Books, approval: Approval, at: str) -> bool:
+    return (due := lapses(books, approval)) is not None and at >= due
+
+
+def waits(decision: Decision, asked: Fact, amount: int, cause: Cause | None, round: str | None = None) -> bool:
+    """Record a request in the place of `asked`, unless it has been approved or needs nobody's approval."""
+    books = decision.books
     if decision.approved or decision.actor.id in (OPERATOR, TIMER):
         return False
-    threshold = controls(decision.books).approval_threshold
-    if threshold is None or amount <= threshold:
-        return False
-    if len(decision.books.every(Approval)) >= MAX_WAITING:
+    waiting = books.every(Approval)
+    full = len(waiting) >= MAX_WAITING
+    lapsed = [approval for approval in waiting if has_lapsed(books, approval, decision.at)] if full else []
+    if full and not lapsed:
         raise TOO_MANY_APPROVALS(f"{MAX_WAITING} requests are waiting; approve or decline some first.")
-    decision.emit(ApprovalRequested(asked.event_type, msgspec.to_builtins(asked), amount, round))
+    data = msgspec.to_builtins(asked)
+    decision.emit(ApprovalRequested(asked.event_type, data, amount, round, cause, _lapses(books, decision.at)))
+    for approval in lapsed:
+        decision.emit(ApprovalLapsed(approval.id, approval.requested_by), stream=approval.stream)
     return True
+
+
+def held_back(decision: Decision, asked: Fact, amount: int, round: str | None = None) -> bool:
+    """Whether `asked` passes `approval_threshold`. If so, the request has been recorded in its place."""
+    return passes(amount, controls(decision.books).approval_threshold) and waits(decision, asked, amount, None, round)
+
+
+def held_for_the_day(decision: Decision, asked: Fact, amount: int, guests: Mapping[str, int] | None = None) -> bool:
+    return passes_daily_threshold(decision, amount, guests) and waits(decision, asked, amount, "daily_total")
+
+
+def count_is_held(decision: Decision, asked: Fact, counted: int, difference: int, again: bool = False) -> bool:
+    """The request states what was counted, and not the difference: cashiers read it, and a count may be blind."""
+    books, threshold = decision.books, controls(decision.books).count_threshold
+    if threshold is None:
+        return False
+    again = again or books.get(HeldCount, getattr(asked, "day", decision.stream)) is not None
+    return (again or abs(difference) > threshold) and waits(decision, asked, counted, "count")
 
 
 @command(ApprovalRequested, by=CASHIERS)
@@ -123,6 +176,15 @@ class _Answered(Fact, frozen=True):
 class ApprovalGranted(_Answered, frozen=True):
     """The events of the command that waited follow this one."""
 
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        super().evolve(books, event)
+        note_approval(books, event, self.requested_by)
+
+
+@fact("approval.lapsed")
+class ApprovalLapsed(_Answered, frozen=True):
+    """Lapsed requests are cleared away when their room is needed."""
+
 
 @fact("approval.declined")
 class ApprovalDeclined(_Answered, frozen=True):
@@ -132,11 +194,13 @@ class ApprovalDeclined(_Answered, frozen=True):
 @command(ApprovalGranted, by=CASHIERS)
 def grant(decision: Decision, granted: ApprovalGranted) -> None:
     approval = find_approval(decision.books, granted.approval)
-    if approval.requested_by == decision.actor.id:
+    if same_person(decision.books, approval.requested_by, decision.actor.id):
         raise OWN_REQUEST("You asked for this, so another member of staff must approve it.")
     asker = decision.books.get(tokens.Token, approval.requested_by)
     if asker is None or asker.revoked:
         raise REQUESTER_REVOKED("The token that asked for this has been revoked. Decline it, and ask anew.")
+    if has_lapsed(decision.books, approval, decision.at):
+        raise APPROVAL_LAPSED(f"This request lapsed at {lapses(decision.books, approval)}. Ask anew.")
     decision.stream, decision.approved = approval.stream, True
     decision.emit(ApprovalGranted(approval.id, approval.requested_by))
     _carry_out(decision, approval.request)

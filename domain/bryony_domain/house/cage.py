@@ -5,11 +5,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from bryony_domain.core.books import HOUSE, Books
-from bryony_domain.core.decision import Decision, command
+from bryony_domain.core.decision import Decision, command, require_room
 from bryony_domain.core.events import Event, fact
-from bryony_domain.house.limits import check_buy_in
+from bryony_domain.house.approvals import waits
+from bryony_domain.house.limits import check_buy_in, require_welcome
 from bryony_domain.house.players import Player, count_buy_in, find_player
 from bryony_domain.house.postings import Posting, post, post_once_approved
+from bryony_domain.house.recorded_wins import confirm, unconfirmed
 from bryony_domain.house.roles import CASHIERS, MANAGERS
 from bryony_domain.house.tills import Tendered, at_till
 from bryony_domain.house.vault import Deposited as Deposited
@@ -45,12 +47,12 @@ class BoughtIn(_Purchase, frozen=True):
 
 @fact("cage.cashed_out")
 class CashedOut(Tendered, frozen=True):
-    pass
+    in_daily_totals = True
 
 
 @fact("cage.gift_given")
 class GiftGiven(Posting, frozen=True):
-    pass
+    in_daily_totals = True
 
 
 @command(BoughtIn, by=CASHIERS)
@@ -61,13 +63,21 @@ def buy_in(decision: Decision, bought: BoughtIn) -> None:
 
 @command(CashedOut, by=CASHIERS)
 def cash_out(decision: Decision, cashed: CashedOut) -> None:
-    find_player(decision.books, decision.stream)
-    post_once_approved(decision, at_till(decision, cashed))
+    wins = unconfirmed(decision.books, find_player(decision.books, decision.stream))
+    cashed = at_till(decision, cashed)
+    require_room(decision.books, cashed.transfers(decision.stream))
+    if wins and waits(decision, cashed, cashed.amount, "recorded_win"):
+        return
+    post_once_approved(decision, cashed)
+    if wins:
+        confirm(decision, wins)
 
 
 @command(GiftGiven, by=MANAGERS)
 def give(decision: Decision, gift: GiftGiven) -> None:
-    find_player(decision.books, decision.stream)
+    player = find_player(decision.books, decision.stream)
+    if decision.books.house.rules >= 2:
+        require_welcome(player, decision.at)
     post_once_approved(decision, gift)
 
 
@@ -82,6 +92,8 @@ class ChipsSold(_Purchase, frozen=True):
 @fact("chips.redeemed")
 class ChipsRedeemed(Tendered, frozen=True):
     """On the stream of the player, if one was named."""
+
+    in_daily_totals = True
 
 
 def _require_money(asked: Tendered) -> None:
@@ -122,7 +134,7 @@ class SundryTaken(_Sundry, frozen=True):
 
 @fact("sundry.paid")
 class SundryPaid(_Sundry, frozen=True):
-    pass
+    in_daily_totals = True
 
 
 @command(SundryTaken, by=CASHIERS)

@@ -5,9 +5,10 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from bryony_domain.core.books import BALANCE, HOUSE, Books, Record, record
+from bryony_domain.core.books import BALANCE, HOUSE, Books, HouseRecord, Record, record
 from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, Fact, fact
+from bryony_domain.house.approvals import count_is_held
 from bryony_domain.house.calendar import MAX_PARTS, label_after, part_of, require_cut_off, require_date
 from bryony_domain.house.codes import NOT_DUE
 from bryony_domain.house.roles import CASHIERS, MANAGERS, TIMER
@@ -86,8 +87,15 @@ class DayClosed(Fact, frozen=True):
                 cut_off=self.next_cut_off,
                 day_opened_at=event.at,
                 day_first_position=event.position + 1,
+                second_night=self._second_night(house, event.at),
             )
         )
+
+    def _second_night(self, house: HouseRecord, at: str) -> str | None:
+        """A date has at most two, or moving the cut-off on by the hour would give fresh limits every hour."""
+        if house.rules < 2 or self.next_day[:10] != house.day[:10]:
+            return None
+        return house.second_night or (self.next_day if at >= house.cut_off else None)
 
 
 @fact("day.cash_counted")
@@ -158,7 +166,11 @@ def count_cash(decision: Decision, counted: CashCounted) -> None:
     day = find_closed_day(decision.books, counted.day)
     if len(day.counts) >= MAX_COUNTS:
         raise TOO_MANY_COUNTS(f"The cash of one day is counted at most {MAX_COUNTS} times.")
-    decision.emit(replace(counted, difference=counted.amount - day.figures.closing_cash), stream=HOUSE)
+    difference = counted.amount - day.figures.closing_cash
+    if not count_is_held(
+        decision, CashCounted(counted.day, counted.amount), counted.amount, difference, bool(day.counts)
+    ):
+        decision.emit(replace(counted, difference=difference), stream=HOUSE)
 
 
 def find_closed_day(books: Books, label: str) -> ClosedDay:

@@ -9,13 +9,23 @@ from bryony_domain.core.books import HOUSE, Books
 from bryony_domain.core.books import HouseRecord as HouseRecord
 from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, Fact, fact
+from bryony_domain.core.times import later
 from bryony_domain.core.versions import RULES_VERSION as RULES_VERSION
 from bryony_domain.core.versions import Version, Versions
-from bryony_domain.house.calendar import CUT_OFF_HOUR, Hour, ZoneName, require_cut_off, require_date, utc_day
+from bryony_domain.house.calendar import (
+    CUT_OFF_HOUR,
+    LONGEST_DAY_HOURS,
+    Hour,
+    ZoneName,
+    require_cut_off,
+    require_date,
+    utc_day,
+)
 from bryony_domain.house.roles import MANAGERS, OPERATOR
 from bryony_domain.house.upgrades import newest, require_released
 from bryony_domain.ledger.refusals import Refusal
 
+DAY_TOO_LONG = Refusal.declare("day_too_long", "That cut-off would make the open day longer than 48 hours.")
 HOUSE_EXISTS = Refusal.declare("house_exists", "A house has that name already.")
 
 
@@ -90,6 +100,8 @@ def open_house(decision: Decision, opened: HouseOpened) -> None:
 def change_cut_off(decision: Decision, changed: CutOffChanged) -> None:
     house = decision.books.house
     require_cut_off(changed.cut_off, decision.at)
+    if house.rules >= 2 and changed.cut_off > (latest := later(house.day_opened_at, LONGEST_DAY_HOURS * 3600)):
+        raise DAY_TOO_LONG(f"The open day must end by {latest}. Close it first, or choose an earlier hour.")
     was: dict[str, str | int] = {
         "time_zone": house.time_zone,
         "cut_off_hour": house.cut_off_hour,

@@ -5,9 +5,10 @@ from typing import Any
 from bryony_domain.core.books import BALANCE, HOUSE, Books, Record, record
 from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, Fact, fact
-from bryony_domain.house.approvals import held_back
+from bryony_domain.house.approvals import held_back, held_for_the_day
+from bryony_domain.house.daily_totals import add_to_daily_totals
 from bryony_domain.house.limits import excluded
-from bryony_domain.house.players import Player, at_stake, find_player
+from bryony_domain.house.players import Player, at_stake, count_payment, find_player
 from bryony_domain.house.postings import Posting, post
 from bryony_domain.house.roles import MANAGERS
 from bryony_domain.ledger.accounts import VAULT, AmountOrZero, purse
@@ -42,10 +43,15 @@ class GuestsToppedUp(Fact, frozen=True, omit_defaults=False):
     given: int = 0
     taken_back: int = 0
 
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        add_to_daily_totals(books, event, max(self.given, self.taken_back))
+
 
 @fact("cage.topped_up")
 class ToppedUp(Posting, frozen=True):
-    pass
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        super().evolve(books, event)
+        count_payment(books, event, self.amount)
 
 
 @fact("cage.taken_back")
@@ -60,7 +66,10 @@ def top_up(decision: Decision, asked: GuestsToppedUp) -> None:
     given, taken_back = sum(gives.values()), sum(takes.values())
     if given - taken_back > (vault := books.balance(VAULT)):
         raise INSUFFICIENT_FUNDS(f"This needs {given - taken_back} from the vault, which holds {vault}. Fund it first.")
-    if held_back(decision, GuestsToppedUp(asked.amount, asked.reset), max((gives | takes).values(), default=0)):
+    request = GuestsToppedUp(asked.amount, asked.reset)
+    if held_back(decision, request, max((gives | takes).values(), default=0)):
+        return
+    if held_for_the_day(decision, request, max(given, taken_back), gives):
         return
     decision.emit(GuestsToppedUp(asked.amount, asked.reset, len(gives) + len(takes), given, taken_back), stream=HOUSE)
     # Taking comes first, so that the winners' coin can go to the losers.

@@ -1,11 +1,12 @@
 """A movement whose transfers follow from its own event. That is all that it takes to reverse one."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from bryony_domain.core.books import Books
 from bryony_domain.core.decision import Decision, require_room
 from bryony_domain.core.events import Event, Fact
-from bryony_domain.house.approvals import held_back
+from bryony_domain.house.approvals import held_back, held_for_the_day
+from bryony_domain.house.daily_totals import add_to_daily_totals
 from bryony_domain.house.totals import count
 from bryony_domain.ledger.accounts import Amount, Transfer
 from bryony_domain.ledger.chart import ACCOUNTS, MOVEMENTS
@@ -33,7 +34,14 @@ class Reversible(Fact, frozen=True):
 class Posting(Reversible, frozen=True):
     """One amount, along the chart's usual route."""
 
+    in_daily_totals: ClassVar[bool] = False
+    """Whether it counts towards the house's `daily_threshold`."""
     amount: Amount
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        super().evolve(books, event)
+        if self.in_daily_totals:
+            add_to_daily_totals(books, event, self.amount)
 
     def transfers(self, stream: str) -> list[Transfer]:
         source, to = MOVEMENTS[self.event_type].routes[0]
@@ -50,5 +58,7 @@ def post(decision: Decision, posting: Reversible, stream: str | None = None) -> 
 def post_once_approved(decision: Decision, posting: Posting, stream: str | None = None) -> None:
     # Refuse now, so that nobody is asked to approve what could not be paid.
     require_room(decision.books, posting.transfers(stream or decision.stream))
-    if not held_back(decision, posting, posting.amount):
+    if held_back(decision, posting, posting.amount):
+        return
+    if not (posting.in_daily_totals and held_for_the_day(decision, posting, posting.amount)):
         post(decision, posting, stream)

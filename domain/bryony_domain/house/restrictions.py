@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.guests import PlayerErased
-from bryony_domain.house.limits import Barred, Limits, LimitsSet, SelfExcluded, Unbarred
+from bryony_domain.house.limits import Barred, Limits, LimitsSet, SelfExcluded, Unbarred, limits_in_force
 from bryony_domain.house.players import Player
 from bryony_domain.house.sign_in import CodeIssued, CodeRedeemed
 from bryony_domain.house.tokens import Token, TokenRevoked
@@ -80,11 +80,11 @@ class Restrictions:
         if (until := self._excluded_until.get(player.id, "")) > max(at, player.excluded_until or ""):
             # An exclusion is for whole days, so this one ends up to a day later.
             yield SelfExcluded(-((datetime.fromisoformat(at) - datetime.fromisoformat(until)) // timedelta(days=1)))
-        held: Limits = {"buy_in": player.buy_in_limit, "loss": player.loss_limit}
+        held = limits_in_force(player, at)
         tighter: Limits = {
             name: limit
             for name, limit in self._limits.get(player.id, {}).items()
-            if limit is not None and ((before := held[name]) is None or limit < before)
+            if limit is not None and ((before := held.get(name)) is None or limit < before)
         }
         if tighter:
             yield LimitsSet(tighter)

@@ -10,11 +10,12 @@ from bryony_domain.core.books import Books, Record, record
 from bryony_domain.core.decision import RULES, Decision, command, require_room
 from bryony_domain.core.events import EVENT_TYPES, Event, Fact, fact
 from bryony_domain.core.quotes import Quote, Quoting
-from bryony_domain.house.approvals import held_back
+from bryony_domain.house.approvals import held_back, held_for_the_day
+from bryony_domain.house.daily_totals import add_to_daily_totals
 from bryony_domain.house.postings import Reversible
 from bryony_domain.house.roles import MANAGERS, require
 from bryony_domain.house.totals import add_to_totals
-from bryony_domain.ledger.accounts import Tender
+from bryony_domain.ledger.accounts import Tender, Transfer
 from bryony_domain.ledger.chart import MOVEMENTS, reversible_types
 from bryony_domain.ledger.refusals import Invalid, Refusal
 
@@ -51,6 +52,7 @@ class Reversed(Quoting, frozen=True):
         books.put(Reversal(str(self.original), event.position))
         add_to_totals(books, MOVEMENTS[self.type].count_reversal(event.transfers))
         self.restated().undo(books, event, self.original)
+        add_to_daily_totals(books, event, _greatest(event.transfers))
 
     def quotes(self, event: Event[Any]) -> Iterator[Quote]:
         def faithful(events: Sequence[Event[Fact]]) -> bool:
@@ -58,6 +60,10 @@ class Reversed(Quoting, frozen=True):
             return original.type == self.type and original.stream == event.stream and reversal_of(original) == self
 
         yield Quote(self.original, self.original, None, faithful)
+
+
+def _greatest(transfers: Sequence[Transfer]) -> int:
+    return max([transfer.amount for transfer in transfers], default=0)
 
 
 def _require_reversible(position: int, event_type: str) -> None:
@@ -68,7 +74,7 @@ def _require_reversible(position: int, event_type: str) -> None:
 def reversal_of(original: Event[Fact]) -> Reversed:
     _require_reversible(original.position, original.type)
     data = msgspec.to_builtins(original.data)
-    amount = data.pop("amount", max([transfer.amount for transfer in original.transfers], default=0))
+    amount = data.pop("amount", _greatest(original.transfers))
     return Reversed(original.position, original.type, amount, data.pop("till", None), data.pop("tender", None), data)
 
 
@@ -82,5 +88,5 @@ def reverse(decision: Decision, asked: Reversed) -> None:
     back = original.reversal(books, decision.stream, asked.original)
     overdraw = original.may_overdraw(decision.stream)
     require_room(books, back, overdraw)
-    if not held_back(decision, asked, max([transfer.amount for transfer in back], default=0)):
+    if not (held_back(decision, asked, _greatest(back)) or held_for_the_day(decision, asked, _greatest(back))):
         decision.emit(asked, back, movement=movement.reversed(), overdraw=overdraw)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from bryony_domain.core.books import Books, Record, record
 from bryony_domain.core.decision import Actor, Decision, command
 from bryony_domain.core.events import Event, Fact, fact
+from bryony_domain.house.approvals import count_is_held
 from bryony_domain.house.day import MAX_COUNTS, TOO_MANY_COUNTS, Cash, CashCount
 from bryony_domain.house.postings import Posting, post
 from bryony_domain.house.roles import CASHIERS, MANAGERS, OWNERS, require
@@ -258,6 +259,8 @@ def close_till(decision: Decision, asked: TillClosed) -> None:
     till = _usable_till(decision, decision.stream)
     account = drawer(till.id)
     expected = -decision.books.balance(account)
+    if count_is_held(decision, TillClosed(asked.counted), asked.counted, asked.counted - expected):
+        return
     closed = TillClosed(asked.counted, expected, asked.counted - expected, till)
     decision.emit(closed, [signed(account, OVER_SHORT, closed.difference), Transfer(CAGE, account, asked.counted)])
 
@@ -270,6 +273,8 @@ def recount_till(decision: Decision, asked: TillRecounted) -> None:
     if is_own(till.shift, decision.actor) and decision.actor.role not in OWNERS:
         raise OWN_TILL("You know by now what this till should have held, so another manager must correct its close.")
     _require_room_for_a_count(till.closes)
+    if count_is_held(decision, TillRecounted(asked.counted), asked.counted, 0, again=True):
+        return
     was = till.closes[-1].amount
     recounted = TillRecounted(asked.counted, till.expected, asked.counted - till.expected, was)
     decision.emit(recounted, [signed(CAGE, OVER_SHORT, asked.counted - was)])

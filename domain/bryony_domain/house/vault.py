@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from bryony_domain.core.books import HOUSE
 from bryony_domain.core.decision import Decision, command, require_room
 from bryony_domain.core.events import fact
-from bryony_domain.house.approvals import held_back
+from bryony_domain.house.approvals import held_back, waits
+from bryony_domain.house.controls import controls, passes
 from bryony_domain.house.day import Cash
 from bryony_domain.house.postings import Posting, Reversible, post, post_once_approved
 from bryony_domain.house.roles import MANAGERS, OWNERS
@@ -118,5 +119,8 @@ def count_safe(decision: Decision, counted: SafeCounted) -> None:
     if not decision.approved:
         counted = SafeCounted(counted.counted, counted.counted + decision.books.balance(CAGE))
     require_room(decision.books, counted.transfers(HOUSE))
-    if not held_back(decision, counted, abs(counted.difference)):
+    off = abs(counted.difference)
+    if passes(off, controls(decision.books).count_threshold) and waits(decision, counted, off, "count"):
+        return
+    if not held_back(decision, counted, off):
         post(decision, counted, HOUSE)

@@ -3,8 +3,9 @@
 from typing import Any, Literal
 
 from bryony_domain.core.books import Books
-from bryony_domain.core.decision import Decision, command
+from bryony_domain.core.decision import Decision, command, require_room
 from bryony_domain.core.events import Event, Fact, fact
+from bryony_domain.house.approvals import held_for_the_day
 from bryony_domain.house.postings import Posting, post
 from bryony_domain.house.roles import MANAGERS
 from bryony_domain.house.totals import count
@@ -39,6 +40,7 @@ class Returned(_AsNeeded, frozen=True):
 
 @fact("bank.credited")
 class Credited(Posting, frozen=True):
+    in_daily_totals = True
     account: Literal["bank", "rake"]
 
 
@@ -79,8 +81,12 @@ def credit(decision: Decision, credited: Credited) -> None:
     table, kind = found.id, ROUNDLESS.get(found.game)
     source = bank(table) if credited.account == "bank" else rake(table)
     overdraw = bank(table) if kind and not kind.bank_is_exact and found.status != "closed" else None
-    decision.emit(credited, [Transfer(source, VAULT, credited.amount)], overdraw=overdraw)
-    left, owed = books.balance(bank(table)), exposure(books, table)
+    transfers = [Transfer(source, VAULT, credited.amount)]
+    require_room(books, transfers, overdraw)
+    left = books.balance(bank(table)) - (credited.amount if credited.account == "bank" else 0)
+    owed = exposure(books, table)
     if left < owed and not overdraw:
         spare = left + credited.amount - owed
         raise BANK_CANNOT_COVER(f"The bank must keep {owed} for the bets on the table; it can spare {spare}.")
+    if not held_for_the_day(decision, credited, credited.amount):
+        decision.emit(credited, transfers, overdraw=overdraw)

@@ -68,7 +68,7 @@ class Bettor:
                 f"Betting allows {MOVES_PER_PLAYER} moves a player and {MOVES_PER_ROUND} in all; "
                 "now you can only withdraw.",
             )
-        self._books, self._round, self._player = books, round, who
+        self._books, self._round, self._player, self._at = books, round, who, at
         self._balance = books.balance(accounts.purse(player))
         self._exposure_with: Callable[[Wager], int] | None = None
 
@@ -76,7 +76,7 @@ class Bettor:
         _check_limits(self._round, wager)
         if wager.amount > self._balance:
             raise INSUFFICIENT_FUNDS(f"This needs {wager.amount}, and the player's balance is {self._balance}.")
-        check_loss(self._books, self._player, wager.amount)
+        check_loss(self._books, self._player, wager.amount, self._at)
         if self._round.game.top_odds:
             self._check_bank(wager)
 

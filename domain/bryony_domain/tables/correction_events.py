@@ -11,7 +11,8 @@ from bryony_domain.core.books import Books, Record, record
 from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.core.quotes import Quote, Quoting
 from bryony_domain.games.contract import Seat, Wager
-from bryony_domain.house.players import count_winnings
+from bryony_domain.house.players import count_correction
+from bryony_domain.house.recorded_wins import count_recorded_win
 from bryony_domain.house.totals import add_to_totals, count
 from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.codes import SEEDED_TABLE
@@ -148,8 +149,11 @@ class RoundResettled(Fact, frozen=True):
 
         assert event.round is not None
         books.update(Correction, event.round, resettled)
+        played = self.struck or self.entered
         for player, difference in self.differences().items():
-            count_winnings(books, event, player, difference + self.covered.get(player, 0))
+            assert played is not None
+            count_correction(books, event, player, difference + self.covered.get(player, 0), played.day)
+            count_recorded_win(books, player, event.actor, max(difference, 0))
         struck, entered = (settled.rake if settled else 0 for settled in (self.struck, self.entered))
         count(books, event, rake=entered - struck)
 

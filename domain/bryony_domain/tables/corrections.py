@@ -1,5 +1,6 @@
 """A dealer typed 17 for 7: the round is played again with the true last throw, and the difference is posted."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import msgspec
@@ -9,6 +10,8 @@ from bryony_domain.core.books import BALANCE, Books
 from bryony_domain.core.decision import Decision, command
 from bryony_domain.games.catalogue import find_game
 from bryony_domain.games.contract import Ended, Pot, Start, Throw, Turn
+from bryony_domain.house.approvals import waits
+from bryony_domain.house.controls import controls, passes
 from bryony_domain.house.players import Player
 from bryony_domain.house.roles import MANAGERS
 from bryony_domain.ledger import accounts
@@ -47,17 +50,33 @@ def correct(decision: Decision, asked: RoundCorrected) -> None:
         raise SAME_THROW(f"The last throw stands as {list(standing.faces)} already.")
     holder, sequel = _trace_prisoners(books, table.id, asked, standing)
     corrected = RoundCorrected(asked.faces, played, sequel, throw.die.name, standing.faces)
+    if standing.prisoners_struck:
+        results = without_prisoners(results)
+    moved = _moved(standing.results, results)
+    if sequel is not None:
+        moved += _moved(_standing(books, sequel).results, without_prisoners(_standing(books, sequel).results))
+    if passes(moved, controls(books).correction_threshold) and waits(
+        decision, corrected, moved, "correction", played.round
+    ):
+        return
     decision.emit(corrected, round=played.round)
     # The prisoners come home first, so that their coin is there to pay what the true throw asks.
     if holder is not None:
         free_prisoners(decision, holder)
     if sequel is not None:
         _resettle(decision, sequel, without_prisoners(_standing(books, sequel).results))
-    _resettle(decision, played, without_prisoners(results) if standing.prisoners_struck else results)
+    _resettle(decision, played, results)
     if table.status == "closed":
         return_to_vault(decision)
     else:
         close_unless_playable(decision)
+
+
+def _moved(struck: Iterable[Result], entered: Iterable[Result]) -> int:
+    """The players' differences, added without their signs."""
+    nets = Counter({result.player: result.net for result in entered})
+    nets.subtract({result.player: result.net for result in struck})
+    return sum(map(abs, nets.values()))
 
 
 def _standing(books: Books, played: FirstPlay) -> Correction:
