@@ -18,6 +18,8 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     move_seconds: Seconds | None = 60.0
     witness_seconds: Seconds | UnsetType = UNSET
     """At a witnessed table: how long to wait for a share before the stakes are refunded. It is 120 unless given."""
+    idle_seconds: Seconds | UnsetType | None = UNSET
+    """A seat that has gone unused for so long goes to a newcomer if the table is full. With `idle_rounds` it is 3,600."""
 
     def rake_on(self, losses: int) -> int:
         return 0

@@ -7,9 +7,9 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import asdict, replace
 
 from bryony_domain.core.books import HOUSE, Books, Record, record
-from bryony_domain.core.decision import Decision, command
+from bryony_domain.core.decision import Actor, Decision, command
 from bryony_domain.core.events import Event, Fact, fact
-from bryony_domain.house.roles import OWNERS
+from bryony_domain.house.roles import AUDITORS, OWNERS
 from bryony_domain.ledger.accounts import MAX_AMOUNT, Amount, AmountOrZero
 from bryony_domain.ledger.codes import INVALID_REQUEST, UNKNOWN_VERSION
 
@@ -43,6 +43,11 @@ def controls(books: Books) -> Controls:
 
 def change_controls(books: Books, change: Callable[[Controls], Controls]) -> None:
     books.update(Controls, HOUSE, change, first=_UNTOUCHED)
+
+
+def is_blind(books: Books, reader: Actor) -> bool:
+    """Whether what a count should have been is kept from this reader."""
+    return reader.role not in AUDITORS and controls(books).blind_counts
 
 
 def passes(amount: int, threshold: int | None) -> bool:

@@ -78,6 +78,8 @@ class DayClosed(Fact, frozen=True):
             "opening_banks": figures.closing_banks,
             "opening_chips": figures.closing_chips,
         }
+        if second_night := self._second_night(house, event.at):
+            books.put(SecondNight(second_night[:10], second_night))
         books.put(DayTotals(OPEN, {}))
         add_to_totals(books, brought_forward)
         books.put(
@@ -87,7 +89,7 @@ class DayClosed(Fact, frozen=True):
                 cut_off=self.next_cut_off,
                 day_opened_at=event.at,
                 day_first_position=event.position + 1,
-                second_night=self._second_night(house, event.at),
+                second_night=second_night,
             )
         )
 
@@ -178,3 +180,19 @@ def find_closed_day(books: Books, label: str) -> ClosedDay:
     if day is None:
         raise DAY_NOT_FOUND(f"There is no gaming day {label}. The open one is {books.house.day}.")
     return day
+
+
+@record("second_night")
+class SecondNight(Record, frozen=True):
+    """Its id is a date under which a change of the cut-off has put two nights."""
+
+    first: str
+    """The label with which the second began."""
+
+
+def night_span(books: Books, label: str) -> tuple[str, str]:
+    """The first label of a night, and a text that sorts after its last. Any other part of a date stands for itself."""
+    second, end = books.get(SecondNight, label[:10]), "~"
+    if second is None or label not in (second.id, second.first):
+        return label, label + end
+    return (label, second.first) if label == second.id else (label, second.id + end)

@@ -10,7 +10,6 @@ from bryony_domain.core.books import HouseRecord as HouseRecord
 from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.core.times import later
-from bryony_domain.core.versions import RULES_VERSION as RULES_VERSION
 from bryony_domain.core.versions import Version, Versions
 from bryony_domain.house.calendar import (
     CUT_OFF_HOUR,

@@ -122,7 +122,9 @@ def set_limits(decision: Decision, asked: LimitsSet) -> None:
 def _in_order(named: dict[LimitName, T], was: Limits) -> dict[LimitName, T]:
     """As the log has them: the daily limits always, and the others only if they are set or have just been lifted."""
     stated = (name for name in get_args(LimitName) if name in named)
-    return {name: named[name] for name in stated if name in _DAILY or named[name] is not None or was.get(name) is not None}
+    return {
+        name: named[name] for name in stated if name in _DAILY or named[name] is not None or was.get(name) is not None
+    }
 
 
 @fact("player.barred")

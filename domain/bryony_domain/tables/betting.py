@@ -18,7 +18,7 @@ from bryony_domain.ledger.refusals import Invalid, Refusal
 from bryony_domain.tables.codes import BANK_CANNOT_COVER, GAME_OFF
 from bryony_domain.tables.round import Round, spot
 from bryony_domain.tables.round_events import Moved
-from bryony_domain.tables.table import TABLE_IS, find_table
+from bryony_domain.tables.table import TABLE_IS, Sitter, find_table
 
 ABOVE_MAX_BET = Invalid.declare("above_max_bet", "The bet is above the table's greatest.")
 ALREADY_ENTERED = Refusal.declare("already_entered", "The player is in this round.")
@@ -127,6 +127,17 @@ def _check_limits(round: Round, wager: Wager) -> None:
     if total > options.max_bet:
         room = options.max_bet - total + wager.amount
         raise ABOVE_MAX_BET(f"A bet is at most {options.max_bet} here, so `amount` can be at most {room}.")
+
+
+def may_stake(books: Books, round: Round, sitter: Sitter, at: str) -> bool:
+    """Whether no bar, exclusion or limit keeps them out of this round. A lack of coin is theirs to mend."""
+    player, game = find_player(books, sitter.player), round.game
+    try:
+        require_welcome(player, at)
+        check_loss(books, player, game.wager(round.options, sitter.seat, game.offers(round.options)[0]).amount, at)
+    except Refusal:
+        return False
+    return True
 
 
 def betting_moves(books: Books, round: Round, seat: Seat, player: str, at: str) -> list[Move]:

@@ -122,6 +122,10 @@ class TableChanged(Fact, frozen=True):
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         change_table(books, event, options=self.options, name=self.name, most_seats=self.seats)
+        if books.house.rules >= 2 and self.was.keys() & {"idle_rounds", "idle_seconds"}:
+            books.update(
+                Table, event.stream, lambda table: replace(table, active=dict.fromkeys(table.active, event.at))
+            )
         if self.witness is not UNSET:
             change_table(books, event, witness=self.witness)
 

@@ -2,13 +2,15 @@
 
 from msgspec.structs import replace
 
+from bryony_domain.core.books import Books
 from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Fact
 from bryony_domain.games.contract import Back, Ended, Move, Personal, Pot, Seat, Secret, Shuffle, Throw, ThrowNow
 from bryony_domain.house.players import find_player
-from bryony_domain.house.roles import CLIENTS, DEALERS, TIMER, WITNESSES, require
+from bryony_domain.house.roles import CASHIERS, CLIENTS, DEALERS, PLAYERS, TIMER, WITNESSES, require
 from bryony_domain.ledger.pot import clockwise
 from bryony_domain.ledger.refusals import Invalid, Refusal
+from bryony_domain.tables.betting import may_stake
 from bryony_domain.tables.codes import BETTING_CLOSED, BETTING_OPEN, IMPOSSIBLE_THROW, SEEDED_TABLE
 from bryony_domain.tables.draws import Chance, share_text
 from bryony_domain.tables.round import Round
@@ -36,10 +38,15 @@ def current_round(decision: Decision) -> Round:
     return round
 
 
-@command(RoundStarted, by=DEALERS | CLIENTS | {TIMER})
+@command(RoundStarted, by=DEALERS | CASHIERS | PLAYERS | {TIMER})
 def deal(decision: Decision, _: RoundStarted) -> None:
-    if find_live_table(decision.books, decision.stream).chance == "recorded":
-        require(decision.actor, DEALERS | {TIMER}, "close betting at a recorded table")
+    books = decision.books
+    recorded = find_live_table(books, decision.stream).chance == "recorded"
+    # Whoever has just excluded or limited the one guest that an automatic deal was waiting for sets it going.
+    if books.house.rules < 2 or not all_are_in(books, books.rounds[decision.stream], decision.at):
+        require(decision.actor, DEALERS | CLIENTS | {TIMER})
+        if recorded:
+            require(decision.actor, DEALERS | {TIMER}, "close betting at a recorded table")
     round = current_round(decision)
     if round.phase != "betting":
         raise BETTING_CLOSED("Play has started already.")
@@ -51,11 +58,17 @@ def deal(decision: Decision, _: RoundStarted) -> None:
     _start(decision, round)
 
 
+def all_are_in(books: Books, round: Round, at: str) -> bool:
+    """Whether a table that deals by itself waits for nobody. From version 2, it waits for no one who may not stake."""
+    if not (round.options.auto_deal and round.phase == "betting" and round.playable):
+        return False
+    out = [sitter for sitter in find_table(books, round.table).seats if sitter.seat not in round.players]
+    return not out or (books.house.rules >= 2 and not any(may_stake(books, round, sitter, at) for sitter in out))
+
+
 def deal_if_all_are_in(decision: Decision) -> None:
     round = decision.books.rounds[decision.stream]
-    if not (round.options.auto_deal and round.phase == "betting" and round.playable):
-        return
-    if len(round.players) == len(find_table(decision.books, round.table).seats):
+    if all_are_in(decision.books, round, decision.at):
         _start(decision, round)
 
 

@@ -23,8 +23,10 @@ from bryony_domain.games.contract import (
     illegal_move,
 )
 from bryony_domain.house.players import count_winnings
+from bryony_domain.house.recorded_wins import count_recorded_win
 from bryony_domain.house.totals import count
 from bryony_domain.tables.draws import mix, mix_with_share
+from bryony_domain.tables.idle_seats import note_play
 from bryony_domain.tables.round import LiveRound, Phase, Round, spot
 from bryony_domain.tables.table import ChanceKind, Sitter, Status, Table, change_table
 
@@ -296,6 +298,7 @@ class Result(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 
 def _end(books: Books, event: Event[Any], phase: Phase) -> None:
     round = books.rounds[event.stream]
+    note_play(books, event, round)
     books.set_round(event.stream, replace(round, phase=phase, awaited=None, since=None, position=event.position))
 
 
@@ -321,6 +324,8 @@ class RoundSettled(Fact, frozen=True):
         count(books, event, rounds=1, rake=self.rake)
         for result in self.results:
             count_winnings(books, event, result.player, result.net)
+            if self.recorded_by:
+                count_recorded_win(books, result.player, self.recorded_by, result.net)
 
 
 @fact("round.voided")

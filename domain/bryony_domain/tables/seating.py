@@ -17,6 +17,7 @@ from bryony_domain.ledger.codes import BAD_ID, INVALID_REQUEST
 from bryony_domain.ledger.refusals import Invalid, Refusal
 from bryony_domain.tables.banks import require_banked
 from bryony_domain.tables.codes import GAME_OFF
+from bryony_domain.tables.idle_seats import idle_sitters
 from bryony_domain.tables.play import deal_if_all_are_in
 from bryony_domain.tables.roundless import ROUNDLESS, RoundlessKind
 from bryony_domain.tables.settlement import open_round
@@ -112,7 +113,12 @@ def sit(decision: Decision, taken: SeatTaken) -> None:
     seats = max(round.game.entrants(round.options))
     seats = min(seats, table.most_seats or seats)
     if len(table.seats) >= seats:
-        raise TABLE_FULL(f"All {seats} seats are taken.")
+        idle = next(iter(idle_sitters(decision.books, table, round, decision.at)), None)
+        if idle is None:
+            raise TABLE_FULL(f"All {seats} seats are taken.")
+        decision.emit(SeatTaken(taken.player, idle.seat))
+        decision.emit(SeatFreed(idle.player, idle.seat, "idle"))
+        return
     free = set(range(1, seats + 1)) - {sitter.seat for sitter in table.seats}
     decision.emit(SeatTaken(taken.player, min(free)))
 

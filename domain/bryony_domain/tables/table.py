@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, get_args
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from bryony_domain.core.books import Books, Record, record
@@ -57,6 +57,8 @@ class Table(Record, frozen=True):
     """The id of the one that its next round draws with."""
     closer: Closer | None = None
     """The latest count of a counted table's tray."""
+    active: dict[str, str] = field(default_factory=dict)
+    """When each sitter sat down or, at a table that frees idle seats, last ended a round."""
 
     @property
     def has_rounds(self) -> bool:
@@ -134,7 +136,8 @@ class SeatTaken(Fact, frozen=True):
         def seated(table: Table) -> Table:
             assert self.seat is not None
             seats = sorted((*table.seats, Sitter(self.seat, self.player)), key=lambda sitter: sitter.seat)
-            return replace(table, seats=tuple(seats), position=event.position)
+            active = table.active | {self.player: event.at} if books.house.rules >= 2 else table.active
+            return replace(table, seats=tuple(seats), active=active, position=event.position)
 
         books.update(Table, event.stream, seated)
         books.update(Player, self.player, lambda player: replace(player, tables=(*player.tables, event.stream)))
@@ -150,7 +153,8 @@ class SeatFreed(Fact, frozen=True):
     def evolve(self, books: Books, event: Event[Any]) -> None:
         def freed(table: Table) -> Table:
             seats = tuple(sitter for sitter in table.seats if sitter.player != self.player)
-            return replace(table, seats=seats, position=event.position)
+            active = {player: at for player, at in table.active.items() if player != self.player}
+            return replace(table, seats=seats, active=active, position=event.position)
 
         def left(player: Player) -> Player:
             return replace(player, tables=tuple(table for table in player.tables if table != event.stream))

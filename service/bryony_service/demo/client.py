@@ -26,6 +26,9 @@ class Client:
     async def post(self, path: str, **body: Any) -> Any:
         return await self._send("POST", path, self._keyed(), json=body)
 
+    async def patch(self, path: str, **body: Any) -> Any:
+        return await self._send("PATCH", path, self._keyed(), json=body)
+
     async def delete(self, path: str) -> Any:
         return await self._send("DELETE", path, self._keyed())
 

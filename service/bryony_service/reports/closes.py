@@ -73,11 +73,14 @@ def as_csv(days: Sequence[GamingDay]) -> bytes:
             *((day.counts[-1].amount, day.counts[-1].difference) if day.counts else (None, None)),
             # As a JSON string, because a line of a checkpoint may begin with a plus sign, like a formula.
             *((day.key, msgspec.json.encode(day.checkpoint).decode()) if isinstance(day, SignedDay) else ()),
+            *((day.counts[0].amount, day.counts[0].difference) if day.counts else (None, None)),
             *(getattr(day.figures, name) for name in further),
         ]
         for day in days
     ]
-    return write_csv([*about, *ALWAYS_STATED, "counted", "difference", *signed, *further], rows)
+    return write_csv(
+        [*about, *ALWAYS_STATED, "counted", "difference", *signed, "first_counted", "first_difference", *further], rows
+    )
 
 
 def as_sheet(day: SignedDay, time_zone: str, money: Currency = COIN) -> str:

@@ -7,8 +7,12 @@ from msgspec import Meta, Struct
 
 from bryony_domain.core.books import HOUSE, Books
 from bryony_domain.core.events import Event, Fact
-from bryony_domain.house.approvals import Approval, ApprovalDeclined, ApprovalGranted
+from bryony_domain.house.approvals import Approval, ApprovalDeclined, ApprovalGranted, Cause, has_lapsed, lapses
+from bryony_domain.house.cage import CashedOut
+from bryony_domain.house.players import find_player
+from bryony_domain.house.recorded_wins import unconfirmed
 from bryony_domain.house.roles import AUDITORS, CASHIERS
+from bryony_service.base import clock
 from bryony_service.base.answers import Answer
 from bryony_service.node.house import Done
 from bryony_service.postgres.database import Connection, allow_long_work
@@ -32,6 +36,11 @@ class ApprovalEntry(Struct):
     table: str | None
     round: str | None
     reason: str | None
+    cause: Cause | None
+    """The control that makes it wait, if not `approval_threshold`."""
+    lapses: str | None
+    unconfirmed_wins: dict[str, int]
+    """What the guest has won from each person's recorded throws. Granting their cash-out confirms it all."""
 
 
 class Approvals(Struct):
@@ -44,34 +53,42 @@ class ApprovalsPage(PageQuery, frozen=True, kw_only=True):
 
 @usecase(by=CASHIERS | AUDITORS)
 async def list_approvals(call: Call, query: ApprovalsPage) -> Approvals:
-    """The requests that are waiting, oldest first."""
+    """The requests that are waiting and have not lapsed, oldest first."""
     after = int(query.after.removeprefix("apr_")) if query.after else 0
 
-    def look(books: Books) -> list[Approval]:
+    def look(books: Books) -> list[ApprovalEntry]:
+        at = max(clock.now(), books.at)
         later = (approval for approval in books.every(Approval) if approval.position > after)
-        return sorted(later, key=lambda approval: approval.position)[: query.limit]
+        live = (approval for approval in later if not has_lapsed(books, approval, at))
+        return [_entry(books, each) for each in sorted(live, key=lambda approval: approval.position)[: query.limit]]
 
     waiting = await call.read(look)
     subjects = [subject for approval in waiting for subject in (str(approval.position), approval.requested_by)]
     async with call.house.database.reading() as connection:
         notes = await texts.notes(connection, call.house.name, subjects)
-    return Approvals([_entry(approval, notes) for approval in waiting])
+    for entry in waiting:
+        entry.requester_name, entry.reason = notes.get(entry.requested_by), notes.get(str(entry.position))
+    return Approvals(waiting)
 
 
-def _entry(approval: Approval, notes: dict[str, str]) -> ApprovalEntry:
+def _entry(books: Books, approval: Approval) -> ApprovalEntry:
+    pays_out = approval.request.type == CashedOut.event_type
     return ApprovalEntry(
         id=approval.id,
         position=approval.position,
         at=approval.at,
         requested_by=approval.requested_by,
-        requester_name=notes.get(approval.requested_by),
+        requester_name=None,
         type=approval.request.type,
         data=approval.request.data,
         amount=approval.request.amount,
         player=_if_prefixed(approval.stream, "ply_"),
         table=_if_prefixed(approval.stream, "tbl_"),
         round=approval.request.round,
-        reason=notes.get(str(approval.position)),
+        reason=None,
+        cause=approval.request.cause,
+        lapses=lapses(books, approval),
+        unconfirmed_wins=unconfirmed(books, find_player(books, approval.stream)) if pays_out else {},
     )
 
 

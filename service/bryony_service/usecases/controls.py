@@ -1,23 +1,27 @@
-"""The switches that hold for a whole house: the threshold for approvals, the clocks, and the games."""
+"""The switches that hold for a whole house: the thresholds, the clocks, and the games."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 
-from msgspec import Struct
+import msgspec
+from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import asdict
 
 from bryony_domain.core.books import HOUSE, Books
-from bryony_domain.core.events import Fact
+from bryony_domain.core.events import Event, Fact
 from bryony_domain.games.catalogue import GAMES
 from bryony_domain.house.approvals import ThresholdSet
-from bryony_domain.house.controls import controls
+from bryony_domain.house.controls import ControlChanges, ControlsSet, controls
 from bryony_domain.house.roles import CLIENTS, MANAGERS, OWNERS, STAFF
 from bryony_domain.ledger.accounts import AmountOrZero
+from bryony_domain.ledger.codes import INVALID_REQUEST
 from bryony_domain.tables.clocks import ClocksStarted, ClocksStopped
 from bryony_domain.tables.pit import GameSwitched
 from bryony_service.base.answers import Answer
 from bryony_service.base.codes import GAME_NOT_FOUND
-from bryony_service.store.texts import noting
+from bryony_service.postgres.database import Connection
+from bryony_service.store.texts import noting, write_note
 from bryony_service.usecases.call import Call, usecase
-from bryony_service.usecases.fields import Explained
+from bryony_service.usecases.fields import Explained, Note
 from bryony_service.writer.orders import Decider
 
 
@@ -26,11 +30,18 @@ class HouseControls(Struct):
     approval_threshold: int | None
     clocks_stopped: bool
     games_off: tuple[str, ...]
+    daily_threshold: int | None
+    correction_threshold: int | None
+    win_threshold: int | None
+    count_threshold: int | None
+    blind_counts: bool
+    approval_minutes: int | None
+    cooling_off_hours: int | None
+    reporting_threshold: int
 
 
 def _standing(books: Books) -> HouseControls:
-    now = controls(books)
-    return HouseControls(books.position, now.approval_threshold, now.clocks_stopped, now.games_off)
+    return msgspec.convert(asdict(controls(books)) | {"position": books.position}, HouseControls)
 
 
 def _change(call: Call, command: Fact, reason: str | None) -> Awaitable[Answer[HouseControls]]:
@@ -43,18 +54,35 @@ def _change(call: Call, command: Fact, reason: str | None) -> Awaitable[Answer[H
 
 @usecase(by=STAFF | CLIENTS)
 async def get_controls(call: Call) -> HouseControls:
-    """The threshold for approvals, whether the clocks are stopped, and the games that are switched off."""
+    """The thresholds, whether the clocks are stopped, and the games that are switched off."""
     return await call.read(_standing)
 
 
-class ThresholdRequest(Explained, frozen=True, kw_only=True):
-    approval_threshold: AmountOrZero | None
+class ThresholdRequest(ControlChanges, frozen=True, kw_only=True):
+    approval_threshold: AmountOrZero | UnsetType | None = UNSET
+    """A gift, reversal, payment or void of more than this waits for approval."""
+    reason: Note | None = None
 
 
 @usecase(by=OWNERS)
 async def set_threshold(call: Call, body: ThresholdRequest) -> Answer[HouseControls]:
-    """Set the amount above which a gift, reversal, cash-out or void waits for approval. Null turns approvals off."""
-    return await _change(call, ThresholdSet(body.approval_threshold), body.reason)
+    """Set any of the house's controls. Null turns one off."""
+    commands: list[Fact] = [] if body.approval_threshold is UNSET else [ThresholdSet(body.approval_threshold)]
+    if others := body.given():
+        commands.append(ControlsSet(ControlChanges(**others)))
+    if not commands:
+        raise INVALID_REQUEST(f"Give any of `approval_threshold`, `{'`, `'.join(ControlChanges.__struct_fields__)}`.")
+
+    def work(decider: Decider) -> HouseControls:
+        for command in commands:
+            decider.decide(HOUSE, command)
+        return _standing(decider.books)
+
+    async def keep_reason(connection: Connection, events: Sequence[Event[Fact]]) -> None:
+        for event in events if body.reason else ():
+            await write_note(connection, call.house.name, str(event.position), None, body.reason or "")
+
+    return await call.submit(work, after=keep_reason)
 
 
 @usecase(by=MANAGERS)

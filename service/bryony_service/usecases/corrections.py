@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from bryony_domain.core.events import Event, Fact
+from bryony_domain.house.approvals import ApprovalRequested
 from bryony_domain.house.reversals import reversal_of
 from bryony_domain.house.roles import MANAGERS
 from bryony_domain.ledger.accounts import VAULT, purse
@@ -60,12 +61,13 @@ async def correct_throw(call: Call, round: str, body: CorrectionRequest) -> Answ
         command = RoundCorrected(body.faces, played, await _sequel(connection, house, table, played))
 
     def work(decider: Decider) -> Corrected:
-        return _corrected(decider.decide(table, command))
+        events = decider.decide(table, command)
+        return Corrected(decider.position, (), []) if decider.waits else _corrected(events)
 
     # With the differences too, since those are what a statement lists.
     async def keep_reason(connection: Connection, events: Sequence[Event[Fact]]) -> None:
         for event in events:
-            if isinstance(event.data, RoundCorrected | RoundResettled):
+            if isinstance(event.data, RoundCorrected | RoundResettled | ApprovalRequested):
                 await write_note(connection, house, str(event.position), None, body.reason)
 
     return await call.submit(work, before=look_back, after=keep_reason)

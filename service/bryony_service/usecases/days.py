@@ -1,18 +1,20 @@
 """Gaming days: when they end, closing one, counting its cash, and reading them."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
 from bryony_domain.core.books import HOUSE, Books
 from bryony_domain.house.calendar import Hour, ZoneName
+from bryony_domain.house.controls import is_blind
 from bryony_domain.house.currency import CurrencySet, Decimals, currency
 from bryony_domain.house.day import Cash, CashCounted, find_closed_day
 from bryony_domain.house.roles import AUDITORS, CASHIERS, EVERYONE, MANAGERS
 from bryony_domain.ledger.codes import INVALID_REQUEST
 from bryony_service.base import cut_offs
 from bryony_service.base.answers import Answer
+from bryony_service.node.house import Done
 from bryony_service.reports import closes
 from bryony_service.reports.closes import GamingDay, SignedDay
 from bryony_service.store import searches
@@ -120,10 +122,15 @@ class Counted(Struct):
 
 @usecase(by=CASHIERS)
 async def count_cash(call: Call, day: str, body: Count) -> Answer[Counted]:
-    """Record what the cash box held when a day closed. A recount stands beside the first."""
+    """Record what the cash box held when a day closed. A recount stands beside the first.
 
-    def work(decider: Decider) -> Counted:
+    Under `blind_counts` a cashier is answered with `position` alone.
+    """
+
+    def work(decider: Decider) -> Any:
         decider.decide(HOUSE, CashCounted(decider.books.house.day if day == CURRENT else day, body.amount))
+        if decider.waits or is_blind(decider.books, call.actor):
+            return Done(decider.position)
         closed = find_closed_day(decider.books, day)
         return Counted(decider.position, closed.figures.closing_cash, closed.counts[-1].difference)
 

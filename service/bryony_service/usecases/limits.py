@@ -1,16 +1,30 @@
 """A player's limits, barring and self-exclusion."""
 
 from collections.abc import Awaitable
+from typing import get_args
 
 from msgspec import UNSET, Struct, UnsetType
 
 from bryony_domain.core.books import Books
 from bryony_domain.core.events import Fact
-from bryony_domain.house.limits import Barred, Days, Limits, LimitsSet, SelfExcluded, Unbarred, excluded
-from bryony_domain.house.players import find_player, today
+from bryony_domain.house.limits import (
+    Barred,
+    Days,
+    LimitName,
+    Limits,
+    LimitsSet,
+    SelfExcluded,
+    Unbarred,
+    cooling_off,
+    excluded,
+    limits_in_force,
+)
+from bryony_domain.house.players import PendingLimit, find_player, so_far, today
 from bryony_domain.house.roles import CASHIERS, MANAGERS, PLAYERS, require_own
 from bryony_domain.ledger.accounts import AmountOrZero
 from bryony_domain.ledger.codes import INVALID_REQUEST
+from bryony_domain.tables.play import all_are_in
+from bryony_domain.tables.round_events import RoundStarted
 from bryony_service.base import clock
 from bryony_service.base.answers import Answer
 from bryony_service.store.texts import noting
@@ -29,19 +43,47 @@ class PlayerLimits(Struct):
     """In settled rounds; negative for a player who is ahead."""
     barred: bool
     excluded_until: str | None
+    weekly_buy_in: int | None
+    weekly_loss: int | None
+    monthly_buy_in: int | None
+    monthly_loss: int | None
+    bought_in_this_week: int
+    lost_this_week: int
+    bought_in_this_month: int
+    lost_this_month: int
+    pending: dict[LimitName, PendingLimit]
+    """Raised or lifted, and cooling off."""
 
 
 def _limits(books: Books, id: str, at: str) -> PlayerLimits:
     player = find_player(books, id)
     day, until = today(books, player), player.excluded_until if excluded(player, at) else None
+    in_force, week, month = (
+        limits_in_force(player, at),
+        so_far(books, player, "weekly"),
+        so_far(books, player, "monthly"),
+    )
     return PlayerLimits(
-        books.position, player.buy_in_limit, player.loss_limit, day.bought_in, -day.won, player.barred, until
+        position=books.position,
+        **{name: in_force.get(name) for name in get_args(LimitName)},
+        bought_in_today=day.bought_in,
+        lost_today=-day.won,
+        barred=player.barred,
+        excluded_until=until,
+        bought_in_this_week=week[0],
+        lost_this_week=-week[1],
+        bought_in_this_month=month[0],
+        lost_this_month=-month[1],
+        pending=cooling_off(player, at),
     )
 
 
 def _change(call: Call, player: str, command: Fact, reason: str | None) -> Awaitable[Answer[PlayerLimits]]:
     def work(decider: Decider) -> PlayerLimits:
         decider.decide(player, command)
+        for table in find_player(decider.books, player).tables:
+            if all_are_in(decider.books, decider.books.rounds[table], decider.at):
+                decider.decide(table, RoundStarted())
         return _limits(decider.books, player, decider.at)
 
     return call.submit(work, player=player, after=noting(call.house.name, reason, player))
@@ -49,7 +91,7 @@ def _change(call: Call, player: str, command: Fact, reason: str | None) -> Await
 
 @usecase(by=SEE_BALANCES)
 async def get_limits(call: Call, player: str) -> PlayerLimits:
-    """A player's daily limits, how much of them is used, and whether they may play."""
+    """A player's limits, how much of them is used, and whether they may play."""
     require_own(call.actor, player)
     return await call.read(lambda books: _limits(books, player, clock.now()))
 
@@ -57,18 +99,18 @@ async def get_limits(call: Call, player: str) -> PlayerLimits:
 class LimitsRequest(Explained, frozen=True):
     buy_in: AmountOrZero | UnsetType | None = UNSET
     loss: AmountOrZero | UnsetType | None = UNSET
+    weekly_buy_in: AmountOrZero | UnsetType | None = UNSET
+    weekly_loss: AmountOrZero | UnsetType | None = UNSET
+    monthly_buy_in: AmountOrZero | UnsetType | None = UNSET
+    monthly_loss: AmountOrZero | UnsetType | None = UNSET
 
 
 @usecase(by=CASHIERS | PLAYERS)
 async def set_limits(call: Call, player: str, body: LimitsRequest) -> Answer[PlayerLimits]:
-    """Set a daily limit, or lift it with null. Only a manager may raise or lift one."""
-    limits: Limits = {}
-    if body.buy_in is not UNSET:
-        limits["buy_in"] = body.buy_in
-    if body.loss is not UNSET:
-        limits["loss"] = body.loss
+    """Set a limit, or lift it with null. Only a manager may raise or lift one, and it may have to cool off."""
+    limits: Limits = {name: limit for name in get_args(LimitName) if (limit := getattr(body, name)) is not UNSET}
     if not limits:
-        raise INVALID_REQUEST("Give `buy_in`, `loss` or both.")
+        raise INVALID_REQUEST("Give `buy_in`, `loss`, or either for a week or a month, such as `weekly_loss`.")
     return await _change(call, player, LimitsSet(limits), body.reason)
 
 
@@ -78,7 +120,7 @@ class BarRequest(Strict, frozen=True):
 
 @usecase(by=MANAGERS)
 async def bar_player(call: Call, player: str, body: BarRequest) -> Answer[PlayerLimits]:
-    """Refuse a player new seats, stakes and buy-ins. They can still finish a live round and cash out."""
+    """Refuse a player new seats, stakes, buy-ins and gifts. They can still finish a live round and cash out."""
     return await _change(call, player, Barred(), body.reason)
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
+from bryony_domain.house.day import night_span
 from bryony_service.base.codes import POSITION_BEYOND_LOG, REPORT_BEHIND, REPORT_HAS_TOO_MANY_ROWS
 from bryony_service.reports.edge import Players, Scope
 from bryony_service.usecases.call import Call
@@ -63,9 +64,9 @@ class NightQuery(ReportQuery, frozen=True, kw_only=True):
         _require_day("day", self.day)
 
     async def scope(self, call: Call) -> Scope:
-        """A date takes in all its parts. With no `day`, it is the open day's."""
-        day = self.day or await call.read(lambda books: books.house.day[:10], fresh=False)
-        return Scope(self.players, self.game, self.table, day, day + "~")  # `~` sorts after every part.
+        """A date takes in all the parts of its night. With no `day`, it is the open day's."""
+        first, end = await call.read(lambda books: night_span(books, self.day or books.house.night), fresh=False)
+        return Scope(self.players, self.game, self.table, first, end)
 
 
 async def require_in_log(call: Call, min_position: int | None) -> int:

@@ -12,7 +12,7 @@ from bryony_domain.core.books import BALANCE, HOUSE, Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.cage import BoughtIn, Deposited
 from bryony_domain.house.calendar import CUT_OFF_HOUR, Hour, ZoneName
-from bryony_domain.house.founding import RULES_VERSION, HouseOpened
+from bryony_domain.house.founding import HouseOpened
 from bryony_domain.house.players import Player, PlayerRegistered
 from bryony_domain.house.roles import OPERATOR
 from bryony_domain.ledger.accounts import AmountOrZero, purse
@@ -107,7 +107,7 @@ def rehearse(seed: Seed) -> None:
     decider = Decider(
         Books(), KeyedChance(b"rehearsal", lambda: (new_id("rnd"), "00" * 16)), OPERATOR, clock.now(), Feed()
     )
-    decider.decide(HOUSE, HouseOpened(seed.title, RULES_VERSION))
+    decider.decide(HOUSE, HouseOpened.newest(seed.title))
     _sow(decider, seed, *_new_ids(seed))
 
 

@@ -10,6 +10,8 @@ from bryony_domain.house.players import Player
 from bryony_domain.house.roles import AUDITORS, DEALERS, EVERYONE, MANAGERS, PLAYERS
 from bryony_domain.ledger import accounts
 from bryony_domain.ledger.accounts import AmountOrZero
+from bryony_domain.tables.idle_seats import idle_sitters
+from bryony_domain.tables.round import Round
 from bryony_domain.tables.table import (
     ChanceKind,
     SeatFreed,
@@ -121,11 +123,16 @@ def _entry(books: Books, table: Table, with_coin: bool) -> TableEntry:
         round=round.id if round else None,
         phase=round.phase if round else None,
         seats=[SeatView(sitter.seat, sitter.player) for sitter in table.seats],
-        free_seats=max(max(round.game.entrants(round.options)) - len(table.seats), 0) if round else 0,
+        free_seats=_free_seats(books, table, round) if round else 0,
         in_play=round.staked if round else 0,
         bank=books.balance(accounts.bank(table.id)) if with_coin else None,
         rake=books.balance(accounts.rake(table.id)) if with_coin else None,
     )
+
+
+def _free_seats(books: Books, table: Table, round: Round) -> int:
+    empty = max(round.game.entrants(round.options)) - len(table.seats)
+    return empty if empty > 0 else len(idle_sitters(books, table, round, clock.now()))
 
 
 class As(Strict, frozen=True):

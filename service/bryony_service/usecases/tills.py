@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from bryony_domain.core.books import BALANCE, Books
 from bryony_domain.core.decision import Actor
 from bryony_domain.core.events import Event, Fact
+from bryony_domain.house.controls import is_blind
 from bryony_domain.house.day import Cash, CashCount
 from bryony_domain.house.roles import AUDITORS, CASHIERS, MANAGERS, require
 from bryony_domain.house.tills import (
@@ -99,13 +100,17 @@ async def count_till(call: Call, till: str, body: CashFound) -> Answer[TillCheck
 class TillResult(Struct):
     position: int
     counted: int
-    expected: int
-    difference: int
+    expected: int | None
+    """Null for a cashier under `blind_counts`. So are `difference` and `tenders`."""
+    difference: int | None
     """Over if positive, short if negative."""
-    tenders: dict[Tender, TenderTotals]
+    tenders: dict[Tender, TenderTotals] | None
 
 
-def _result(books: Books, id: str) -> TillResult:
+def _result(decider: Decider, id: str, counted: int, reader: Actor) -> TillResult:
+    books = decider.books
+    if decider.waits or is_blind(books, reader):
+        return TillResult(books.position, counted, None, None, None)
     till = find_till(books, id)
     assert isinstance(till, ClosedTill)
     count = till.closes[-1]
@@ -118,7 +123,7 @@ async def close_till(call: Call, till: str, body: CashFound) -> Answer[TillResul
 
     def work(decider: Decider) -> TillResult:
         decider.decide(till, TillClosed(body.counted))
-        return _result(decider.books, till)
+        return _result(decider, till, body.counted, call.actor)
 
     return await call.submit(work, after=noting(call.house.name, body.note))
 
@@ -134,7 +139,7 @@ async def recount_till(call: Call, till: str, body: Recount) -> Answer[TillResul
 
     def work(decider: Decider) -> TillResult:
         decider.decide(till, TillRecounted(body.counted))
-        return _result(decider.books, till)
+        return _result(decider, till, body.counted, call.actor)
 
     return await call.submit(work, after=noting(call.house.name, body.reason))
 
@@ -163,7 +168,7 @@ class TillEntry(Struct, kw_only=True):
     topped_up: int
     skimmed: int
     expected: int | None
-    """Null for its cashier while it is open. So are `tenders`, and each count's `difference`."""
+    """Null for its cashier while it is open, or under `blind_counts`. So are `tenders`, and each count's `difference`."""
     tenders: dict[Tender, TenderTotals] | None
     counts: list[TillCount]
     """Those made in mid-shift."""
@@ -219,7 +224,7 @@ def _entry(books: Books, till: Till | ClosedTill, reader: Actor) -> TillEntry:
     shift, closed = (till.shift, till) if isinstance(till, ClosedTill) else (till, None)
     if not is_own(shift, reader):
         require(reader, AUDITORS, "see another cashier's till")
-    blind = closed is None and reader.role not in AUDITORS
+    blind = (closed is None and reader.role not in AUDITORS) or is_blind(books, reader)
 
     def shown(counts: Sequence[CashCount]) -> list[TillCount]:
         return [TillCount(c.position, c.at, c.actor, c.amount, None if blind else c.difference, None) for c in counts]

@@ -11,6 +11,7 @@ from bryony_domain import rules
 from bryony_domain.core.books import Books
 from bryony_domain.core.decision import Expected
 from bryony_domain.core.events import Event, Fact
+from bryony_domain.house.approvals import ApprovalRequested
 from bryony_domain.tables.draws import Chance
 from bryony_service.base.answers import Answer
 from bryony_service.postgres.database import Connection
@@ -34,6 +35,11 @@ class Decider:
     @property
     def position(self) -> int:
         return self.books.position
+
+    @property
+    def waits(self) -> bool:
+        """Whether the command has become a request for approval. The writer then gives the answer."""
+        return bool(self.commands) and isinstance(self.commands[0][0].data, ApprovalRequested)
 
     def decide(self, stream: str, command: Fact, expected: Expected = rules.ANY_TIME) -> Command:
         events = rules.decide(self.books, self.actor, self.at, stream, command, self._chance, expected)

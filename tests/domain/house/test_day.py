@@ -5,7 +5,7 @@ from bryony_domain.core.books import Books
 from bryony_domain.house.cage import BoughtIn, CashedOut, GiftGiven
 from bryony_domain.house.calendar import label_after
 from bryony_domain.house.day import CashCounted, ClosedDay, DayClosed, Figures
-from bryony_domain.house.founding import RULES_VERSION, CutOffChanged, HouseOpened
+from bryony_domain.house.founding import CutOffChanged, HouseOpened
 from bryony_domain.tables.banks import Credited, Filled
 from bryony_domain.tables.correction_events import RoundCorrected, restate
 from tests.forgery import Log
@@ -153,7 +153,7 @@ def test_a_date_or_cut_off_that_no_zone_could_give_is_refused(day, cut_off, code
     with refused(code):
         salon.do(MANAGER, "house", DayClosed(day, cut_off))
     with refused(code):
-        opened = HouseOpened("main", RULES_VERSION, "Europe/London", 6, day, cut_off)
+        opened = HouseOpened.newest("main", "Europe/London", 6, day, cut_off)
         rules.decide(Books(), "operator", salon.at, "house", opened, LoadedChance(0))
 
 

@@ -9,6 +9,7 @@ import click
 import httpx
 from rich.console import Console
 
+from bryony_domain.house.controls import recommended
 from bryony_domain.tables.table import Table
 from bryony_service.base.installation import TOKEN_FILE, has_secret, keep_owner_token
 from bryony_service.cli import flags
@@ -21,6 +22,7 @@ from bryony_service.usecases.seed_files import Seed, plant, shipped_seed
 from bryony_service.web import server
 from bryony_service.web.console.sessions import sign_in_link
 
+ONE_PERSON_PAYS = 10_000
 DEMO_MARK = "demo"
 """The file that tells the demo's folder from a real installation's."""
 
@@ -77,6 +79,7 @@ async def _evening(console: Console, node: Node, folder: Path, seed: Seed, round
     async with httpx.AsyncClient(base_url=url, timeout=60, trust_env=False) as http:
         owner = Client(http, token)
         try:
+            await owner.patch("/controls", **recommended(ONE_PERSON_PAYS))
             tables = await night.gather_bots(owner, seed)
             company = [bots for _, bots in tables]
             await visitors.see_out(owner, company)

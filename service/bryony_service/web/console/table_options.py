@@ -12,7 +12,7 @@ from bryony_service.web.console.amounts import Money, whole_number
 from bryony_service.web.console.forms import Fields
 from bryony_service.web.console.wording import AMOUNTS, words
 
-# The options that games share, in words for staff. The last four come last in a form.
+# The options that games share, in words for staff. The last five come last in a form.
 _WORDS = {
     "min_bet": ("Least bet", None),
     "max_bet": ("Greatest bet", "Blank for no limit."),
@@ -22,9 +22,10 @@ _WORDS = {
     "betting_seconds": ("Seconds to bet", "From the first stake. Blank for no timer."),
     "move_seconds": ("Seconds to move", "Blank for no timer."),
     "idle_rounds": ("Idle rounds", "A seat is freed after so many. Blank for never."),
+    "idle_seconds": ("Idle seconds", "After so long, an unused seat at a full table goes to a newcomer."),
     "auto_deal": ("Deal by itself", "Once everyone seated has entered."),
 }
-_PACE = list(_WORDS)[-4:]
+_PACE = list(_WORDS)[-5:]
 _DECIMAL = re.compile(r"\d{1,6}(\.\d{1,2})?", re.ASCII)
 
 

@@ -17,6 +17,8 @@ FIELDS = {
     "loss": "the limit on losses",
     "cut_off_hour": "the hour",
     "approval_threshold": "the threshold",
+    "approval_minutes": "the minutes that a request waits",
+    "cooling_off_hours": "the hours of cooling off",
     "min_bet": "the least bet",
     "max_bet": "the greatest bet",
     "days": "the number of days",
@@ -27,7 +29,19 @@ FIELDS = {
 
 ACCOUNTS = {"player": "{}’s balance", "bank": "the bank of {}", "rake": "the rake of {}", "stakes": "the stakes at {}"}
 
-AMOUNTS = ("amount", "bank", "buy_in", "loss", "approval_threshold", "stake", "min_bet", "max_bet", "rake_cap")
+AMOUNTS: tuple[str, ...] = (
+    "amount",
+    "bank",
+    "buy_in",
+    "loss",
+    "approval_threshold",
+    "stake",
+    "min_bet",
+    "max_bet",
+    "rake_cap",
+)
+AMOUNTS += tuple(f"{of}_threshold" for of in ("daily", "correction", "win", "count", "reporting"))
+AMOUNTS += tuple(f"{period}_{of}" for period in ("weekly", "monthly") for of in ("buy_in", "loss"))
 _BY_CODE = {
     "idempotency_key_reused": "This form has been used for something else already. Send it again if you mean both.",
     "wrong_round": "That round is over. Look at the table again.",

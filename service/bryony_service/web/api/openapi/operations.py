@@ -24,6 +24,8 @@ class Operation(NamedTuple):
     refusals: Sequence[int] = ()
     """Statuses that it can refuse with, beyond those of every read or every write."""
     by_ticket: bool = False
+    or_answers: Any = None
+    """What a caller who may not be told the whole answer gets in its place."""
 
 
 def operations(app: Litestar) -> list[Operation]:

@@ -114,6 +114,8 @@ def _query_fields(operation: Operation) -> dict[str, msgspec.structs.FieldInfo]:
 def _successes(operation: Operation, schemas: Schemas) -> dict[str, Schema]:
     answer = _json_answer(operation)
     content = _json(schemas.ref(answer)) if answer else {}
+    if operation.or_answers:
+        content = _json({"anyOf": [schemas.ref(answer), schemas.ref(operation.or_answers)]})
     if operation.method == "GET":
         content |= {kind.partition(";")[0]: _other_content(kind, schemas) for kind in operation.media_types}
         said = "Server-sent events. Each `id` is a position, and each `data` a `TableView`."

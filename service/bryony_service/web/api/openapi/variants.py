@@ -92,7 +92,7 @@ def _options(schemas: Schemas) -> None:
     for kind in _OPTIONS:
         name, schema = schemas.name(kind), schemas.take(kind)
         some.append(schemas.add(f"{name}Request", schema))
-        always = [option for option in schema["properties"] if option != "witness_seconds"]
+        always = [option for option in schema["properties"] if option not in ("witness_seconds", "idle_seconds")]
         whole.append(schemas.add(name, deepcopy(schema) | {"required": always}))
     options = schemas.add("TableOptions", {"description": "Every option of the table's game.", "anyOf": whole})
     _retype(schemas, [TableEntry, TableOpened, RoundOpened, RoundSettled, TableChanged], "options", options)

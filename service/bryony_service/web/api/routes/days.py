@@ -4,6 +4,7 @@ from litestar import Response, get, patch, post
 from litestar.params import FromPath
 
 from bryony_domain.house.currency import currency
+from bryony_service.node.house import Done
 from bryony_service.reports import closes
 from bryony_service.usecases import (
     days,
@@ -36,7 +37,7 @@ router = house_router(
     get("/settings", usecase=days.get_settings)(as_json),
     patch("/settings", usecase=days.change_settings)(as_json),
     post("/days/{day:str}/close", usecase=days.close_day, status_code=200)(as_json),
-    post("/days/{day:str}/counts", usecase=days.count_cash)(as_json),
+    post("/days/{day:str}/counts", usecase=days.count_cash, may_wait=True, or_answers=Done)(as_json),
     get_day,
     list_days,
 )

@@ -5,6 +5,7 @@ from typing import get_args
 
 from litestar import get, post
 from litestar.params import FromPath
+from msgspec import Struct
 
 from bryony_domain.games.roulette_mat import RED
 from bryony_domain.ledger.codes import INVALID_REQUEST
@@ -109,11 +110,17 @@ async def close_day(visit: Visiting, form: Form, day: FromPath[str]) -> Reply:
     return visit.done(closed, f"/console/days/{closed.value.day}", said)
 
 
+class _Told(Struct):
+    difference: int | None = None
+    """A blind count's answer has none."""
+
+
 @post("/counts", guards=staff(days.count_cash))
 async def count_cash(visit: Visiting, form: Form) -> Reply:
     day = form.id("day", "The gaming day")
     count = await days.count_cash(visit.call, day, form.into(days.Count, "note", amount=form.amount()))
-    over = count.value.difference
-    verdict = "exact" if not over else f"{visit.money.write(abs(over))} {'over' if over > 0 else 'short'}"
     back = f"/console/days/{day}" if visit.may(days.get_day) else "/console/cage"
+    if count.waiting or (over := count.read(_Told).difference) is None:
+        return visit.done(count, back, "The count is recorded.")
+    verdict = "exact" if not over else f"{visit.money.write(abs(over))} {'over' if over > 0 else 'short'}"
     return visit.done(count, back, f"The count is recorded: the cash is {verdict}.")

@@ -1,9 +1,12 @@
 """The cage: finding and registering guests, their coin, and what limits their play."""
 
+from typing import get_args
+
 from litestar import get, post
 from litestar.exceptions import NotFoundException
 from litestar.params import FromPath
 
+from bryony_domain.house.limits import LimitName
 from bryony_service.usecases import cage, corrections, guests, limits, lookups, players, statements, tokens
 from bryony_service.usecases.fields import Explained
 from bryony_service.web.console.guards import staff
@@ -78,11 +81,12 @@ async def reverse(visit: Visiting, form: Form) -> Reply:
 
 @post("/guests/{player:str}/limits", guards=staff(limits.set_limits))
 async def set_limits(visit: Visiting, form: Form, player: FromPath[str]) -> Reply:
-    changed = {name: form.optional_amount(name, "A limit") for name in ("buy_in", "loss") if form.changed(name)}
+    changed = {name: form.optional_amount(name, "A limit") for name in get_args(LimitName) if form.changed(name)}
     if not changed:
         return visit.unchanged(_at(player))
     done = await limits.set_limits(visit.call, player, form.into(limits.LimitsRequest, "reason", **changed))
-    return visit.done(done, _at(player), "The limits are set.")
+    cooling = done.value.pending.keys() & changed.keys()
+    return visit.done(done, _at(player), "A raised limit must cool off first." if cooling else "The limits are set.")
 
 
 @post("/guests/{player:str}/bar", guards=staff(limits.bar_player))

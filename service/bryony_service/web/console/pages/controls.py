@@ -7,6 +7,7 @@ from litestar import get, post
 from litestar.params import FromPath
 
 from bryony_domain.core.books import HOUSE
+from bryony_domain.house.controls import REPORTING_THRESHOLD, ControlChanges, recommended
 from bryony_domain.ledger.accounts import VAULT
 from bryony_service.usecases import cage, controls, days, games, guests, lookups, reports
 from bryony_service.usecases.fields import Explained
@@ -14,6 +15,7 @@ from bryony_service.usecases.reporting import ReportQuery
 from bryony_service.web.console.guards import staff
 from bryony_service.web.console.rendering import counted, game_name
 from bryony_service.web.console.visit import Form, Reply, Visiting
+from bryony_service.web.console.wording import AMOUNTS, capital, field_words
 
 HERE = "/console/controls"
 DEPOSITS_LISTED = 20
@@ -54,6 +56,29 @@ async def set_threshold(visit: Visiting, form: Form) -> Reply:
         "Nothing needs approval now." if above is None else f"Amounts above {visit.money.write(above)} need approval."
     )
     return visit.done(done, HERE, said)
+
+
+@post("/controls/recommended", guards=staff(controls.set_threshold))
+async def set_recommended(visit: Visiting, form: Form) -> Reply:
+    done = await controls.set_threshold(visit.call, form.into(controls.ThresholdRequest, **recommended(form.amount())))
+    return visit.done(done, HERE, "The recommended controls are on.")
+
+
+@post("/controls/each", guards=staff(controls.set_threshold))
+async def set_each(visit: Visiting, form: Form) -> Reply:
+    def read(name: str) -> int | bool | None:
+        label = capital(field_words(name))
+        if name == "blind_counts":
+            return form.text(name) is not None
+        if form.text(name) is None:
+            return REPORTING_THRESHOLD if name == "reporting_threshold" else None
+        return form.amount(name, label) if name in AMOUNTS else form.number(name, label)
+
+    changed = {name: read(name) for name in ControlChanges.__struct_fields__ if form.changed(name)}
+    if not changed:
+        return visit.unchanged(HERE)
+    done = await controls.set_threshold(visit.call, form.into(controls.ThresholdRequest, **changed))
+    return visit.done(done, HERE, "The controls are set.")
 
 
 @post("/controls/clocks", guards=staff(controls.stop_clocks))
