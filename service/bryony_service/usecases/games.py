@@ -44,6 +44,7 @@ def list_games() -> Games:
 def _entry(game: AnyGame) -> GameEntry:
     options = msgspec.json.schema(game.options)["$defs"][game.options.__name__]["properties"]
     del options["witness_seconds"]  # It belongs to a witnessed table, and a form for any other must not send it.
+    options["idle_seconds"]["default"] = None  # It is left out of a table's options unless it is given.
     players = PlayerCounts(min(game.players), max(game.players), list(game.players))
     return GameEntry(
         id=game.id,
