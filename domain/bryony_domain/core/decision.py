@@ -77,7 +77,12 @@ class Decision:
 
 
 def insufficient_funds(transfer: Transfer, held: int) -> Rejection:
-    return INSUFFICIENT_FUNDS(f"This needs {transfer.amount} from {transfer.source}, which holds {held}.")
+    return INSUFFICIENT_FUNDS(
+        f"This needs {transfer.amount} from {transfer.source}, which holds {held}.",
+        needed=transfer.amount,
+        available=held,
+        id=transfer.source,
+    )
 
 
 def _require_sides(transfer: Transfer, left: int, reached: int, overdraw: str | None = None) -> None:
@@ -87,10 +92,16 @@ def _require_sides(transfer: Transfer, left: int, reached: int, overdraw: str | 
         raise insufficient_funds(transfer, left + amount)
     if reached > 0 == kind_of(transfer.to).most:
         # A till's count is blind, so not even a refusal says what it holds.
-        held = "less" if kind_of(transfer.to).name == "till" else amount - reached
-        raise INSUFFICIENT_FUNDS(f"This needs {amount} from {transfer.to}, which holds {held}.")
+        held = None if kind_of(transfer.to).name == "till" else amount - reached
+        detail = f"This needs {amount} from {transfer.to}, which holds {'less' if held is None else held}."
+        raise INSUFFICIENT_FUNDS(detail, needed=amount, available=held, id=transfer.to)
     if (beyond := max(-left, reached) - MAX_BALANCE) > 0:
-        raise BALANCE_LIMIT(f"An account holds at most {MAX_BALANCE} coins; there is room for {amount - beyond} more.")
+        raise BALANCE_LIMIT(
+            f"An account holds at most {MAX_BALANCE} coins; there is room for {amount - beyond} more.",
+            needed=amount,
+            available=amount - beyond,
+            limit=MAX_BALANCE,
+        )
 
 
 def require_room(books: Books, transfers: Iterable[Transfer], overdraw: str | None = None) -> None:

@@ -181,9 +181,9 @@ class Apprentice(Game[PotOptions, State]):
         state.pack.require_held(seat, (move.card,))
         if isinstance(move, Capture):
             if not includes(state.table, move.takes):
-                raise NOT_ON_TABLE("`takes` must be different cards of the view's `state.table`.")
+                raise NOT_ON_TABLE("`takes` must be different cards of the view's `state.table`.", field="move.takes")
             if sum([VALUE[card] for card in move.takes]) != VALUE[move.card]:
-                raise WRONG_SUM("The values in `takes` must add up to the value of `card`.")
+                raise WRONG_SUM("The values in `takes` must add up to the value of `card`.", field="move.takes")
 
     def play(self, state: State, seat: Seat, move: Move, tell: Tell) -> State:
         assert isinstance(move, Capture | DropCard)

@@ -53,7 +53,7 @@ BY_VERSION = {(game.id, game.version): game for game in EDITIONS}
 
 def find_game(id: str, version: int | None = None) -> AnyGame:
     if id not in GAMES:
-        raise UNKNOWN_GAME(f"`game` must be one of: {', '.join(GAMES)}.")
+        raise UNKNOWN_GAME(f"`game` must be one of: {', '.join(GAMES)}.", field="game")
     if version is None:
         return GAMES[id]
     if (id, version) not in BY_VERSION:

@@ -144,13 +144,21 @@ class LiarsDice(Game[LiarsDiceOptions, State]):
                 raise NOTHING_TO_CHALLENGE("Nobody has bid in this hand. Open it with a `bid`.")
             return
         if move.quantity > state.in_play:
-            raise BID_TOO_HIGH(f"`quantity` can be at most {state.in_play}, the dice in play.")
+            raise BID_TOO_HIGH(
+                f"`quantity` can be at most {state.in_play}, the dice in play.",
+                field="move.quantity",
+                limit=state.in_play,
+            )
         if state.bids:
             last = state.bids[-1]
             if move.face != last.face:
-                raise WRONG_FACE(f"This hand is bid in one `face`, which is {last.face}.")
+                raise WRONG_FACE(f"This hand is bid in one `face`, which is {last.face}.", field="move.face")
             if move.quantity <= last.quantity:
-                raise BID_TOO_LOW(f"Bid a `quantity` above {last.quantity}, or challenge.")
+                raise BID_TOO_LOW(
+                    f"Bid a `quantity` above {last.quantity}, or challenge.",
+                    field="move.quantity",
+                    limit=last.quantity + 1,
+                )
 
     def play(self, state: State, seat: Seat, move: Move, tell: Tell) -> State:
         if isinstance(move, DiceBid):

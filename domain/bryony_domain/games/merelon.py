@@ -175,11 +175,13 @@ class Merelon(Game[MerelonOptions, State]):
             if mover.in_hand:
                 raise MUST_PLACE(f"`place` the men in your hand first; you have {mover.in_hand}.")
             if move.source not in mover.men:
-                raise NOT_YOUR_MAN(f"`from` must be one of: {', '.join(_in_order(mover.men))}.")
+                raise NOT_YOUR_MAN(f"`from` must be one of: {', '.join(_in_order(mover.men))}.", field="move.from")
             if mover.strength > FLYING and move.to not in NEIGHBOURS[move.source]:
-                raise NOT_ADJACENT(f"The points next to {move.source} are: {', '.join(NEIGHBOURS[move.source])}.")
+                raise NOT_ADJACENT(
+                    f"The points next to {move.source} are: {', '.join(NEIGHBOURS[move.source])}.", field="move.to"
+                )
         if move.to in mover.men or move.to in enemy.men:
-            raise POINT_TAKEN(f"`to` must be an empty point, and a man stands on {move.to}.")
+            raise POINT_TAKEN(f"`to` must be an empty point, and a man stands on {move.to}.", field="move.to")
 
     def play(self, state: State, seat: Seat, move: Move, tell: Tell) -> State:
         mover, enemy = state.mover, state.enemy

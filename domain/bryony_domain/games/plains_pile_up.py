@@ -116,7 +116,7 @@ class PlainsPileUp(Game[PileUpOptions, State]):
             return move
         cards = KRUTH.tidy(move.cards)
         if KRUTH.rank[cards[0]] != KRUTH.rank[cards[-1]]:
-            raise NOT_A_SET("`cards` must all be of one mood.")
+            raise NOT_A_SET("`cards` must all be of one mood.", field="move.cards")
         return DiscardSet(cards)
 
     def start(self, options: PileUpOptions, start: Start) -> State:

@@ -140,7 +140,7 @@ class Roulette(Game[RouletteOptions, State]):
     def check(self, state: State, seat: Seat, move: Move) -> None:
         if move not in self.moves(state, seat):
             kinds = ", ".join(wager.kind for wager in state.undecided if wager.seat == seat)
-            raise NO_SUCH_BET(f"`kind` must be one of your bets that wait for a choice: {kinds}.")
+            raise NO_SUCH_BET(f"`kind` must be one of your bets that wait for a choice: {kinds}.", field="move.kind")
 
     def play(self, state: State, seat: Seat, move: Move, tell: Tell) -> State:
         assert isinstance(move, Reclaim | Imprison)

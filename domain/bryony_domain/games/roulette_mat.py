@@ -85,7 +85,7 @@ _KINDS = {_plain(name): kind for kind, others in ALSO_CALLED.items() for name in
 def kind_called(name: str) -> str:
     kind = _KINDS.get(_plain(name))
     if kind is None:
-        raise UNKNOWN_BET(f"`kind` must be one of these, or its French name: {', '.join(ODDS)}.")
+        raise UNKNOWN_BET(f"`kind` must be one of these, or its French name: {', '.join(ODDS)}.", field="move.kind")
     return kind
 
 
@@ -93,5 +93,5 @@ def spot(name: str, numbers: tuple[int, ...]) -> tuple[str, tuple[int, ...]]:
     kind, numbers = kind_called(name), tuple(sorted(numbers))
     if (kind, numbers) not in SPOTS:
         wanted = f"must be {_SHAPES[kind]}" if kind in INSIDE else "must be left out"
-        raise NOT_ON_THE_MAT(f"For a bet on {kind}, `numbers` {wanted}.")
+        raise NOT_ON_THE_MAT(f"For a bet on {kind}, `numbers` {wanted}.", field="move.numbers")
     return kind, numbers

@@ -182,12 +182,14 @@ class Taroki(Game[PotOptions, State]):
             case "swapping", WidowSwap():
                 state.pack.require_held(seat, move.gives)
                 if not includes(state.widow, move.takes):
-                    raise NOT_IN_WIDOW("`takes` must be three different cards of the view's `state.widow`.")
+                    raise NOT_IN_WIDOW(
+                        "`takes` must be three different cards of the view's `state.widow`.", field="move.takes"
+                    )
             case "playing", PlayCard():
                 state.tricks.check(state.pack, move)
             case _:
                 due = {"bidding": "`no_bid` or `bid`", "swapping": "`swap`", "playing": "`play`"}[state.stage]
-                raise ILLEGAL_MOVE(f"At this stage of the hand the move's `type` must be {due}.")
+                raise ILLEGAL_MOVE(f"At this stage of the hand the move's `type` must be {due}.", field="move.type")
 
     def hides(self, state: State, move: Move) -> bool:
         return isinstance(move, WidowSwap)

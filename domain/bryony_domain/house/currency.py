@@ -54,7 +54,9 @@ class CurrencySet(Fact, frozen=True):
 def set_currency(decision: Decision, asked: CurrencySet) -> None:
     was = currency(decision.books)
     if was.decimals is not None and asked.decimals not in (None, was.decimals):
-        raise DECIMALS_SET(f"`decimals` is {was.decimals}. Changing it would change what every amount means.")
+        raise DECIMALS_SET(
+            f"`decimals` is {was.decimals}. Changing it would change what every amount means.", field="decimals"
+        )
     decimals = was.decimals if asked.decimals is None else asked.decimals
     before: dict[str, str | int | None] = {"currency": was.name, "decimals": was.decimals}
     decision.emit(CurrencySet(asked.currency or was.name, decimals, before), stream=HOUSE)

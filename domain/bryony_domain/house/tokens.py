@@ -54,9 +54,11 @@ class TokenRevoked(Fact, frozen=True):
 @command(TokenIssued, by=OWNERS)
 def issue(decision: Decision, issued: TokenIssued) -> None:
     if (issued.role == "player") != (issued.player is not None):
-        raise PLAYER_AND_ROLE("Give `player` with the role `player`, and with no other.")
+        raise PLAYER_AND_ROLE("Give `player` with the role `player`, and with no other.", field="player")
     if issued.role == "witness":
-        raise INVALID_REQUEST("A token of the `role` witness comes only with the appointment of a witness.")
+        raise INVALID_REQUEST(
+            "A token of the `role` witness comes only with the appointment of a witness.", field="role"
+        )
     if issued.player is not None:
         find_player(decision.books, issued.player)
     require_new_id(decision)
@@ -74,7 +76,7 @@ def revoke(decision: Decision, revoked: TokenRevoked) -> None:
         require(decision.actor, OWNERS, "revoke another token")
     token = decision.books.get(Token, decision.stream)
     if token is None:
-        raise TOKEN_NOT_FOUND(f"There is no token {decision.stream}.")
+        raise TOKEN_NOT_FOUND(f"There is no token {decision.stream}.", id=decision.stream)
     if token.revoked:
         raise ALREADY_REVOKED(f"{token.id} has been revoked already.")
     decision.emit(revoked)

@@ -58,7 +58,9 @@ def _recent_day(books: Books, day: str | None) -> str:
         return today
     earliest = (date.fromisoformat(today[:10]) - timedelta(days=DAYS_BACK)).isoformat()
     if day < earliest:
-        raise DAY_TOO_OLD(f"That belongs to {day}, and the earliest `day` that can still change is {earliest}.")
+        raise DAY_TOO_OLD(
+            f"That belongs to {day}, and the earliest `day` that can still change is {earliest}.", field="day"
+        )
     return find_closed_day(books, day).id
 
 
@@ -146,5 +148,7 @@ def rate(decision: Decision, asked: PlayerRated) -> None:
     books = decision.books
     table, player = _counted_table(books, decision.stream), find_player(books, asked.player)
     if asked.average_bet * asked.rounds > MAX_AMOUNT:
-        raise INVALID_REQUEST(f"`average_bet` times `rounds` can be at most {MAX_AMOUNT}.")
+        raise INVALID_REQUEST(
+            f"`average_bet` times `rounds` can be at most {MAX_AMOUNT}.", field="average_bet", limit=MAX_AMOUNT
+        )
     post(decision, replace(asked, day=_recent_day(books, asked.day), edge=table.options["edge"], house=player.house))

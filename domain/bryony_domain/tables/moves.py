@@ -35,7 +35,9 @@ def move(decision: Decision, moved: Moved[Any]) -> None:
         require(decision.actor, PLAYERS, "move for a player at a seeded table")
     require_own(decision.actor, moved.player)
     if moved.seed is not None and (len(moved.seed.encode()) > MAX_SEED_BYTES or "\0" in moved.seed):
-        raise INVALID_REQUEST(f"`seed` is text of at most {MAX_SEED_BYTES} bytes, without NUL.")
+        raise INVALID_REQUEST(
+            f"`seed` is text of at most {MAX_SEED_BYTES} bytes, without NUL.", field="seed", limit=MAX_SEED_BYTES
+        )
     round = current_round(decision)
     tidied = round.game.tidy(own_move(round.game, moved.move))
     moved = Moved(moved.player, tidied, require_seat(table, moved.player), moved.seed)
@@ -61,7 +63,9 @@ def _in_play(decision: Decision, round: Round, moved: Moved[Any]) -> None:
     if isinstance(move, (Withdraw, *round.game.betting_moves)):
         raise BETTING_CLOSED("Betting is closed until this round ends.")
     if moved.seed is not None:
-        raise BETTING_CLOSED("A `seed` can be added only while betting is open; send the move without it.")
+        raise BETTING_CLOSED(
+            "A `seed` can be added only while betting is open; send the move without it.", field="seed"
+        )
     if round.awaiting_witness:
         raise AWAITING_WITNESS("Play begins once the witness has signed for the bets.")
     if isinstance(move, Back):

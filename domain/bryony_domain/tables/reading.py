@@ -8,6 +8,7 @@ import msgspec
 from bryony_domain.games.catalogue import AnyGame
 from bryony_domain.games.contract import Move
 from bryony_domain.ledger.codes import INVALID_REQUEST
+from bryony_domain.ledger.refusals import field_in
 from bryony_domain.tables.round_events import move_types
 
 
@@ -26,4 +27,6 @@ def read_move(game: AnyGame, sent: bytes | msgspec.Raw) -> Move:
     except (msgspec.DecodeError, UnicodeError) as error:
         cause = str(error)[:300].replace("`$", "`$.move")
         types = ", ".join(str(move.__struct_config__.tag) for move in move_types(game))
-        raise INVALID_REQUEST(f"{cause}. The `move` types of {game.id} are: {types}.") from None
+        raise INVALID_REQUEST(
+            f"{cause}. The `move` types of {game.id} are: {types}.", field=field_in(cause) or "move"
+        ) from None

@@ -36,7 +36,7 @@ class Witness(Record, frozen=True):
 def find_witness(books: Books, id: str) -> Witness:
     witness = books.get(Witness, id)
     if witness is None:
-        raise WITNESS_NOT_FOUND(f"There is no witness {id}.")
+        raise WITNESS_NOT_FOUND(f"There is no witness {id}.", id=id)
     return witness
 
 
@@ -44,7 +44,7 @@ def find_serving(books: Books, id: str) -> Witness:
     witness = find_witness(books, id)
     if witness.dismissed:
         raise WITNESS_DISMISSED(
-            f"The witness {id} has been dismissed. Choose another `witness` for the table, or none."
+            f"The witness {id} has been dismissed. Choose another `witness` for the table, or none.", id=id
         )
     return witness
 
@@ -81,11 +81,11 @@ def appoint(decision: Decision, appointed: WitnessAppointed) -> None:
     if decision.books.house.draws < 2:
         raise UNKNOWN_VERSION("A witness needs version 2 of the draws, which is not in force in this house yet.")
     if len(others) >= MAX_WITNESSES:
-        raise TOO_MANY_WITNESSES(f"A house appoints at most {MAX_WITNESSES} witnesses in all.")
+        raise TOO_MANY_WITNESSES(f"A house appoints at most {MAX_WITNESSES} witnesses in all.", limit=MAX_WITNESSES)
     # A cosignature does not cover its signer's name, so one public key under two names would count twice.
     point = point_of(appointed.key)
     if twin := next((other for other in others if point_of(other.key) == point), None):
-        raise WITNESS_KEY_USED(f"That public key was appointed before, as {twin.id}.")
+        raise WITNESS_KEY_USED(f"That public key was appointed before, as {twin.id}.", field="key", id=twin.id)
     decision.emit(appointed)
     _issue(decision, appointed.token)
 
@@ -106,7 +106,8 @@ def dismiss(decision: Decision, dismissed: WitnessDismissed) -> None:
         round = books.rounds.get(table.id)
         if round and (table.witness == witness.id or round.witness == witness.key):
             raise WITNESS_IN_USE(
-                f"{table.name} ({table.id}) draws with this witness. Change its `witness`, and let its round end."
+                f"{table.name} ({table.id}) draws with this witness. Change its `witness`, and let its round end.",
+                id=table.id,
             )
     decision.emit(dismissed)
     _revoke(decision, witness.token)
@@ -115,7 +116,7 @@ def dismiss(decision: Decision, dismissed: WitnessDismissed) -> None:
 def _still_serving(decision: Decision) -> Witness:
     witness = find_witness(decision.books, decision.stream)
     if witness.dismissed:
-        raise WITNESS_DISMISSED("This witness has been dismissed already.")
+        raise WITNESS_DISMISSED("This witness has been dismissed already.", id=decision.stream)
     return witness
 
 

@@ -4,9 +4,18 @@ from http import HTTPStatus
 from typing import Any, Generic, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
-from bryony_domain.ledger.refusals import Forbidden, Invalid, Malformed, NotFound, Refusal, Rejection, Unauthorized
+from bryony_domain.ledger.refusals import (
+    Facts,
+    Forbidden,
+    Invalid,
+    Malformed,
+    NotFound,
+    Refusal,
+    Rejection,
+    Unauthorized,
+)
 
 T = TypeVar("T", covariant=True)
 S = TypeVar("S", bound=Struct)
@@ -43,8 +52,7 @@ class Answer(Struct, Generic[T], frozen=True, gc=False):
         return Answer(self.status, msgspec.json.encode(value), self.replayed)
 
     def rejection(self) -> Rejection:
-        said = self.read(Problem)
-        return next(kind for kind, status in _STATUS.items() if status == self.status)(said.code, said.detail)
+        return self.read(Problem).rejection()
 
 
 class Problem(Struct, frozen=True):
@@ -55,6 +63,23 @@ class Problem(Struct, frozen=True):
     """Stable: programs may depend on it."""
     detail: str
     """What would have been accepted, for a person to read."""
+    field: str | UnsetType = UNSET
+    """The field or parameter at fault, as a path such as `move.amount`."""
+    needed: int | UnsetType = UNSET
+    """How much the request needs: coins, or for `not_enough_players`, players."""
+    available: int | UnsetType = UNSET
+    """How much of that there is."""
+    limit: int | UnsetType = UNSET
+    """The bound that it would pass."""
+    until: str | UnsetType = UNSET
+    """When the cause ends by itself."""
+    id: str | UnsetType = UNSET
+    """What is missing, or stands in the way. For `insufficient_funds`, the account."""
+
+    def rejection(self) -> Rejection:
+        kind = next(kind for kind, status in _STATUS.items() if status == self.status)
+        facts = {name: fact for name in Facts.__annotations__ if (fact := getattr(self, name)) is not UNSET}
+        return kind(self.code, self.detail, **facts)
 
 
 class Waiting(Struct, frozen=True):
@@ -111,7 +136,8 @@ _STATUS: dict[type[Rejection], int] = {
 
 def rejected(rejection: Rejection) -> Answer[Problem]:
     status = status_of(type(rejection))
-    problem = Problem("about:blank", HTTPStatus(status).phrase, status, rejection.code, rejection.detail)
+    facts: dict[str, Any] = {name: fact for name, fact in rejection.facts.items() if fact is not None}
+    problem = Problem("about:blank", HTTPStatus(status).phrase, status, rejection.code, rejection.detail, **facts)
     return Answer(status, msgspec.json.encode(problem))
 
 

@@ -81,9 +81,9 @@ class Ed25519(Signatures):
         try:
             read = witness_key(key)
         except MalformedNote as error:
-            raise BAD_WITNESS_KEY(f"The `key` cannot be used: {error}.") from None
+            raise BAD_WITNESS_KEY(f"The `key` cannot be used: {error}.", field="key") from None
         if read.text != key:
-            raise BAD_WITNESS_KEY("The `key` must have no space around it.")
+            raise BAD_WITNESS_KEY("The `key` must have no space around it.", field="key")
         return read.point
 
     def signed(self, key: str, message: bytes, signature: bytes) -> bool:

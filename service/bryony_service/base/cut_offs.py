@@ -28,7 +28,9 @@ def find_zone(name: str) -> str:
         return zones[asked]
     alike = [zone for zone in sorted(zones) if zone.endswith(f"/{asked}")] or get_close_matches(asked, zones, 1)
     example = zones[alike[0]] if alike else "Europe/London"
-    raise UNKNOWN_TIME_ZONE(f"There is no `time_zone` {name[:64]!r}. Give an IANA name, such as {example}.")
+    raise UNKNOWN_TIME_ZONE(
+        f"There is no `time_zone` {name[:64]!r}. Give an IANA name, such as {example}.", field="time_zone"
+    )
 
 
 def day_at(at: str, time_zone: str, cut_off_hour: int) -> tuple[str, str]:

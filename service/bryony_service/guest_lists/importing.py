@@ -161,7 +161,11 @@ class Import:
 
     def _require_room(self, books: Books) -> None:
         if self._bought_in > (room := MAX_BALANCE + books.balance(CAGE)):
-            raise BALANCE_LIMIT(f"The buy-ins come to {self._bought_in}, and the house has room for {room}.")
+            raise BALANCE_LIMIT(
+                f"The buy-ins come to {self._bought_in}, and the house has room for {room}.",
+                needed=self._bought_in,
+                available=room,
+            )
 
     def _answer(self, books: Books, players: list[ImportedPlayer], dry_run: bool) -> Imported:
         return Imported(

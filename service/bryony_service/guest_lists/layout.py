@@ -103,7 +103,7 @@ def _read_rows(text: str, separator: str) -> Iterator[Row]:
     try:
         for cells in csv.reader(remembered(), delimiter=separator, skipinitialspace=True):
             if len(cells) > MAX_COLUMNS and any(cells[MAX_COLUMNS:]):
-                raise TOO_MANY_COLUMNS(f"Row {number} has more than {MAX_COLUMNS} columns.")
+                raise TOO_MANY_COLUMNS(f"Row {number} has more than {MAX_COLUMNS} columns.", limit=MAX_COLUMNS)
             if len(lines) > 1 or (cells and cells[-1].endswith("\n")):
                 # A stray quotation mark swallows the rows below it, so a cell of many lines must be quoted properly.
                 next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
@@ -175,4 +175,4 @@ def _rows_below(header: Row, text: str, separator: str) -> tuple[list[Row], list
 
 
 def too_many_rows() -> Rejection:
-    return TOO_MANY_ROWS(f"A list holds at most {MAX_GUESTS} guests, in {MAX_ROWS} rows. Split it.")
+    return TOO_MANY_ROWS(f"A list holds at most {MAX_GUESTS} guests, in {MAX_ROWS} rows. Split it.", limit=MAX_GUESTS)

@@ -34,11 +34,11 @@ def decode(file: bytes, encoding: str | None = None) -> tuple[str, str]:
     except UnicodeDecodeError as error:
         line = file.count(b"\n", 0, error.start) + 1
         raise WRONG_ENCODING(
-            f"Line {line} is not {encoding}. Save the list as UTF-8, or name its `encoding`."
+            f"Line {line} is not {encoding}. Save the list as UTF-8, or name its `encoding`.", field="encoding"
         ) from None
     except (LookupError, ValueError):
         raise UNKNOWN_ENCODING(
-            f"There is no `encoding` {encoding[:40]!r}. Examples: utf-8, windows-1251, shift_jis."
+            f"There is no `encoding` {encoding[:40]!r}. Examples: utf-8, windows-1251, shift_jis.", field="encoding"
         ) from None
     # Files that were joined keep a mark at each join, and DOS programs end theirs with Ctrl-Z.
     return text.replace("\ufeff", "").rstrip(_END_OF_FILE + "\0"), encoding

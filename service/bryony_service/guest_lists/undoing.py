@@ -48,7 +48,7 @@ class Undo:
         await allow_long_work(connection)
         found = await imports.imports_before(connection, self._house, self._first + 1, 1)
         if not found or found[0].first != self._first:
-            raise IMPORT_NOT_FOUND(f"There is no import {self._id}.")
+            raise IMPORT_NOT_FOUND(f"There is no import {self._id}.", id=self._id)
         stored = await find_events(connection, self._house, self._first - 1, found[0].last, None)
         events = await asyncio.to_thread(lambda: [decode(event.line) for event in stored])
         self._buy_ins = {event.stream: None for event in events if isinstance(event.data, PlayerRegistered)}

@@ -63,9 +63,9 @@ async def _size(call: Call, asked: int | None, field: str, within: int) -> int:
     length = await call.log_size()
     size = length if asked is None else asked
     if size > length:
-        raise POSITION_BEYOND_LOG(f"`size` can be at most {length}, the length of the log.")
+        raise POSITION_BEYOND_LOG(f"`size` can be at most {length}, the length of the log.", field="size", limit=length)
     if within > size:
-        raise POSITION_BEYOND_LOG(f"`{field}` can be at most {size}, the `size` of the tree.")
+        raise POSITION_BEYOND_LOG(f"`{field}` can be at most {size}, the `size` of the tree.", field=field, limit=size)
     return size
 
 
@@ -87,7 +87,9 @@ async def export_log(call: Call) -> AsyncGenerator[bytes, None]:
 
 async def _export(call: Call) -> AsyncGenerator[bytes, None]:
     if _Exports.under_way >= MAX_EXPORTS:
-        raise TOO_MANY_EXPORTS(f"A node sends at most {MAX_EXPORTS} exports at once. Try again shortly.")
+        raise TOO_MANY_EXPORTS(
+            f"A node sends at most {MAX_EXPORTS} exports at once. Try again shortly.", limit=MAX_EXPORTS
+        )
     _Exports.under_way += 1
     try:
         async with aclosing(exports.export(call.house)) as pages:

@@ -44,7 +44,7 @@ class Coins(Noted, frozen=True, kw_only=True):
 
     def without(self, *fields: str) -> Self:
         if given := [field for field in fields if getattr(self, field) is not None]:
-            raise INVALID_REQUEST(f"This takes no `{given[0]}`.")
+            raise INVALID_REQUEST(f"This takes no `{given[0]}`.", field=given[0])
         return self
 
     def as_tendered(self, kind: type[T], **more: Any) -> T:
@@ -150,7 +150,7 @@ async def move(
 
 async def _pay(call: Call, command: Fact, body: Coins, player: str | None = None) -> Answer[Done]:
     if player == HOUSE:
-        raise PLAYER_NOT_FOUND(f"There is no player {player}.")
+        raise PLAYER_NOT_FOUND(f"There is no player {player}.", id=player)
     return await call.command(player or HOUSE, command, player=player, after=_noting(call, body, player))
 
 

@@ -94,7 +94,7 @@ async def void_round(call: Call, round: str, body: VoidRequest) -> Answer[Done]:
     async with call.house.database.reading() as connection:
         span = await round_span(connection, call.house.name, round)
     if span is None:
-        raise ROUND_NOT_FOUND(f"There is no round {round}.")
+        raise ROUND_NOT_FOUND(f"There is no round {round}.", id=round)
     return await call.command(
         span.table, RoundVoided("staff"), Expected(round), after=noting(call.house.name, body.reason)
     )

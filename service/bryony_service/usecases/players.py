@@ -40,7 +40,9 @@ async def register_player(call: Call, body: Registration) -> Answer[Created]:
 
     async def ref_is_free(connection: Connection) -> None:
         if body.ref and (other := await texts.person_with_ref(connection, house, body.ref)):
-            raise REF_TAKEN(f"That `ref` belongs to {other.player}. Each player needs their own.")
+            raise REF_TAKEN(
+                f"That `ref` belongs to {other.player}. Each player needs their own.", field="ref", id=other.player
+            )
 
     def work(decider: Decider) -> Created:
         decider.decide(id, PlayerRegistered(body.house))
@@ -93,7 +95,7 @@ async def get_player(call: Call, player: str) -> PlayerEntry:
     async with call.house.database.reading() as connection:
         people = await texts.people(connection, call.house.name, [player])
     if not people:
-        raise PLAYER_NOT_FOUND(f"There is no player {player}.")
+        raise PLAYER_NOT_FOUND(f"There is no player {player}.", id=player)
     return (await _entries(call, people))[0]
 
 

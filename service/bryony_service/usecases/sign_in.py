@@ -67,7 +67,7 @@ async def issue_codes(call: Call, body: SheetRequest) -> Answer[SignInCodes]:
     """A code for each of many players, in their order and all or nothing, for a sheet of cards."""
     ((player, times),) = Counter(body.players).most_common(1)
     if times > 1:
-        raise REPEATED_PLAYER(f"{player} is listed {times} times, and only a player's newest code works.")
+        raise REPEATED_PLAYER(f"{player} is listed {times} times, and only a player's newest code works.", id=player)
     return await _issue(call, body.players, body.minutes, lambda codes: SignInCodes(codes[-1].position, codes))
 
 

@@ -52,7 +52,7 @@ class SignificantEvents(Struct):
 async def list_significant_events(call: Call, query: SignificantQuery) -> SignificantEvents:
     """Who changed what, from what, and why. With `order=newest`, `after` goes on to older events."""
     if query.type is not None and query.type not in CHANGES:
-        raise INVALID_REQUEST(f"`type` must be one of: {', '.join(CHANGES)}.")
+        raise INVALID_REQUEST(f"`type` must be one of: {', '.join(CHANGES)}.", field="type")
     house, size = call.house.name, await call.log_size()
     async with call.house.database.reading() as connection:
         lines = await searches.significant_lines(

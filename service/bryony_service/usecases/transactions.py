@@ -55,7 +55,7 @@ class CageTransactions(Struct):
 async def list_cage_transactions(call: Call, query: CageQuery) -> CageTransactions:
     """Payments, counts and ratings, with their slips and notes. With `order=newest`, `after` goes on to older ones."""
     if query.type not in (None, *reversible_types()):
-        raise INVALID_REQUEST(f"`type` must be one of: {', '.join(reversible_types())}.")
+        raise INVALID_REQUEST(f"`type` must be one of: {', '.join(reversible_types())}.", field="type")
     types = [query.type] if query.type else reversible_types()
     if query.tender:
         types = [name for name in types if "tender" in EVENT_TYPES[name].__struct_fields__]

@@ -55,7 +55,9 @@ class Connection(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         if len(self.connections) > MAX_CONNECTIONS:
-            self._refuse(TOO_MANY_CONNECTIONS(f"This node holds at most {MAX_CONNECTIONS} connections."))
+            self._refuse(
+                TOO_MANY_CONNECTIONS(f"This node holds at most {MAX_CONNECTIONS} connections.", limit=MAX_CONNECTIONS)
+            )
 
     def on_headers_complete(self) -> None:
         HttpToolsProtocol.on_headers_complete(self)
@@ -137,7 +139,9 @@ class Connection(HttpToolsProtocol):
         if self.transport.is_closing():
             return
         if self._may_answer():
-            self._refuse(HEADERS_TOO_LARGE(f"A request's line and headers must be at most {MAX_HEAD} bytes."))
+            self._refuse(
+                HEADERS_TOO_LARGE(f"A request's line and headers must be at most {MAX_HEAD} bytes.", limit=MAX_HEAD)
+            )
         elif self.cycle.response_complete:
             # The rest of a body that was refused unread. Most clients look for the answer only once it is all sent.
             self._deaf = True

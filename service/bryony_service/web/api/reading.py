@@ -12,7 +12,7 @@ import msgspec
 from litestar.types import Receive
 
 from bryony_domain.ledger.codes import INVALID_REQUEST
-from bryony_domain.ledger.refusals import ERROR_CODES, NotFound, Rejection
+from bryony_domain.ledger.refusals import ERROR_CODES, NotFound, Rejection, field_in
 from bryony_service.base.codes import (
     BODY_TOO_LARGE,
     IDEMPOTENCY_KEY_REQUIRED,
@@ -90,7 +90,9 @@ def uploading(node: Node, receive: Receive) -> Iterator[Receive]:
         received += len(message.get("body", b""))
         if received > MAX_BODY and counting not in node.uploads:
             if len(node.uploads) >= MAX_UPLOADS:
-                raise TOO_MANY_UPLOADS(f"A node takes {MAX_UPLOADS} large files at once. Try again shortly.")
+                raise TOO_MANY_UPLOADS(
+                    f"A node takes {MAX_UPLOADS} large files at once. Try again shortly.", limit=MAX_UPLOADS
+                )
             node.uploads.add(counting)
         return message
 
@@ -112,7 +114,7 @@ async def read_body(receive: Receive, declared: bytes | None, limit: int) -> byt
         too_large = length > limit
         if not too_large and not message.get("more_body"):
             return b"".join(chunks)
-    raise BODY_TOO_LARGE(f"The request's body must be at most {limit} bytes.")
+    raise BODY_TOO_LARGE(f"The request's body must be at most {limit} bytes.", limit=limit)
 
 
 def decode_body(decoder: msgspec.json.Decoder[T], body: bytes) -> T:
@@ -139,12 +141,14 @@ def _check_depth(body: bytes) -> None:
             field = token[1:-1]
         if depth > MAX_DEPTH:
             name = field[:64].decode(errors="replace")
-            raise INVALID_REQUEST(f"`{name}` is nested too deeply: at most {MAX_DEPTH} levels are read.")
+            raise INVALID_REQUEST(
+                f"`{name}` is nested too deeply: at most {MAX_DEPTH} levels are read.", field=name, limit=MAX_DEPTH
+            )
 
 
 def decode_query(kind: type[S], query: bytes) -> S:
     if len(query) > MAX_QUERY:
-        raise INVALID_REQUEST(f"The query must be at most {MAX_QUERY} bytes.")
+        raise INVALID_REQUEST(f"The query must be at most {MAX_QUERY} bytes.", limit=MAX_QUERY)
     try:
         pairs = parse_qsl(query.decode(), keep_blank_values=True, errors="strict")
     except UnicodeError:
@@ -152,7 +156,7 @@ def decode_query(kind: type[S], query: bytes) -> S:
     given: dict[str, str] = {}
     for name, value in pairs:
         if name in given or "\0" in value:
-            raise INVALID_REQUEST(f"Give `{name[:64]}` once, and without NUL.")
+            raise INVALID_REQUEST(f"Give `{name[:64]}` once, and without NUL.", field=name[:64])
         given[name] = value
     try:
         decoded = msgspec.convert(given, kind, strict=False)
@@ -161,15 +165,15 @@ def decode_query(kind: type[S], query: bytes) -> S:
     for name, attribute in zip(kind.__struct_encode_fields__, kind.__struct_fields__, strict=True):
         # msgspec would take the word null for no value, and a number for a time: either would drop a filter in silence.
         if (read := getattr(decoded, attribute)) is None and name in given:
-            raise INVALID_REQUEST(f"Give `{name}` a value, or leave it out of the query.")
+            raise INVALID_REQUEST(f"Give `{name}` a value, or leave it out of the query.", field=name)
         # At the very ends of the calendar, a time has no equal in UTC and a day has no next.
         if isinstance(read, date) and not (1 < read.year < 9999 and given[name].startswith(f"{read.year:04}-")):
-            raise INVALID_REQUEST(f"`{name}` must be an RFC 3339 time in the years 2 to 9998.")
+            raise INVALID_REQUEST(f"`{name}` must be an RFC 3339 time in the years 2 to 9998.", field=name)
     return decoded
 
 
 def _invalid(error: msgspec.ValidationError, where: str = "") -> Rejection:
-    return INVALID_REQUEST(f"{in_words(error)}{where}.")
+    return INVALID_REQUEST(f"{in_words(error)}{where}.", field=field_in(str(error)))
 
 
 def idempotency_key(header: bytes | None) -> bytes:
@@ -179,5 +183,7 @@ def idempotency_key(header: bytes | None) -> bytes:
     match = _KEY.fullmatch(header.strip())
     key = match and (match[2] or re.sub(rb"\\(.)", rb"\1", match[1]))
     if not key or len(key) > MAX_KEY:
-        raise INVALID_IDEMPOTENCY_KEY(f"An Idempotency-Key is 1 to {MAX_KEY} printable ASCII characters.")
+        raise INVALID_IDEMPOTENCY_KEY(
+            f"An Idempotency-Key is 1 to {MAX_KEY} printable ASCII characters.", limit=MAX_KEY
+        )
     return key

@@ -81,7 +81,7 @@ async def get_stream_ticket(call: Call, query: TicketQuery) -> StreamTicket:
     if table is not None:
         await call.read(lambda books: viewer_for(books, call.actor, find_table(books, table), viewer))
     elif viewer is not None:
-        raise VIEWER_WITHOUT_TABLE("Give `as` only with the `table` at which to look.")
+        raise VIEWER_WITHOUT_TABLE("Give `as` only with the `table` at which to look.", field="as")
     path = f"/v1/houses/{call.house.name}" + (f"/tables/{table}/stream" if table else "/stream")
     ticket, expires = tickets.issue(call.house, call.actor.id, path, viewer)
     return StreamTicket(ticket, expires, f"{path}?{urlencode(({'as': viewer} if viewer else {}) | {'ticket': ticket})}")
