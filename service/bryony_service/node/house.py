@@ -14,6 +14,7 @@ from bryony_domain.ledger.codes import UNAUTHORIZED
 from bryony_service.base.cut_offs import opening
 from bryony_service.base.installation import HouseKeys
 from bryony_service.base.signed_notes import Signer
+from bryony_service.node.shares import GuestShare, Share
 from bryony_service.postgres.database import Connection, Database
 from bryony_service.postgres.lookups import Lookups
 from bryony_service.projections.follower import Follower
@@ -41,6 +42,7 @@ class House:
         self.writer.on_commit = self.follower.nudge
         self.in_flight: Counter[str] = Counter()
         self.streams: Counter[str] = Counter()
+        self._shares: dict[str, Share] = {}
         self._callers: dict[bytes, Actor] = {}
         self._tokens = Lookups(self._read_tokens)
 
@@ -55,8 +57,13 @@ class House:
         actor = await self.writer.read(lambda books: tokens.actor(books, id))
         if len(self._callers) >= CALLERS_KEPT:
             self._callers.clear()
+            self._shares.clear()
         self._callers[hashed] = actor
         return actor
+
+    def share_of(self, actor: Actor) -> Share:
+        holder = actor.player or actor.id
+        return self._shares.get(holder) or self._shares.setdefault(holder, GuestShare() if actor.player else Share())
 
     async def _read_tokens(self, digests: list[bytes]) -> dict[bytes, str]:
         async with self.database.glancing() as connection:

@@ -1,10 +1,12 @@
 """Declaring a use case, and what it has to work with: the house, the caller, and the two ways to the books."""
 
-from collections.abc import Awaitable, Callable, Coroutine, Set
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Set
 from dataclasses import dataclass
-from functools import update_wrapper
+from functools import partial, update_wrapper
 from hashlib import blake2b
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, get_args, get_origin, get_type_hints
+from time import monotonic
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, TypeVarTuple, get_args, get_origin, get_type_hints
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,16 +17,18 @@ from bryony_domain.core.decision import Expected
 from bryony_domain.core.events import Fact
 from bryony_domain.house import tokens
 from bryony_domain.house.roles import OPERATOR, Actor, require, require_own
-from bryony_domain.ledger.refusals import Rejection
+from bryony_domain.ledger.refusals import Refusal, Rejection
 from bryony_service.base.answers import Answer, Unavailable
 from bryony_service.base.codes import TOO_MANY_REQUESTS
 from bryony_service.node.house import Done, House
 from bryony_service.node.node import Node
+from bryony_service.node.shares import GuestShare, Share, Turn
 from bryony_service.writer.orders import After, Before, Decider, Order
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Struct)
 P = ParamSpec("P")
+A = TypeVarTuple("A")
 
 IN_FLIGHT_LIMIT = 1_024
 
@@ -48,6 +52,22 @@ class Call:
     """What is remembered with the answer, if the command is accepted."""
     replayed: bool = False
     """Whether the last answer or refusal was the remembered one of an earlier request."""
+    admitted: bool = False
+    _turn: Turn | None = None
+
+    @property
+    def share(self) -> Share:
+        return self.house.share_of(self.actor)
+
+    async def in_turn(self, read: Callable[[*A], Awaitable[T]], *arguments: *A, direct: bool = False) -> T:
+        """Do a read within the caller's share. One that is `direct` only looks at the books, which staff may do at will."""
+        if self._turn or (direct and self.actor.player is None):
+            return await read(*arguments)
+        async with self.share.turn() as self._turn:
+            try:
+                return await read(*arguments)
+            finally:
+                self._turn = None
 
     @classmethod
     async def as_operator(cls, node: Node, house: str) -> "Call":
@@ -77,6 +97,8 @@ class Call:
             tokens.actor(decider.books, decider.actor)
             return work(decider)
 
+        if isinstance(share := self.share, GuestShare):
+            work = _counted(work, share)
         if player is not None:
             require_own(self.actor, player)  # Or a guest could put a refusal on another's record.
         self.checked = True
@@ -124,7 +146,20 @@ class Call:
             return look(books)
 
         self.checked |= fresh
+        if self._turn and self.actor.player:
+            return self._timed(if_not_revoked, fresh, self._turn)
         return self.house.writer.read(if_not_revoked, fresh)
+
+    async def _timed(self, look: Callable[[Books], T], fresh: bool, turn: Turn) -> T:
+        asked = monotonic()
+
+        def timed(books: Books) -> T:
+            nonlocal asked
+            if asked:
+                turn.waited, asked = turn.waited + monotonic() - asked, 0
+            return look(books)
+
+        return await self.house.writer.read(timed, fresh)
 
     def log_size(self) -> Awaitable[int]:
         return self.read(lambda books: books.position)
@@ -156,11 +191,40 @@ class Call:
             del in_flight[token]
 
 
+def _counted(work: Callable[[Decider], S], share: GuestShare) -> Callable[[Decider], S]:
+    """A guest's work, held to their allowance. It may be done again, and counts once."""
+    counted = False
+
+    def count(decider: Decider, otherwise: str) -> None:
+        nonlocal counted
+        if not counted:
+            events = [event for command in decider.commands for event in command]
+            if any(event.transfers for event in events):
+                share.refund()
+            elif not events or events[0].round is None:
+                share.count(events[0].type if events else otherwise)
+            counted = True
+
+    def counting(decider: Decider) -> S:
+        try:
+            done = work(decider)
+        except Refusal:
+            count(decider, "refused")
+            raise
+        count(decider, "unchanged")
+        return done
+
+    return counting
+
+
 Function = Callable[Concatenate[Call, P], Awaitable[T]]
 
 
 class UseCase(Generic[P, T]):
-    """A function of a `Call`, which runs only for its roles, and never for a revoked token."""
+    """A function of a `Call`, which runs only for its roles, and never for a revoked token.
+
+    One that gives no `Answer` is a read, and runs within its caller's share. So does each chunk of a long reply.
+    """
 
     __name__: str
 
@@ -177,13 +241,24 @@ class UseCase(Generic[P, T]):
         await self.admit(call)
         with call:
             try:
-                return self._typed(await self._function(call, *arguments, **options))
+                if self._answers:
+                    return self._typed(await self._function(call, *arguments, **options))
+                result: Any = await call.in_turn(
+                    partial(self._function, call, *arguments, **options), direct=self.direct
+                )
+                return self._typed(call.share.metered(result) if isinstance(result, AsyncGenerator) else result)
             except Rejection as rejection:
                 await call.check_before(rejection)
                 raise
 
     async def admit(self, call: Call) -> None:
         """Turn away a revoked token, or the wrong role. Calling does this, but a server can ask before it reads a body."""
+        if not call.admitted and isinstance(share := call.share, GuestShare):
+            call.admitted = True
+            if call.house.in_flight[call.actor.id] >= IN_FLIGHT_LIMIT:
+                await asyncio.sleep(1)  # A refusal at once would only bring the next request sooner.
+            with call:
+                await share.admit()
         if self.roles is not None and not (call.actor.role in self.roles and (self.direct or call.checked)):
             with call:
                 await call.check()

@@ -1,10 +1,10 @@
 """One round: its record, the table at each step, its draws worked out again, and its receipt."""
 
 import asyncio
-from collections.abc import AsyncGenerator
-from itertools import islice
+from collections.abc import AsyncGenerator, AsyncIterator
 from typing import NamedTuple
 
+import msgspec
 from msgspec import Raw, Struct, field
 
 from bryony_domain.audit.steps import RoundDraws, recompute, seen, steps
@@ -18,10 +18,13 @@ from bryony_domain.tables.table import find_table
 from bryony_domain.tables.view import TableView, viewer_for
 from bryony_service.audit import exports
 from bryony_service.base.codes import ROUND_LIVE, ROUND_NOT_FOUND
+from bryony_service.base.pacing import paced
 from bryony_service.store.log import Horizon, Stored, find_events, round_span
 from bryony_service.usecases.call import Call, usecase
 from bryony_service.usecases.fields import Id, Limit, Position, Strict
 from bryony_service.usecases.trails import Events
+
+_CHUNK = 64 * 1024
 
 
 class _History(NamedTuple):
@@ -40,7 +43,7 @@ async def _history(call: Call, round: str) -> _History:
         stored = await find_events(connection, call.house.name, 0, horizon.size, None, round=round)
     if not stored:
         raise ROUND_NOT_FOUND(f"There is no round {round}.")
-    events = [decode(event.line) for event in stored]
+    events = [decode(event.line) async for event in paced(stored)]
     opened = events[0].data
     assert isinstance(opened, RoundOpened)
     for count, event in enumerate(events, 1):
@@ -126,26 +129,38 @@ async def step_through_round(call: Call, round: str, query: StepQuery) -> RoundS
 
     Once a round has ended it has no secrets, and anyone may look from any seat.
     """
+    return RoundSteps([step async for step in _steps(call, round, query)])
+
+
+@usecase(by=EVERYONE)
+async def steps_as_json(call: Call, round: str, query: StepQuery) -> AsyncGenerator[bytes, None]:
+    """The same, in chunks. Each step repeats every stake, so a page of them may be hundreds of megabytes."""
+
+    async def chunks() -> AsyncGenerator[bytes, None]:
+        chunk, comma = b'{"steps":[', b""
+        async for step in _steps(call, round, query):
+            chunk, comma = chunk + comma + msgspec.json.encode(step), b","
+            if len(chunk) > _CHUNK:
+                yield chunk
+                chunk = b""
+        yield chunk + b"]}"
+
+    return chunks()
+
+
+async def _steps(call: Call, round: str, query: StepQuery) -> AsyncIterator[RoundStep]:
     history = await _history(call, round)
     table = await call.read(lambda books: find_table(books, history.stored[0].stream), fresh=False)
     viewer = query.viewer
     if history.end is None or viewer is None:
         viewer = await call.read(lambda books: viewer_for(books, call.actor, table, query.viewer), fresh=False)
-    stored = {event.position: event for event in history.stored}
-
-    def walk() -> list[RoundStep]:
-        later = (step for step in steps(history.played) if step.events[-1].position > query.after)
-        return [
-            RoundStep(
-                step.events[-1].position,
-                [Raw(history.horizon.show(stored[event.position])) for event in step.events],
-                seen(table, history.opened, step, viewer),
-            )
-            for step in islice(later, query.limit)
-        ]
-
-    # A long round takes a while, and bets must not wait for it.
-    return RoundSteps(await asyncio.to_thread(walk))
+    stored, left = {event.position: event for event in history.stored}, query.limit
+    async for step in paced(steps(history.played)):
+        if (position := step.events[-1].position) > query.after:
+            events = [Raw(history.horizon.show(stored[event.position])) for event in step.events]
+            yield RoundStep(position, events, seen(table, history.opened, step, viewer))
+            if not (left := left - 1):
+                return
 
 
 @usecase(by=EVERYONE)
@@ -157,5 +172,11 @@ async def recompute_draws(call: Call, round: str) -> RoundDraws:
 @usecase(by=EVERYONE)
 async def get_receipt(call: Call, round: str) -> AsyncGenerator[bytes, None]:
     """An ended round's events, their proofs and a checkpoint. `bryony verify` checks it without the rest of the log."""
-    history = await _ended(call, round)
-    return exports.receipt(call.house, round, history.stored)
+
+    # Nothing is read before the first chunk is asked for, so a request that waits for its turn holds nothing.
+    async def chunks() -> AsyncGenerator[bytes, None]:
+        stored = (await _ended(call, round)).stored
+        async for chunk in exports.receipt(call.house, round, stored):
+            yield chunk
+
+    return chunks()

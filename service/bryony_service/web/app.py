@@ -13,10 +13,13 @@ from prometheus_client import Histogram
 
 from bryony_service.base import metrics
 from bryony_service.node.node import Node
+from bryony_service.node.shares import GuestShare, sending_for
 from bryony_service.web.api.app import create_api
 from bryony_service.web.console.app import with_console
 
 log = structlog.get_logger()
+
+_PIECE = 32 * 1024
 
 _is_request_id = re.compile(rb"[\w.:-]{1,64}").fullmatch
 
@@ -28,6 +31,15 @@ def create_app(node: Node, origins: Collection[str] = ()) -> "Observed":
 @cache
 def _timer(operation: str, status: int) -> Histogram:
     return metrics.REQUESTS.labels(operation, status)
+
+
+async def _send_in_pieces(share: GuestShare, send: Any, message: Any) -> None:
+    """Sent whole, it would lie in the connection's buffer, and nothing would know that the guest is not reading."""
+    body = message["body"]
+    with share.sending(len(body)):
+        for start in range(0, len(body), _PIECE):
+            more = message.get("more_body", False) or start + _PIECE < len(body)
+            await send(message | {"body": body[start : start + _PIECE], "more_body": more})
 
 
 class Observed:
@@ -44,11 +56,15 @@ class Observed:
         request_id = self._request_id(scope["headers"])
         state = scope["state"] = {"request_id": request_id.decode()}
 
+        sending_for.set(None)  # A pipelined request starts with the context of the one before it.
+
         def marking(message: Any) -> Any:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
                 message["headers"] = [*message["headers"], (b"x-request-id", request_id)]
+            elif (share := sending_for.get()) and len(message.get("body", b"")) > _PIECE:
+                return _send_in_pieces(share, send, message)
             return send(message)
 
         try:

@@ -3,7 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
@@ -15,24 +15,28 @@ Command = list[Event[Fact]]
 
 BACKLOG = 1_000
 """The snapshots that wait for one reader. One who falls further behind is taken back to the log."""
+BACKLOG_STAKES = 100_000
+"""The same for all the stakes in them, of which each snapshot has a list of its own."""
 
 EVERY_TABLE = "*"
 
 
 @dataclass(slots=True, eq=False)
 class TableSnapshot:
-    """A table at one moment. Its parts are immutable, so keeping it costs nothing."""
+    """A table at one moment. Its parts are immutable, and shared by all who keep it."""
 
     table: Table
     round: Round | None
     left: tuple[str, ...] = ()
     """The players who lost their seats in this command, and should still hear of it."""
-    shown: dict[str | None, bytes] = field(default_factory=dict)
-    """Its view for each viewer, once worked out."""
 
     @property
     def position(self) -> int:
         return max(self.table.position, self.round.position if self.round else 0)
+
+    @property
+    def stakes(self) -> int:
+        return len(self.round.wagers) if self.round else 0
 
     @property
     def players(self) -> list[str]:
@@ -58,13 +62,27 @@ class Subscriber:
         self.topic = topic
         """A table, a player, or `EVERY_TABLE`."""
         self.snapshots: deque[TableSnapshot] = deque()
+        self.stakes = 0
         self.interrupted = True
         """Snapshots have been missed, and must be read from the log before any more are taken."""
         self.ended = False
         self.woken = asyncio.Event()
 
+    def offer(self, snapshot: TableSnapshot) -> None:
+        if len(self.snapshots) >= BACKLOG or self.stakes > BACKLOG_STAKES:
+            self.interrupt()
+        elif not self.interrupted:
+            self.snapshots.append(snapshot)
+            self.stakes += snapshot.stakes
+            self.woken.set()
+
+    def take(self) -> TableSnapshot:
+        self.stakes -= self.snapshots[0].stakes
+        return self.snapshots.popleft()
+
     def interrupt(self) -> None:
         self.snapshots.clear()
+        self.stakes = 0
         self.interrupted = True
         self.woken.set()
 
@@ -92,11 +110,7 @@ class Feed:
         for snapshot in snapshots:
             for topic in (EVERY_TABLE, snapshot.table.id, *snapshot.players):
                 for subscriber in self.subscribers.get(topic, ()):
-                    if len(subscriber.snapshots) >= BACKLOG:
-                        subscriber.interrupt()
-                    elif not subscriber.interrupted:
-                        subscriber.snapshots.append(snapshot)
-                        subscriber.woken.set()
+                    subscriber.offer(snapshot)
 
     def interrupt(self) -> None:
         for subscribers in self.subscribers.values():

@@ -1,78 +1,84 @@
 """How tables stood in the recent past, replayed from the log for a stream that resumes."""
 
+from bisect import bisect_right
+from collections.abc import AsyncGenerator, Sequence
+
 from msgspec.structs import replace
 
 from bryony_domain.core.books import Books
 from bryony_domain.rules import decode
 from bryony_domain.tables.round_events import RoundOpened
 from bryony_domain.tables.table import Table
-from bryony_service.postgres.database import Connection
+from bryony_service.base.pacing import paced
+from bryony_service.postgres.database import Connection, Database
 from bryony_service.store.log import find_events
 from bryony_service.writer.feed import Command, TableSnapshot, snapshots_after
 
 RESUME_EVENTS = 5_000
 """A reader who has missed more events than this, at the tables they follow, gets the current view instead."""
-_REPLAY_EVENTS = 30_000
+REPLAY_EVENTS = 50_000
+"""So does one for whom more than this must be replayed, from the openings of those tables' rounds."""
+_PAGE = 200
 
 
-async def snapshots_since(
-    connection: Connection, house: str, scratch: Books, tables: list[Table], after: int, through: int
-) -> list[TableSnapshot] | None:
-    """A snapshot for each command at these tables after a position, or None if there are too many."""
-    snapshots: list[TableSnapshot] = []
-    allowance = RESUME_EVENTS
+async def to_replay(
+    connection: Connection, house: str, tables: Sequence[Table], after: int, through: int
+) -> dict[str, list[int]] | None:
+    """Each table's positions, from the opening of the round that was live at `after`. None if there are too many."""
+    found, missed, allowance = {}, 0, REPLAY_EVENTS
     for table in tables:
-        if not table.has_rounds:
-            continue
-        missed = await connection.fetchval(
-            """SELECT count(*) FROM (SELECT FROM events WHERE house = $1 AND stream = $2 AND position > $3
-                                     AND position <= $4 ORDER BY position LIMIT $5) AS missed""",
+        positions = await connection.fetchval(
+            """SELECT ARRAY(SELECT position FROM events
+               WHERE house = $1 AND stream = $2 AND position <= $4 AND position >= coalesce(
+                   (SELECT position FROM events WHERE house = $1 AND stream = $2 AND position <= $3
+                    AND type || '' = 'round.opened'  -- Not by the index of types, which holds every table's rounds.
+                    ORDER BY position DESC LIMIT 1), 0)
+               ORDER BY position LIMIT $5)""",
             house,
             table.id,
             after,
             through,
             allowance + 1,
         )
-        allowance -= missed
-        replayed = await _replay(connection, house, scratch, table, after, through) if allowance >= 0 else None
-        if replayed is None:
+        allowance -= len(positions)
+        missed += len(positions) - bisect_right(positions, after)
+        if allowance < 0 or missed > RESUME_EVENTS:
             return None
-        snapshots += replayed
-    return sorted(snapshots, key=lambda snapshot: snapshot.position)
+        if positions:
+            found[table.id] = positions
+    return found
 
 
-async def _replay(
-    connection: Connection, house: str, books: Books, table: Table, after: int, through: int
-) -> list[TableSnapshot] | None:
-    rows = await connection.fetch(
-        """SELECT line, ends_command FROM events
-           WHERE house = $1 AND stream = $2 AND position <= $4 AND position >= coalesce(
-               (SELECT position FROM events WHERE house = $1 AND stream = $2 AND position <= $3
-                AND type || '' = 'round.opened'  -- Not by the index of types, which holds every table's rounds.
-                ORDER BY position DESC LIMIT 1), 0)
-           ORDER BY position LIMIT $5""",
-        house,
-        table.id,
-        after,
-        through,
-        _REPLAY_EVENTS,
-    )
-    if len(rows) == _REPLAY_EVENTS:
-        return None
-    snapshots: list[TableSnapshot] = []
-    command: Command = []
-    for index, (line, ends_command) in enumerate(rows):
-        command.append(event := decode(line))
-        if index == 0 and isinstance(opened := event.data, RoundOpened):
-            books.put(replace(table, seats=opened.seats, status=opened.status, game_off=opened.game_off, position=0))
-        books.evolve(event)
-        books.rule_off()
-        # A command that touches several tables ends on only one of their streams.
-        if ends_command or index == len(rows) - 1:
-            if event.position > after:
-                snapshots += snapshots_after(books, command)
-            command = []
-    return snapshots
+async def snapshots_since(
+    database: Database, house: str, books: Books, tables: Sequence[Table], positions: dict[str, list[int]], after: int
+) -> AsyncGenerator[TableSnapshot, None]:
+    """One for each command after a position. They are made as they are asked for, since each may be as large as its round."""
+    by_id = {table.id: table for table in tables}
+    commands: dict[str, Command] = {}
+    every = sorted(position for own in positions.values() for position in own)
+    for start in range(0, len(every), _PAGE):
+        async with database.reading() as connection:
+            rows = await connection.fetch(
+                "SELECT line, ends_command FROM events WHERE house = $1 AND position = ANY($2::bigint[]) ORDER BY position",
+                house,
+                every[start : start + _PAGE],
+            )
+        async for line, ends_command in paced(rows):
+            event = decode(line)
+            own = positions[event.stream]
+            if event.position == own[0] and isinstance(opened := event.data, RoundOpened):
+                table = by_id[event.stream]
+                books.put(
+                    replace(table, seats=opened.seats, status=opened.status, game_off=opened.game_off, position=0)
+                )
+            books.evolve(event)
+            books.rule_off()
+            commands.setdefault(event.stream, []).append(event)
+            # A command that touches several tables ends on only one of their streams.
+            if ends_command or event.position == own[-1]:
+                command = commands.pop(event.stream)
+                for snapshot in snapshots_after(books, command) if event.position > after else ():
+                    yield snapshot
 
 
 async def tables_since(

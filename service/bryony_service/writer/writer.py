@@ -37,6 +37,8 @@ READS_LIMIT = 30_000
 BATCH_LIMIT = 1_000
 SMALLEST_HALF = 12
 """Fewer commands than this are not worth a commit of their own."""
+LOOK_SECONDS = 0.005
+"""Reads give way to commands after this long."""
 TURNS_A_CONNECTION = 16
 """A busy house gives its connection back after this many batches, so that other houses get their turn."""
 WARY_BATCHES = 20
@@ -228,8 +230,16 @@ class Writer:
         _fail(orders, reads, error)
 
     def _look_in_memory(self, reads: list[_Read]) -> list[_Read]:
-        """Answer the reads that need nothing fetched, and give back the others."""
-        return [read for read in reads if self._look(read)]
+        """Answer the reads that need nothing fetched, and give back those that do. The rest wait for the next commit."""
+        until, lacking = time.perf_counter() + LOOK_SECONDS, []
+        for number, read in enumerate(reads, 1):
+            if self._look(read):
+                lacking.append(read)
+            if time.perf_counter() > until and number < len(reads):
+                self._reads[:0] = reads[number:]
+                del reads[number:]
+                break
+        return lacking
 
     def _look(self, read: _Read) -> Missing | None:
         """Answer a read, or give what the books lack for it."""

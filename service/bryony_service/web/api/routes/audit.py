@@ -31,6 +31,11 @@ async def export_log(call: Given[Call]) -> ASGIApp:
     return streamed(JSON_LINES, await audit.export_log(call), attachment(f"{call.house.name}.jsonl"))
 
 
+@get("/rounds/{round:str}/steps", usecase=rounds.step_through_round)
+async def step_through_round(call: Given[Call], round: FromPath[str], params: Given[rounds.StepQuery]) -> ASGIApp:
+    return streamed("application/json", await rounds.steps_as_json(call, round, params))
+
+
 @get("/rounds/{round:str}/receipt", usecase=rounds.get_receipt, media_types=[JSON_LINES], refusals=[409])
 async def get_receipt(call: Given[Call], round: FromPath[str]) -> ASGIApp:
     return streamed(JSON_LINES, await rounds.get_receipt(call, round), attachment(f"{round}.jsonl"))
@@ -54,7 +59,7 @@ router = house_router(
     export_log,
     get("/rounds/{round:str}", usecase=rounds.get_round)(as_json),
     get("/rounds/{round:str}/events", usecase=rounds.list_round_events)(as_json),
-    get("/rounds/{round:str}/steps", usecase=rounds.step_through_round)(as_json),
+    step_through_round,
     get("/rounds/{round:str}/draws", usecase=rounds.recompute_draws, refusals=[409])(as_json),
     get_receipt,
     get("/events", usecase=trails.list_events)(as_json),
