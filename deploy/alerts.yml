@@ -19,6 +19,12 @@ groups:
         labels: {severity: page}
         annotations: {summary: A house has stopped because its log was changed or cut back.}
 
+      - alert: BryonyClockJumped
+        expr: bryony_clock_ahead_seconds > 0
+        for: 10m
+        labels: {severity: page}
+        annotations: {summary: A node's clock has jumped forward and is not being followed.}
+
       - alert: BryonyCommandsFailing
         expr: increase(bryony_commands_total{outcome="failed"}[10m]) > 0
         labels: {severity: page}

@@ -6,14 +6,14 @@ import sys
 import uvloop
 
 from bryony_service.web.server import tune_process
-from tests.bench import bets, crowd, growth
+from tests.bench import bets, crowd, greed, growth
 from tests.bench.figures import Figures
 from tests.bench.history import durable_database
 
 
 def main():
     parser = argparse.ArgumentParser("make bench", description=__doc__)
-    parser.add_argument("which", nargs="?", choices=("bets", "crowd", "growth"), default="bets")
+    parser.add_argument("which", nargs="?", choices=("bets", "crowd", "greed", "growth"), default="bets")
     parser.add_argument("--runs", type=int, default=3, help="how many times to take each measure")
     parser.add_argument("--seconds", type=int, default=8, help="the length of each run, 2 or more")
     parser.add_argument("--events", type=int, default=5_000_000, help="for growth: the larger house's log")
@@ -24,7 +24,11 @@ def main():
             with durable_database() as second:
                 uvloop.run(growth.measure(figures, (first, second), flags.events, flags.runs, flags.seconds))
         else:
-            uvloop.run({"bets": bets, "crowd": crowd}[flags.which].measure(figures, *first, flags.runs, flags.seconds))
+            uvloop.run(
+                {"bets": bets, "crowd": crowd, "greed": greed}[flags.which].measure(
+                    figures, *first, flags.runs, flags.seconds
+                )
+            )
     sys.exit(bool(figures.missed))
 
 

@@ -84,6 +84,8 @@ def noting(
     """Keep a note or a reason, and a slip, under the position of the order's first event."""
 
     async def write(connection: Connection, events: Sequence[Event[Fact]]) -> None:
+        if not events:
+            return
         position = events[0].position
         for subject, words in ((str(position), text), (slip_of(position), slip)):
             if words:

@@ -10,15 +10,16 @@ from bryony_domain.house.approvals import ApprovalRequested
 from bryony_domain.house.reversals import reversal_of
 from bryony_domain.house.roles import MANAGERS
 from bryony_domain.ledger.accounts import VAULT, purse
-from bryony_domain.rules import decode
 from bryony_domain.tables.correction_events import FirstPlay, RoundCorrected, RoundResettled, restate
 from bryony_domain.tables.round_events import Result
 from bryony_service.base.answers import Answer
 from bryony_service.base.codes import EVENT_NOT_FOUND, ROUND_NOT_FOUND
+from bryony_service.node.house import House
 from bryony_service.postgres.database import Connection, allow_long_work
 from bryony_service.store import searches
 from bryony_service.store.log import find_events, round_span
 from bryony_service.store.texts import noting, write_note
+from bryony_service.store.tree import proven
 from bryony_service.usecases.cage import NewBalance
 from bryony_service.usecases.call import Call, usecase
 from bryony_service.usecases.fields import Position, Reason, Strict
@@ -57,8 +58,8 @@ async def correct_throw(call: Call, round: str, body: CorrectionRequest) -> Answ
     async def look_back(connection: Connection) -> None:
         nonlocal table, command
         await allow_long_work(connection)
-        table, played = await _played(connection, house, round)
-        command = RoundCorrected(body.faces, played, await _sequel(connection, house, table, played))
+        table, played = await _played(connection, call.house, round)
+        command = RoundCorrected(body.faces, played, await _sequel(connection, call.house, table, played))
 
     def work(decider: Decider) -> Corrected:
         events = decider.decide(table, command)
@@ -73,19 +74,19 @@ async def correct_throw(call: Call, round: str, body: CorrectionRequest) -> Answ
     return await call.submit(work, before=look_back, after=keep_reason)
 
 
-async def _played(connection: Connection, house: str, round: str) -> tuple[str, FirstPlay]:
-    span = await round_span(connection, house, round)
+async def _played(connection: Connection, house: House, round: str) -> tuple[str, FirstPlay]:
+    span = await round_span(connection, house.name, round)
     if span is None:
         raise ROUND_NOT_FOUND(f"There is no round {round}.")
-    stored = await find_events(connection, house, 0, span.last or span.first, None, round=round)
-    return span.table, restate([decode(event.line) for event in stored])
+    stored = await find_events(connection, house.name, 0, span.last or span.first, None, round=round)
+    return span.table, restate(await proven(connection, house.name, house.keys.seal, stored))
 
 
-async def _sequel(connection: Connection, house: str, table: str, played: FirstPlay) -> FirstPlay | None:
+async def _sequel(connection: Connection, house: House, table: str, played: FirstPlay) -> FirstPlay | None:
     """The round that decided this one's prisoners: the table's next to settle, since a void passes them on."""
     if not any(item.imprisoned for result in played.settled.results for item in result.items):
         return None
-    round = await searches.next_settled_round(connection, house, table, played.last)
+    round = await searches.next_settled_round(connection, house.name, table, played.last)
     return (await _played(connection, house, round))[1] if round else None
 
 
@@ -110,10 +111,11 @@ async def reverse_transaction(call: Call, body: ReversalRequest) -> Answer[NewBa
     """Reverse the payment, gift, count or rating at `position`, once. It answers with the player's balance or the vault's."""
     house = call.house.name
     async with call.house.database.reading() as connection:
-        found = await find_events(connection, house, body.position - 1, body.position, 1)
+        stored = await find_events(connection, house, body.position - 1, body.position, 1)
+        found = await proven(connection, house, call.house.keys.seal, stored)
     if not found:
         raise EVENT_NOT_FOUND(f"There is no event at position {body.position}.")
-    original = decode(found[0].line)
+    original = found[0]
     player = original.stream if original.stream.startswith("ply_") else None
 
     def work(decider: Decider) -> NewBalance:

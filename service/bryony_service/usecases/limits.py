@@ -78,8 +78,18 @@ def _limits(books: Books, id: str, at: str) -> PlayerLimits:
     )
 
 
+def _changes_nothing(books: Books, id: str, command: Fact, at: str) -> bool:
+    player = find_player(books, id)
+    in_force, pending = limits_in_force(player, at), cooling_off(player, at)
+    return isinstance(command, LimitsSet) and all(
+        in_force.get(name) == limit and name not in pending for name, limit in command.limits.items()
+    )
+
+
 def _change(call: Call, player: str, command: Fact, reason: str | None) -> Awaitable[Answer[PlayerLimits]]:
     def work(decider: Decider) -> PlayerLimits:
+        if _changes_nothing(decider.books, player, command, decider.at):
+            return _limits(decider.books, player, decider.at)
         decider.decide(player, command)
         for table in find_player(decider.books, player).tables:
             if all_are_in(decider.books, decider.books.rounds[table], decider.at):

@@ -208,3 +208,17 @@ async def test_an_old_head_that_is_put_back_has_nothing_sealed_again_unless_the_
     assert await old.sql("SELECT FROM credentials WHERE seal IS NOT NULL") == []
     async with Node.open(old.folder, old.database.service) as node:
         assert (await void_live_rounds(await node.house("main"))).rounds
+
+
+async def test_no_reversal_or_correction_rests_on_an_event_that_was_changed(floor):
+    anne = await floor.player(0)
+    bought = (await floor.cashier.post(f"/players/{anne}/buy-ins", {"amount": 77}))["position"]
+    wheel = await floor.table("roulette", anne, chance="recorded")
+    bet = (await floor.bet(wheel, anne, "straight", 10, [17]))["position"]
+    await floor.spin(wheel, 5)
+    await floor.sql(edit(":77", ":7", f"position = {bought}"))
+    await floor.sql(edit("[17]", "[16]", f"position = {bet}"))
+    assert code(await floor.manager.send("POST", "/reversals", {"position": bought, "reason": "Slip"})) == DAMAGED
+    corrections = f"/rounds/{(await floor.view(wheel))['last_round']}/corrections"
+    assert code(await floor.manager.send("POST", corrections, {"faces": [16], "reason": "Slip"})) == DAMAGED
+    assert await floor.balance(anne) == 67
