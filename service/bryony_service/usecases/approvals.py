@@ -60,7 +60,7 @@ async def list_approvals(call: Call, query: ApprovalsPage) -> Approvals:
         at = max(clock.now(), books.at)
         later = (approval for approval in books.every(Approval) if approval.position > after)
         live = (approval for approval in later if not has_lapsed(books, approval, at))
-        return [_entry(books, each) for each in sorted(live, key=lambda approval: approval.position)[: query.limit]]
+        return [entry_for(books, each) for each in sorted(live, key=lambda approval: approval.position)[: query.limit]]
 
     waiting = await call.read(look)
     subjects = [subject for approval in waiting for subject in (str(approval.position), approval.requested_by)]
@@ -71,7 +71,7 @@ async def list_approvals(call: Call, query: ApprovalsPage) -> Approvals:
     return Approvals(waiting)
 
 
-def _entry(books: Books, approval: Approval) -> ApprovalEntry:
+def entry_for(books: Books, approval: Approval) -> ApprovalEntry:
     pays_out = approval.request.type == CashedOut.event_type
     return ApprovalEntry(
         id=approval.id,

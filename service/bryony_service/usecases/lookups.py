@@ -50,7 +50,7 @@ async def name_neighbours(call: Call, table: str) -> dict[str, str | None]:
         return {person.player: person.name for person in await texts.people(connection, call.house.name, seated)}
 
 
-async def _newest(call: Call, stream: str, types: Collection[str], limit: int) -> list[Event[Fact]]:
+async def newest_events(call: Call, stream: str, types: Collection[str], limit: int) -> list[Event[Fact]]:
     house, size = call.house.name, await call.log_size()
     async with call.house.database.reading() as connection:
         pages = [
@@ -63,7 +63,7 @@ async def _newest(call: Call, stream: str, types: Collection[str], limit: int) -
 @usecase(by=MANAGERS)
 async def list_reversible(call: Call, stream: str, limit: int) -> list[Event[Fact]]:
     """Those of a player's or the house's newest transactions that still stand."""
-    events = await _newest(call, stream, reversible_types(), limit)
+    events = await newest_events(call, stream, reversible_types(), limit)
 
     def standing(books: Books) -> list[Event[Fact]]:
         books.need(Reversal.kind, [str(event.position) for event in events])
@@ -74,7 +74,7 @@ async def list_reversible(call: Call, stream: str, limit: int) -> list[Event[Fac
 
 @usecase(by=CASHIERS | AUDITORS)
 async def get_last_closed_day(call: Call) -> str | None:
-    closes = await _newest(call, HOUSE, [DayClosed.event_type], 1)
+    closes = await newest_events(call, HOUSE, [DayClosed.event_type], 1)
     return next((close.data.day for close in closes if isinstance(close.data, DayClosed)), None)
 
 

@@ -12,6 +12,7 @@ from litestar.plugins.jinja import JinjaTemplateEngine
 from markupsafe import Markup
 
 from bryony_domain.games.catalogue import GAMES
+from bryony_domain.ledger.chart import MOVEMENTS
 from bryony_service.base import clock
 from bryony_service.web.console import wording
 from bryony_service.web.console.amounts import NOTHING, Figure, number
@@ -62,6 +63,10 @@ def game_name(id: str) -> str:
     return GAMES[id].name if id in GAMES else words(id)
 
 
+def movement(event_type: str) -> str:
+    return MOVEMENTS[event_type].label if event_type in MOVEMENTS else words(event_type)
+
+
 def as_json(value: Any) -> Any:
     """As a client of the API would read it: for an event's line, or a game's options."""
     return msgspec.json.decode(msgspec.json.encode(value))
@@ -76,7 +81,7 @@ def engine() -> JinjaTemplateEngine:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    filters = (coins, gain, number, counted, percent, words, short, when, plainly, named, game_name, as_json)
+    filters = (coins, gain, number, counted, percent, words, short, when, plainly, named, game_name, movement, as_json)
     environment.filters |= {each.__name__: each for each in filters}
     environment.globals["new_key"] = lambda: secrets.token_hex(16)
     return JinjaTemplateEngine.from_environment(environment)

@@ -8,6 +8,11 @@ import httpx
 
 from tests.floor import NO_TLS
 
+FOR_PROGRAMS = re.compile(
+    r"\b(ply|tbl|tok|rnd|apr)_\w|Expected `?(int|str)|\$\.\w|\dT\d\d:\d\d:\d\d|`|\b[a-z]+_[a-z_]+\b"
+)
+"""Ids, a decoder's messages, stamps and the names of fields."""
+
 
 def hidden_fields(page, action):
     """Those of the first form on a page whose action starts so."""

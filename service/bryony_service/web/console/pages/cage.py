@@ -6,10 +6,12 @@ from litestar import get, post
 from litestar.exceptions import NotFoundException
 from litestar.params import FromPath
 
+from bryony_domain.house.cage import BoughtIn, CashedOut, GiftGiven
 from bryony_domain.house.limits import LimitName
 from bryony_service.usecases import cage, corrections, guests, limits, lookups, players, statements, tokens
 from bryony_service.usecases.fields import Explained
 from bryony_service.web.console.guards import staff
+from bryony_service.web.console.pages.approvals import refuse_if_waiting, requests_about
 from bryony_service.web.console.visit import Form, Reply, Visit, Visiting
 
 GUESTS_LISTED = 50
@@ -17,9 +19,9 @@ MOVEMENTS_LISTED = 20
 STATEMENT_LINES = 1_000
 
 _COIN = {
-    "buy-ins": (cage.buy_in, "Bought in for"),
-    "cash-outs": (cage.cash_out, "Cashed out"),
-    "gifts": (cage.give_gift, "Gave"),
+    "buy-ins": (cage.buy_in, BoughtIn.event_type, "Bought in for"),
+    "cash-outs": (cage.cash_out, CashedOut.event_type, "Cashed out"),
+    "gifts": (cage.give_gift, GiftGiven.event_type, "Gave"),
 }
 
 
@@ -55,6 +57,7 @@ async def guest(visit: Visiting, player: FromPath[str]) -> Reply:
     return visit.render(
         "guest.html",
         guest=found,
+        requests=await requests_about(visit, player),
         limits=await limits.get_limits(call, player),
         statement=await statements.get_statement(call, player, latest),
         reversible=await lookups.list_reversible(call, player, MOVEMENTS_LISTED) if reverses else [],
@@ -68,7 +71,8 @@ async def guest(visit: Visiting, player: FromPath[str]) -> Reply:
 async def move_coin(visit: Visiting, form: Form, player: FromPath[str], kind: FromPath[str]) -> Reply:
     if kind not in _COIN:
         raise NotFoundException
-    (move, did), coins = _COIN[kind], form.into(cage.Coins, "note", amount=form.amount())
+    (move, event_type, did), coins = _COIN[kind], form.into(cage.Coins, "note", amount=form.amount())
+    await refuse_if_waiting(visit, player, event_type, coins.amount)
     return visit.done(await move(visit.call, player, coins), _at(player), f"{did} {visit.money.write(coins.amount)}.")
 
 

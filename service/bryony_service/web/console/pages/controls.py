@@ -13,6 +13,7 @@ from bryony_service.usecases import cage, controls, days, games, guests, lookups
 from bryony_service.usecases.fields import Explained
 from bryony_service.usecases.reporting import ReportQuery
 from bryony_service.web.console.guards import staff
+from bryony_service.web.console.pages.approvals import requests_about
 from bryony_service.web.console.rendering import counted, game_name
 from bryony_service.web.console.visit import Form, Reply, Visiting
 from bryony_service.web.console.wording import AMOUNTS, capital, field_words
@@ -33,6 +34,7 @@ async def the_controls(visit: Visiting) -> Reply:
     return visit.render(
         "controls.html",
         controls=await controls.get_controls(call),
+        requests=await requests_about(visit, HOUSE),
         games=games.list_games().games,
         vault=next((each.balance for each in accounts if each.account == VAULT), 0),
         deposits=await lookups.list_reversible(call, HOUSE, DEPOSITS_LISTED) if visit.may(cage.deposit) else [],

@@ -40,7 +40,8 @@ document.addEventListener("htmx:beforeRequest", (event) => {
   const part = event.detail.elt;
   if (!part.matches("[data-live]")) return;
   const selection = getSelection();
-  const inUse = part.querySelector(":active, :focus-visible:not([id])") || (!selection.isCollapsed && part.contains(selection.anchorNode));
+  const typed = [...part.querySelectorAll("textarea")].some((area) => area.value);
+  const inUse = typed || part.querySelector(":active, :focus-visible:not([id]), .htmx-request, form:has(textarea):is(:hover, :has(.notice))") || (!selection.isCollapsed && part.contains(selection.anchorNode));
   if (document.hidden || inUse) event.preventDefault();
 });
 
