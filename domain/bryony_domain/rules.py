@@ -13,6 +13,7 @@ from bryony_domain.house import (
     guests,
     limits,
     players,
+    powers,
     reversals,
     sign_in,
     tills,
@@ -43,7 +44,7 @@ __all__ = ["CHAPTERS", "decide", "decode", "encode"]
 
 # Importing a module registers its events and commands. Naming it here keeps a linter from dropping the import.
 CHAPTERS = (
-    *(vault, tills, currency, counted),
+    *(powers, vault, tills, currency, counted),
     *(founding, upgrades, tokens, sign_in, players, limits, cage, reversals, approvals, day, guests),
     *(seating, banks, betting, moves, play, settlement, timers, clocks, pit, corrections, witnesses),
 )

@@ -65,6 +65,9 @@ def _always(what: str, was: Any, now: Any) -> Callable[[Event[Any]], Change]:
 
 CHANGES: dict[str, Callable[[Event[Any]], Change]] = {
     "token.issued": _stating("Token issued", "role"),
+    "token.powers_set": lambda event: Change(
+        "Client's powers set", *msgspec.to_builtins([event.data.was, event.data.grant])
+    ),
     "token.revoked": _stating("Token revoked"),
     "sign_in.code_issued": _stating("Sign-in code issued", "expires"),
     "sign_in.code_redeemed": _stating("Sign-in code redeemed"),

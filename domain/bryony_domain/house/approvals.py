@@ -14,7 +14,7 @@ from bryony_domain.house import tokens
 from bryony_domain.house.controls import change_controls, controls, passes
 from bryony_domain.house.daily_totals import note_approval, passes_daily_threshold
 from bryony_domain.house.people import same_person
-from bryony_domain.house.roles import CASHIERS, MANAGERS, OPERATOR, OWNERS, TIMER, require
+from bryony_domain.house.roles import CASHIERS, CLIENTS, MANAGERS, OPERATOR, OWNERS, TIMER, require
 from bryony_domain.ledger.accounts import AmountOrZero
 from bryony_domain.ledger.codes import NOT_A_COMMAND
 from bryony_domain.ledger.refusals import NotFound, Refusal
@@ -139,7 +139,7 @@ def count_is_held(decision: Decision, asked: Fact, counted: int, difference: int
     return (again or abs(difference) > threshold) and waits(decision, asked, counted, "count")
 
 
-@command(ApprovalRequested, by=CASHIERS)
+@command(ApprovalRequested, by=CASHIERS | CLIENTS)
 def ask(decision: Decision, request: ApprovalRequested) -> None:
     """Nobody sends this. It is how an auditor decides the command that was held back."""
     _carry_out(decision, request)

@@ -11,8 +11,9 @@ from bryony_domain.house.approvals import waits
 from bryony_domain.house.limits import check_buy_in, require_welcome
 from bryony_domain.house.players import Player, count_buy_in, find_player
 from bryony_domain.house.postings import Posting, post, post_once_approved
+from bryony_domain.house.powers import require_budget, require_power, spend
 from bryony_domain.house.recorded_wins import confirm, unconfirmed
-from bryony_domain.house.roles import CASHIERS, MANAGERS
+from bryony_domain.house.roles import CASHIERS, CLIENTS, MANAGERS
 from bryony_domain.house.tills import Tendered, at_till
 from bryony_domain.house.vault import Deposited as Deposited
 from bryony_domain.ledger.accounts import Category
@@ -53,16 +54,24 @@ class CashedOut(Tendered, frozen=True):
 @fact("cage.gift_given")
 class GiftGiven(Posting, frozen=True):
     in_daily_totals = True
+    client: str | None = None
+    """Whose budget it is taken from."""
+
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        super().evolve(books, event)
+        spend(books, self.client, self.amount)
 
 
-@command(BoughtIn, by=CASHIERS)
+@command(BoughtIn, by=CASHIERS | CLIENTS)
 def buy_in(decision: Decision, bought: BoughtIn) -> None:
+    require_power(decision.books, decision.actor, "move_cash")
     check_buy_in(decision.books, find_player(decision.books, decision.stream), bought.amount, decision.at)
     post(decision, at_till(decision, bought))
 
 
-@command(CashedOut, by=CASHIERS)
+@command(CashedOut, by=CASHIERS | CLIENTS)
 def cash_out(decision: Decision, cashed: CashedOut) -> None:
+    require_power(decision.books, decision.actor, "move_cash")
     wins = unconfirmed(decision.books, find_player(decision.books, decision.stream))
     cashed = at_till(decision, cashed)
     require_room(decision.books, cashed.transfers(decision.stream))
@@ -73,11 +82,14 @@ def cash_out(decision: Decision, cashed: CashedOut) -> None:
         confirm(decision, wins)
 
 
-@command(GiftGiven, by=MANAGERS)
+@command(GiftGiven, by=MANAGERS | CLIENTS)
 def give(decision: Decision, gift: GiftGiven) -> None:
+    if not decision.approved:
+        gift = replace(gift, client=require_power(decision.books, decision.actor, "give_gifts"))
     player = find_player(decision.books, decision.stream)
     if decision.books.house.rules >= 2:
         require_welcome(player, decision.at)
+    require_budget(decision.books, gift.client, gift.amount)
     post_once_approved(decision, gift)
 
 

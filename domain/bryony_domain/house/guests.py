@@ -10,9 +10,13 @@ from bryony_domain.house.daily_totals import add_to_daily_totals
 from bryony_domain.house.limits import excluded
 from bryony_domain.house.players import Player, at_stake, count_payment, find_player
 from bryony_domain.house.postings import Posting, post
-from bryony_domain.house.roles import MANAGERS
+from bryony_domain.house.powers import require_power
+from bryony_domain.house.roles import CLIENTS, MANAGERS
 from bryony_domain.ledger.accounts import VAULT, AmountOrZero, purse
 from bryony_domain.ledger.codes import INSUFFICIENT_FUNDS
+from bryony_domain.ledger.refusals import Forbidden
+
+NOT_YOUR_PLAYER = Forbidden.declare("not_your_player", "A client erases only the players whom it registered.")
 
 
 @record("erased")
@@ -26,10 +30,13 @@ class PlayerErased(Fact, frozen=True):
         books.put(Erased(event.stream))
 
 
-@command(PlayerErased, by=MANAGERS)
+@command(PlayerErased, by=MANAGERS | CLIENTS)
 def erase(decision: Decision, erased: PlayerErased) -> None:
     """It may be asked again, since staff may have written another note since."""
-    find_player(decision.books, decision.stream)
+    client = require_power(decision.books, decision.actor, "erase")
+    player = find_player(decision.books, decision.stream)
+    if client is not None and player.client != client:
+        raise NOT_YOUR_PLAYER("A client can erase only the players whom it registered.", id=player.id)
     decision.emit(erased)
 
 

@@ -75,6 +75,8 @@ class Player(Record, frozen=True):
     pending_limits: dict[str, PendingLimit] = field(default_factory=dict)
     earlier: dict[Period, Earlier] = field(default_factory=dict)
     recorded: RecordedWins | None = None
+    client: str | None = None
+    """The one that registered them."""
 
 
 def find_player(books: Books, id: str) -> Player:
@@ -166,13 +168,15 @@ def count_correction(books: Books, event: Event[Any], id: str, net: int, day: st
 @fact("player.registered")
 class PlayerRegistered(Fact, frozen=True):
     house: bool = False
+    client: str | None = None
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
-        books.put(Player(event.stream, self.house))
+        books.put(Player(event.stream, self.house, client=self.client))
 
 
 @command(PlayerRegistered, by=CASHIERS | CLIENTS)
 def register(decision: Decision, registered: PlayerRegistered) -> None:
     if not decision.stream.startswith("ply_") or decision.books.get(Player, decision.stream):
         raise BAD_ID("A player needs a new id that starts with ply_.")
-    decision.emit(registered)
+    by_client = decision.actor.role in CLIENTS and decision.books.house.rules >= 2
+    decision.emit(replace(registered, client=decision.actor.id if by_client else None))

@@ -17,7 +17,15 @@ from bryony_domain.house.totals import add_to_totals, count
 from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.codes import SEEDED_TABLE
 from bryony_domain.tables.round import Round
-from bryony_domain.tables.round_events import Result, RoundFact, RoundOpened, RoundSettled, RoundStarted, Thrown
+from bryony_domain.tables.round_events import (
+    Result,
+    RoundFact,
+    RoundOpened,
+    RoundSettled,
+    RoundStarted,
+    TableResult,
+    Thrown,
+)
 
 ROUND_NOT_SETTLED = Refusal.declare("round_not_settled", "Only a settled round can be corrected.")
 
@@ -82,6 +90,13 @@ def as_first_settled(played: FirstPlay) -> Correction:
     return Correction(played.round, played.throws[-1], played.settled.results)
 
 
+def _correct_last_result(books: Books, event: Event[Any], **changes: Any) -> None:
+    def corrected(it: TableResult) -> TableResult:
+        return replace(it, last=replace(it.last, corrected=True, **changes)) if it.last.round == event.round else it
+
+    books.update(TableResult, event.stream, corrected)
+
+
 @fact("round.corrected")
 class RoundCorrected(Quoting, frozen=True):
     """The last throw was really `faces`. The coin moves with the `round.resettled` that follows."""
@@ -100,6 +115,7 @@ class RoundCorrected(Quoting, frozen=True):
             books.update(
                 Correction, sequel.round, lambda it: replace(it, prisoners_struck=True), as_first_settled(sequel)
             )
+        _correct_last_result(books, event, faces=self.faces)
         add_to_totals(books, {"corrections": 1})
 
     def quotes(self, event: Event[Any]) -> Iterator[Quote]:
@@ -149,6 +165,7 @@ class RoundResettled(Fact, frozen=True):
 
         assert event.round is not None
         books.update(Correction, event.round, resettled)
+        _correct_last_result(books, event, results=self.results)
         played = self.struck or self.entered
         for player, difference in self.differences().items():
             assert played is not None

@@ -12,11 +12,12 @@ from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.games.catalogue import find_game
 from bryony_domain.games.contract import Game
 from bryony_domain.house.controls import Controls, change_controls, controls
-from bryony_domain.house.roles import MANAGERS
+from bryony_domain.house.roles import CLIENTS, MANAGERS, require
 from bryony_domain.house.totals import count
 from bryony_domain.house.upgrades import game_in_force
 from bryony_domain.ledger.accounts import VAULT, AmountOrZero, Transfer, bank
 from bryony_domain.ledger.refusals import Refusal
+from bryony_domain.tables.access import find_own_table
 from bryony_domain.tables.banks import require_banked, return_to_vault
 from bryony_domain.tables.codes import GAME_OFF
 from bryony_domain.tables.round_events import RoundVoided, TableClosed
@@ -81,9 +82,9 @@ def resume(decision: Decision, _: TableResumed) -> None:
     decision.emit(TableResumed(table.status))
 
 
-@command(TableClosing, by=MANAGERS)
+@command(TableClosing, by=MANAGERS | CLIENTS)
 def close(decision: Decision, _: TableClosing) -> None:
-    table = find_table(decision.books, decision.stream)
+    table = find_own_table(decision)
     _require_status(table, "open", "paused")
     decision.emit(TableClosing(table.status))
     if table.has_rounds:
@@ -130,9 +131,9 @@ class TableChanged(Fact, frozen=True):
             change_table(books, event, witness=self.witness)
 
 
-@command(TableChanged, by=MANAGERS)
+@command(TableChanged, by=MANAGERS | CLIENTS)
 def change(decision: Decision, asked: TableChanged) -> None:
-    table = find_table(decision.books, decision.stream)
+    table = find_own_table(decision)
     game = ROUNDLESS.get(table.game) or game_in_force(decision.books, table.game)
     before = msgspec.to_builtins(options_under(game, table)) if isinstance(game, Game) else table.options
     witness = UNSET if asked.witness == table.witness else asked.witness
@@ -145,6 +146,7 @@ def change(decision: Decision, asked: TableChanged) -> None:
         raise SEAT_IN_USE(f"That would leave {seats} seats, and seat {beyond[-1]} is taken. Free it first.")
     was = {key: before.get(key) for key in sorted(options) if options[key] != before.get(key)}
     if witness is not UNSET:
+        require(decision.actor, MANAGERS, "change a table's witness")
         was["witness"] = table.witness
     renamed = {"name": table.name} if name != table.name else {}
     decision.emit(TableChanged(options, name, version, seats, was | renamed, witness))

@@ -63,6 +63,8 @@ class Round(Struct, frozen=True):
     """The key whose share its draws need."""
     awaiting_witness: bool = False
     """Betting has closed, and play has not begun."""
+    faces: tuple[int, ...] | None = None
+    """Of its last open spin or throw."""
 
     @property
     def live(self) -> bool:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from bryony_domain.core.books import Books
+from bryony_domain.core.books import Books, Record, record
 from bryony_domain.core.events import Event, Fact, fact, register
 from bryony_domain.games.catalogue import EDITIONS, AnyGame, find_game
 from bryony_domain.games.contract import (
@@ -27,7 +27,7 @@ from bryony_domain.house.recorded_wins import count_recorded_win
 from bryony_domain.house.totals import count
 from bryony_domain.tables.draws import mix, mix_with_share
 from bryony_domain.tables.idle_seats import note_play
-from bryony_domain.tables.round import LiveRound, Phase, Round, spot
+from bryony_domain.tables.round import LiveRound, Round, spot
 from bryony_domain.tables.table import ChanceKind, Sitter, Status, Table, change_table
 
 
@@ -259,6 +259,7 @@ class Drawn(RoundFact, frozen=True):
             draws=round.draws + 1,
             step=round.step + isinstance(self, Thrown),
             since=event.at,
+            faces=self.faces if isinstance(self, Thrown) and self.blind is None else round.faces,
             recorded_by=event.actor if round.chance == "recorded" else None,
             position=event.position,
         )
@@ -296,8 +297,32 @@ class Result(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     house: bool = False
 
 
-def _end(books: Books, event: Event[Any], phase: Phase) -> None:
+class LastResult(Struct, frozen=True):
+    """How the last round that anyone entered ended."""
+
+    round: str
+    position: int
+    """Of its end."""
+    phase: Literal["settled", "void"]
+    faces: tuple[int, ...] | None
+    """Of its last open spin or throw, if it had one."""
+    results: tuple[Result, ...]
+    corrected: bool = False
+
+
+@record("table_result")
+class TableResult(Record, frozen=True):
+    """Its id is the table's. It is apart from the `Table`, which is written far more often."""
+
+    last: LastResult
+
+
+def _end(books: Books, event: Event[Any], phase: Literal["settled", "void"]) -> None:
     round = books.rounds[event.stream]
+    if event.data.results and books.house.rules >= 2:
+        books.put(
+            TableResult(event.stream, LastResult(round.id, event.position, phase, round.faces, event.data.results))
+        )
     note_play(books, event, round)
     books.set_round(event.stream, replace(round, phase=phase, awaited=None, since=None, position=event.position))
 

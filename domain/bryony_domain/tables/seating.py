@@ -3,18 +3,21 @@
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from bryony_domain.core.books import Books
 from bryony_domain.core.decision import Decision, command
 from bryony_domain.games.catalogue import AnyGame
 from bryony_domain.house.controls import controls
 from bryony_domain.house.limits import require_welcome
-from bryony_domain.house.players import find_player
-from bryony_domain.house.roles import DEALERS, MANAGERS, PLAYERS, require_own
+from bryony_domain.house.players import Player, find_player
+from bryony_domain.house.powers import require_budget, require_power
+from bryony_domain.house.roles import CLIENTS, DEALERS, MANAGERS, PLAYERS, require, require_own
 from bryony_domain.house.upgrades import game_in_force
 from bryony_domain.ledger.accounts import MAX_AMOUNT, VAULT, Transfer, bank
 from bryony_domain.ledger.codes import BAD_ID, INVALID_REQUEST
 from bryony_domain.ledger.refusals import Invalid, Refusal
+from bryony_domain.tables.access import require_invited
 from bryony_domain.tables.banks import require_banked
 from bryony_domain.tables.codes import GAME_OFF
 from bryony_domain.tables.idle_seats import idle_sitters
@@ -72,9 +75,14 @@ def require_room_for_a_table(books: Books, game: str) -> None:
         raise TOO_MANY_TABLES(f"A house has at most {MAX_OPEN_TABLES} open tables; close one first.")
 
 
-@command(TableOpened, by=MANAGERS)
+@command(TableOpened, by=MANAGERS | CLIENTS)
 def open_table(decision: Decision, opened: TableOpened) -> None:
+    client = require_power(decision.books, decision.actor, "open_tables")
+    if opened.game in ROUNDLESS or opened.chance != "seeded":
+        require(decision.actor, MANAGERS, "open any table but a seeded one")
     if kind := ROUNDLESS.get(opened.game):
+        if opened.invited:
+            raise INVALID_REQUEST(f"A table of the kind `{kind.id}` has no seats, so no `invited`.", field="invited")
         require_banked(kind.id, opened.bank)
         options = read_options(kind, with_witness(decision.books, opened.witness, "recorded", opened.options))
         # Nothing is drawn at such a table: all that it wins is somebody's word.
@@ -85,12 +93,11 @@ def open_table(decision: Decision, opened: TableOpened) -> None:
     options = read_options(game, _UNTIMED | given if opened.chance == "recorded" else given)
     if opened.chance == "recorded" and not game.recordable:
         raise NOT_RECORDABLE(f"{game.name} has nothing that a dealer could record; `chance` must be seeded.")
-    _open(
-        decision,
-        TableOpened(
-            game.id, opened.name or game.name, opened.chance, options, opened.bank, game.version, opened.witness
-        ),
-    )
+    decision.books.need(Player.kind, opened.invited or ())
+    invited = opened.invited and tuple(find_player(decision.books, id).id for id in dict.fromkeys(opened.invited))
+    require_budget(decision.books, client, opened.bank)
+    name = opened.name or game.name
+    _open(decision, replace(opened, name=name, options=options, version=game.version, client=client, invited=invited))
     open_round(decision)
 
 
@@ -107,6 +114,7 @@ def sit(decision: Decision, taken: SeatTaken) -> None:
     require_own(decision.actor, taken.player)
     table = find_live_table(decision.books, decision.stream)
     require_welcome(find_player(decision.books, taken.player), decision.at)
+    require_invited(table, taken.player)
     if (seat := table.seat_of(taken.player)) is not None:
         raise ALREADY_SEATED(f"{taken.player} has seat {seat} at this table.")
     round = decision.books.rounds[table.id]

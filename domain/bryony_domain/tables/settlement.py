@@ -13,12 +13,13 @@ from bryony_domain.house.approvals import held_back
 from bryony_domain.house.codes import NOT_DUE
 from bryony_domain.house.controls import controls
 from bryony_domain.house.players import Player, at_stake, find_player
-from bryony_domain.house.roles import MANAGERS, OPERATOR, TIMER, require
+from bryony_domain.house.roles import CLIENTS, MANAGERS, OPERATOR, TIMER, require
 from bryony_domain.house.upgrades import game_in_force
 from bryony_domain.ledger import accounts
 from bryony_domain.ledger.accounts import Transfer
 from bryony_domain.ledger.pot import apportion, share
 from bryony_domain.ledger.refusals import Refusal
+from bryony_domain.tables.access import find_own_table
 from bryony_domain.tables.banks import return_to_vault
 from bryony_domain.tables.draws import draws_in_force
 from bryony_domain.tables.round import Round
@@ -139,16 +140,16 @@ def _payments(round: Round, results: Sequence[Result], prisoners: Iterable[Wager
 
 
 _MAY_VOID: dict[str, Set[str]] = {
-    "staff": MANAGERS,
+    "staff": MANAGERS | CLIENTS,
     "not_enough_players": {TIMER},
     "no_witness": {TIMER},
     "rewind": {OPERATOR},
 }
 
 
-@command(RoundVoided, by=MANAGERS | {TIMER})
+@command(RoundVoided, by=MANAGERS | CLIENTS | {TIMER})
 def void(decision: Decision, voided: RoundVoided) -> None:
-    find_table(decision.books, decision.stream)
+    find_own_table(decision)
     round = decision.books.rounds.get(decision.stream)
     if round is None or decision.expected.round not in (None, round.id):
         raise ROUND_ENDED("That round has ended. Only a live round can be voided.")

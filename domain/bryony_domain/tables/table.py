@@ -9,6 +9,7 @@ from bryony_domain.core.books import Books, Record, record
 from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.games.catalogue import GAMES
 from bryony_domain.house.players import Player
+from bryony_domain.house.powers import spend
 from bryony_domain.house.totals import count
 from bryony_domain.ledger.accounts import AmountOrZero
 from bryony_domain.ledger.refusals import NotFound, Refusal
@@ -16,6 +17,8 @@ from bryony_domain.ledger.refusals import NotFound, Refusal
 NOT_SEATED = Refusal.declare("not_seated", "The player has no seat here.")
 NO_ROUNDS = Refusal.declare("no_rounds", "The table keeps only a book: it has no seats, rounds or view.")
 TABLE_NOT_FOUND = NotFound.declare("table_not_found", "There is no such table.")
+
+MAX_INVITED = 200
 
 ChanceKind = Literal["seeded", "recorded"]
 Status = Literal["open", "paused", "closing", "closed"]
@@ -57,6 +60,10 @@ class Table(Record, frozen=True):
     """The id of the one that its next round draws with."""
     closer: Closer | None = None
     """The latest count of a counted table's tray."""
+    client: str | None = None
+    """The one that opened it."""
+    invited: tuple[str, ...] | None = None
+    """If it is private, the players who may sit at it."""
     active: dict[str, str] = field(default_factory=dict)
     """When each sitter sat down or, at a table that frees idle seats, last ended a round."""
 
@@ -119,11 +126,14 @@ class TableOpened(Fact, frozen=True):
     version: int = 0
     """Of the game's rules that read the options."""
     witness: str | None = None
+    client: str | None = None
+    """Whose budget its bank is taken from."""
+    invited: Annotated[tuple[str, ...], Meta(min_length=1, max_length=MAX_INVITED)] | None = None
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
-        books.put(
-            Table(event.stream, self.game, self.name, self.chance, self.options, event.position, witness=self.witness)
-        )
+        table = Table(event.stream, self.game, self.name, self.chance, self.options, event.position)
+        books.put(replace(table, witness=self.witness, client=self.client, invited=self.invited))
+        spend(books, self.client, self.bank)
         count(books, event)
 
 

@@ -11,8 +11,11 @@ from bryony_domain.games.contract import Move, Throw, Wager
 from bryony_domain.games.options import Options
 from bryony_domain.house.players import find_player
 from bryony_domain.house.roles import AUDITORS, DEALERS, PLAYERS, Actor, require, require_own
+from bryony_domain.ledger.accounts import purse
+from bryony_domain.tables.access import require_invited
 from bryony_domain.tables.moves import legal_moves
 from bryony_domain.tables.round import Phase, Round
+from bryony_domain.tables.round_events import LastResult, TableResult
 from bryony_domain.tables.settlement import options_under
 from bryony_domain.tables.table import ChanceKind, Status, Table, require_rounds
 from bryony_domain.tables.timers import deadline
@@ -73,6 +76,9 @@ class TableView(Struct, frozen=True, kw_only=True):
     """The key of the witness whose share the round's draws need."""
     awaiting_witness: bool = False
     """Betting has closed, and nothing happens until the witness signs. At the `deadline` the round is void."""
+    last_result: LastResult | None = None
+    balance: int | None = None
+    """The viewer's, as it is when the view is sent. Null for a spectator, and for a dealer."""
     reset: bool = False
     """In a stream: the reader was too far behind, and views before this one were left out."""
 
@@ -80,6 +86,8 @@ class TableView(Struct, frozen=True, kw_only=True):
 def viewer_for(books: Books, actor: Actor, table: Table, asked: str | None) -> str | None:
     """The player through whose eyes this actor looks, or None for a spectator."""
     require_rounds(table)
+    if actor.player is not None:
+        require_invited(table, actor.player)
     if asked is None:
         return actor.player
     # Games that can be recorded have no secrets, and the dealer needs the players' moves.
@@ -88,12 +96,32 @@ def viewer_for(books: Books, actor: Actor, table: Table, asked: str | None) -> s
     return find_player(books, asked).id
 
 
+def last_result(books: Books, table: str) -> LastResult | None:
+    found = books.get(TableResult, table)
+    return found.last if found else None
+
+
+def state_for(table: Table, round: Round | None, viewer: str | None) -> Any:
+    if round is None or round.state is None:
+        return {}
+    seat = table.seat_of(viewer) if viewer else None
+    return round.game.view(round.state, seat if seat in round.players else None)
+
+
 def view(
-    books: Books, table: Table, round: Round | None, viewer: str | None, not_before: str = "", now: str = ""
+    books: Books,
+    table: Table,
+    round: Round | None,
+    viewer: str | None,
+    not_before: str = "",
+    now: str = "",
+    result: LastResult | None = None,
+    with_balance: bool = False,
 ) -> TableView:
-    """`table` and `round` may be from the past. The books say only which stakes the viewer could afford now."""
+    """`table`, `round` and `result` may be from the past. The books say only what the viewer has, and can afford, now."""
+    balance = books.balance(purse(viewer)) if viewer and with_balance else None
     if round is None:
-        return _closed(require_rounds(table), viewer)
+        return _closed(require_rounds(table), viewer, result, balance)
     seat = table.seat_of(viewer) if viewer else None
     at = max(now, books.at)  # A self-exclusion runs out with no event to say so.
     moves = list(islice(legal_moves(books, round, seat, viewer, at), MOVES_LISTED + 1)) if seat and viewer else []
@@ -117,17 +145,19 @@ def view(
         away=[player for seat, player in sorted(round.players.items()) if round.away(seat)],
         awaiting=_awaiting(round),
         viewer=viewer,
-        state={} if round.state is None else round.game.view(round.state, seat if seat in round.players else None),
+        state=state_for(table, round, viewer),
         moves=moves[:MOVES_LISTED],
         more_moves=len(moves) > MOVES_LISTED,
         last_round=round.last_round,
         position=max(table.position, round.position),
         witness=round.witness,
         awaiting_witness=round.awaiting_witness,
+        last_result=result,
+        balance=balance,
     )
 
 
-def _closed(table: Table, viewer: str | None) -> TableView:
+def _closed(table: Table, viewer: str | None, result: LastResult | None, balance: int | None) -> TableView:
     return TableView(
         id=table.id,
         game=table.game,
@@ -153,6 +183,8 @@ def _closed(table: Table, viewer: str | None) -> TableView:
         more_moves=False,
         last_round=table.last_round,
         position=table.position,
+        last_result=result,
+        balance=balance,
     )
 
 
