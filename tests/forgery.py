@@ -12,9 +12,10 @@ from bryony_domain.audit.lines import leaf_of, withhold
 from bryony_domain.audit.merkle import Frontier, TreeHead
 from bryony_domain.audit.receipts import Proven
 from bryony_domain.games.catalogue import GAMES
-from bryony_service.audit.files import Cosigned, Heading
+from bryony_service.audit.files import Heading
 from bryony_service.audit.verification import verify
 from bryony_service.audit.witnessing import Trust
+from bryony_service.base.cosignatures import Cosigned
 from tests.salon import SIGNER, WITNESS
 
 

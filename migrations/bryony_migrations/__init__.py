@@ -1,6 +1,6 @@
 """The database schema, as alembic revisions."""
 
-REVISIONS = ("0001", "0002", "0003")
+REVISIONS = ("0001", "0002", "0003", "0004")
 """Oldest first. Listed here so that a node can tell that its schema is current without loading alembic."""
 
 SERVICE_PRIVILEGES = {
@@ -19,6 +19,7 @@ SERVICE_PRIVILEGES = {
     "cursors": "SELECT, INSERT, UPDATE",
     "edge": "SELECT, INSERT, UPDATE, DELETE",
     "watches": "SELECT, INSERT, UPDATE, DELETE",
+    "cosignatures": "SELECT, INSERT, UPDATE",
     "alembic_version": "SELECT",
 }
 """All that the service's role needs, by table."""

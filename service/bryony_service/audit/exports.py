@@ -4,18 +4,22 @@ from collections.abc import AsyncGenerator, Sequence
 
 import msgspec
 
-from bryony_domain.audit.proofs import inclusion_path
+from bryony_domain.audit.proofs import consistency_path, inclusion_path
 from bryony_domain.audit.receipts import Proven
 from bryony_domain.tables.round import LiveRound
 from bryony_service.audit.files import Heading
+from bryony_service.base.cosignatures import Cosigned
 from bryony_service.node.house import House
 from bryony_service.postgres.database import Connection
+from bryony_service.store import cosignatures
+from bryony_service.store.cosignatures import StoredCosignature
 from bryony_service.store.head import Head, LogDamaged, head_of
-from bryony_service.store.log import Horizon, Stored, find_events
-from bryony_service.store.tree import prove
+from bryony_service.store.log import Horizon, Stored, command_end, find_events
+from bryony_service.store.tree import earlier_head, prove
 
 EXPORT_PAGE = 500
 RECEIPT_PAGE = 16
+PART_EVENTS = 5_000
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 
@@ -37,11 +41,34 @@ async def _horizon(connection: Connection, house: House) -> tuple[Head, Horizon]
 
 async def export(house: House) -> AsyncGenerator[bytes, None]:
     """The log as it stands now, however long the reading takes and whatever is played meanwhile."""
+    stored = await newest_cosignatures(house)
     async with house.database.reading() as connection:
         head, horizon = await _horizon(connection, house)
-    yield _encode_lines([Heading(house.signer.checkpoint(head.tree))])
-    for after in range(0, head.size, EXPORT_PAGE):
-        through = min(after + EXPORT_PAGE, head.size)
+    cosigned = await carried(house, stored, head, head.size)
+    yield _encode_lines([Heading(house.signer.checkpoint(head.tree), cosigned=cosigned)])
+    async for page in _pages(house, horizon, 0, head.size):
+        yield page
+
+
+async def next_part(house: House, after: int, with_cosignatures: bool) -> AsyncGenerator[bytes, None]:
+    """An export that starts after a position, and stops at the end of a command once it has `PART_EVENTS`."""
+    stored = await newest_cosignatures(house) if with_cosignatures else []
+    head, horizon = await house.writer.read(lambda books: (house.writer.loaded_head(), Horizon.of(books)), fresh=False)
+    tree = head.tree
+    if head.size > after + PART_EVENTS:
+        async with house.database.reading() as connection:
+            size = await command_end(connection, house.name, after + PART_EVENTS, head.size)
+            tree = await earlier_head(connection, house.name, tree, size)
+    yield _encode_lines(
+        [Heading(house.signer.checkpoint(tree), cosigned=await carried(house, stored, head, tree.size))]
+    )
+    async for page in _pages(house, horizon, after, tree.size):
+        yield page
+
+
+async def _pages(house: House, horizon: Horizon, start: int, end: int) -> AsyncGenerator[bytes, None]:
+    for after in range(start, end, EXPORT_PAGE):
+        through = min(after + EXPORT_PAGE, end)
         async with house.database.reading() as connection:
             page = await find_events(connection, house.name, after, through, None)
         if len(page) != through - after:
@@ -51,8 +78,10 @@ async def export(house: House) -> AsyncGenerator[bytes, None]:
 
 async def receipt(house: House, round: str, events: Sequence[Stored]) -> AsyncGenerator[bytes, None]:
     """`events` are those of a round that has ended."""
+    stored = await newest_cosignatures(house)
     head = await house.writer.head()
-    yield _encode_lines([Heading(house.signer.checkpoint(head.tree), round)])
+    cosigned = await carried(house, stored, head, head.size)
+    yield _encode_lines([Heading(house.signer.checkpoint(head.tree), round, cosigned)])
     for start in range(0, len(events), RECEIPT_PAGE):
         page = events[start : start + RECEIPT_PAGE]
         async with house.database.reading() as connection:
@@ -60,3 +89,23 @@ async def receipt(house: House, round: str, events: Sequence[Stored]) -> AsyncGe
         yield _encode_lines(
             Proven(event.position, event.line.decode(), proof) for event, proof in zip(page, proofs, strict=True)
         )
+
+
+async def newest_cosignatures(house: House) -> list[StoredCosignature]:
+    """Read these before the head, so that none is of a longer log."""
+    async with house.database.reading() as connection:
+        return await cosignatures.newest(connection, house.name)
+
+
+async def carried(house: House, stored: Sequence[StoredCosignature], head: Head, size: int) -> tuple[Cosigned, ...]:
+    """Each witness's note, with the proof that ties it to the log of `size` events."""
+    stored = [row for row in stored if 0 < row.size <= head.size]
+    if not stored:
+        return ()
+    async with house.database.reading() as connection:
+        trees = {at: await earlier_head(connection, house.name, head.tree, at) for at in {row.size for row in stored}}
+        paths = [consistency_path(min(row.size, size), max(row.size, size)) for row in stored]
+        proofs = await prove(connection, house.name, paths)
+    # Ed25519 signs the same text the same way every time, so only the witness's own line is stored.
+    notes = (house.signer.checkpoint(trees[row.size]) + row.line for row in stored)
+    return tuple(map(Cosigned, notes, proofs))

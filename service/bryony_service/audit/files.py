@@ -13,6 +13,7 @@ from msgspec import Meta, Struct
 from bryony_domain.audit.lines import UNREADABLE
 from bryony_domain.audit.log_reader import UnreadableLog
 from bryony_domain.tables.witnesses import MAX_WITNESSES
+from bryony_service.base.cosignatures import Cosigned
 from bryony_service.base.pipes import rereadable
 from bryony_service.base.signed_notes import MAX_NOTE_BYTES
 
@@ -32,14 +33,6 @@ _GZIP = b"\x1f\x8b"
 
 class CannotRun(Exception):
     """Nothing can be said about the log, for or against. The message says what to do."""
-
-
-class Cosigned(Struct, frozen=True):
-    """A witness's newest cosigned checkpoint."""
-
-    checkpoint: str
-    proof: list[bytes]
-    """That the longer of it and the checkpoint that it comes with extends the shorter."""
 
 
 class Heading(Struct, frozen=True, omit_defaults=True):

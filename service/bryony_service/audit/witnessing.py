@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
 from typing import IO, Annotated
 
 import msgspec
@@ -14,11 +13,10 @@ from bryony_domain.audit.merkle import TreeHead
 from bryony_domain.audit.proofs import is_consistent
 from bryony_domain.audit.shares import LateVoid, Voided
 from bryony_domain.core.events import Event, Fact
-from bryony_domain.core.times import stamp
 from bryony_domain.tables.draws import share_text
 from bryony_domain.tables.round_events import RoundOpened, RoundStarted, RoundWitnessed
-from bryony_service.audit.files import CannotRun, Cosigned
-from bryony_service.base.cosignatures import ED25519, WitnessKey
+from bryony_service.audit.files import CannotRun
+from bryony_service.base.cosignatures import ED25519, Cosigned, WitnessKey, cosigned_at
 from bryony_service.base.signed_notes import MalformedNote, NotSigned, VerifierKey
 
 ROUNDS_LISTED = 10_000
@@ -106,7 +104,7 @@ class WitnessCheck:
     def _note(self, signed: list[tuple[WitnessKey, int]], size: int) -> None:
         for key, time in signed:
             if size > (self._vouches[key.text].size or 0):
-                self._vouches[key.text] = Vouch(key.text, size, stamp(datetime.fromtimestamp(time, UTC)))
+                self._vouches[key.text] = Vouch(key.text, size, cosigned_at(time))
 
     def follow(self, events: Iterable[Event[Fact]]) -> None:
         for event in events if self._keys else ():

@@ -84,9 +84,13 @@ def late_void(void: LateVoid) -> str:
     text = f"{void.round} at {void.position} ({void.cause}), {void.at_stake:,} at stake"
     if void.witness and not void.share_logged:
         text += "; its share never reached the log"
-    if drawn := void.first_draw:
-        text += f"; its first draw: {' '.join(map(str, drawn[:_CARDS_NAMED]))}{' …' * (len(drawn) > _CARDS_NAMED)}"
-    return text
+    return text + first_draw(void.first_draw)
+
+
+def first_draw(drawn: tuple[int | str, ...] | None) -> str:
+    if not drawn:
+        return ""
+    return f"; its first draw: {' '.join(map(str, drawn[:_CARDS_NAMED]))}{' …' * (len(drawn) > _CARDS_NAMED)}"
 
 
 def _steering(verdict: Verdict) -> Iterator[str]:

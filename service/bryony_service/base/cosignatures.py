@@ -1,11 +1,14 @@
 """A witness's key and its two kinds of signature: a C2SP `tlog-cosignature` on a checkpoint, and a round's share."""
 
+from datetime import UTC, datetime
 from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
 
+from msgspec import Struct
 from nacl.signing import SigningKey
 
+from bryony_domain.core.times import stamp
 from bryony_domain.tables.draws import BAD_WITNESS_KEY, Signatures, share_text
 from bryony_service.base.signed_notes import (
     MalformedNote,
@@ -28,6 +31,10 @@ def _message(time: int, text: str) -> bytes:
     return f"cosignature/v1\ntime {time}\n{text}".encode()
 
 
+def cosigned_at(time: int) -> str:
+    return stamp(datetime.fromtimestamp(time, UTC))
+
+
 class Cosigner:
     def __init__(self, secret: bytes) -> None:
         self._private = SigningKey(secret)
@@ -43,6 +50,14 @@ class Cosigner:
 
     def share(self, origin: str, round: str, digest: bytes) -> bytes:
         return self._private.sign(share_text(origin, round, digest)).signature
+
+
+class Cosigned(Struct, frozen=True):
+    """A witness's newest cosigned checkpoint."""
+
+    checkpoint: str
+    proof: list[bytes]
+    """That the longer of it and the checkpoint that it comes with extends the shorter."""
 
 
 class Cosignature(NamedTuple):

@@ -11,6 +11,7 @@ from bryony_domain.core.books import Books
 from bryony_domain.house.currency import COIN, Currency
 from bryony_domain.house.day import CashCount, ClosedDay, figures_so_far
 from bryony_domain.ledger.figures import ALWAYS_STATED, SUMS, TERMS, Figures
+from bryony_service.base.cosignatures import Cosigned
 from bryony_service.reports.spreadsheet import write_csv
 
 NUMBERS = ("Rounds settled", "Rounds voided", "Corrections")
@@ -38,6 +39,8 @@ class SignedDay(GamingDay, frozen=True):
     key: str
     checkpoint: str
     """Of the log up to `position`."""
+    cosigned: tuple[Cosigned, ...] = ()
+    """Each witness's newest note. One that is at least as long as the day's own vouches for the day."""
 
 
 def closed_day(day: ClosedDay) -> GamingDay:
@@ -101,7 +104,8 @@ def as_sheet(day: SignedDay, time_zone: str, money: Currency = COIN) -> str:
     for heading, entries in (sections(day.figures) | ({"Counts": counts} if counts else {})).items():
         written = ((label, f"{amount:,}" if label in NUMBERS else money.write(amount)) for label, amount in entries)
         lines += ["", heading, *(f"  {label:<36}{amount:>22}" for label, amount in written)]
-    return "\n".join([*lines, "", "Key", day.key, "", "Checkpoint", day.checkpoint])
+    witnessed = (line for note in day.cosigned for line in ("Cosigned", note.checkpoint))
+    return "\n".join([*lines, "", "Key", day.key, "", "Checkpoint", day.checkpoint, *witnessed])
 
 
 def sections(day: Figures) -> dict[str, list[tuple[str, int]]]:

@@ -54,6 +54,18 @@ async def round_span(connection: Connection, house: str, round: str) -> RoundSpa
     return RoundSpan(*row) if row else None
 
 
+async def command_end(connection: Connection, house: str, position: int, size: int) -> int:
+    """The last position of the command that holds `position`, in a log of `size` events."""
+    end: int | None = await connection.fetchval(
+        """SELECT position FROM events WHERE house = $1 AND position BETWEEN $2 AND $3 AND ends_command
+           ORDER BY position LIMIT 1""",
+        house,
+        position,
+        size,
+    )
+    return end or size
+
+
 async def times_of(connection: Connection, house: str, positions: Sequence[int]) -> dict[int, datetime]:
     rows = await connection.fetch(
         "SELECT position, at FROM events WHERE house = $1 AND position = ANY($2::bigint[])", house, positions

@@ -7,13 +7,16 @@ from typing import Annotated, ClassVar
 from msgspec import Meta, Struct
 
 from bryony_domain.audit.proofs import Span, consistency_path, inclusion_path
-from bryony_domain.house.roles import AUDITORS, EVERYONE
+from bryony_domain.house.roles import AUDITORS, EVERYONE, WITNESSES
 from bryony_domain.ledger.accounts import MAX_BALANCE
+from bryony_domain.ledger.refusals import NotFound
 from bryony_service.audit import exports
 from bryony_service.base.codes import POSITION_BEYOND_LOG, SHUTTING_DOWN, TOO_MANY_EXPORTS
 from bryony_service.store.tree import prove
 from bryony_service.usecases.call import Call, usecase
 from bryony_service.usecases.fields import Position, Strict
+
+NOT_COSIGNED = NotFound.declare("not_cosigned", "No witness has cosigned a checkpoint yet.")
 
 MAX_EXPORTS = 4
 
@@ -24,10 +27,23 @@ async def get_key(call: Call) -> str:
     return call.house.signer.key
 
 
+class CheckpointQuery(Strict, frozen=True):
+    witnessed: bool = False
+    """Give the newest checkpoint that a witness has cosigned instead, with the lines of all who have."""
+
+
+NOW = CheckpointQuery()
+
+
 @usecase(by=None)
-async def get_checkpoint(call: Call) -> str:
+async def get_checkpoint(call: Call, query: CheckpointQuery = NOW) -> str:
     """The log's size and root now, as a signed C2SP `tlog-checkpoint`."""
-    return await call.house.checkpoint()
+    if not query.witnessed:
+        return await call.house.checkpoint()
+    stored, length = await exports.newest_cosignatures(call.house), await call.log_size()
+    if not (size := max((row.size for row in stored if row.size <= length), default=0)):
+        raise NOT_COSIGNED("No witness has cosigned a checkpoint of this house.")
+    return await call.house.checkpoint(size) + "".join(row.line for row in stored if row.size == size)
 
 
 class InclusionQuery(Strict, frozen=True):
@@ -79,7 +95,7 @@ class _Exports:
     under_way: ClassVar[int] = 0
 
 
-@usecase(by=AUDITORS)
+@usecase(by=AUDITORS | WITNESSES)
 async def export_log(call: Call) -> AsyncGenerator[bytes, None]:
     """The whole log for `bryony verify`: a checkpoint, then each event up to it. Live secrets are withheld."""
     return _export(call)

@@ -12,6 +12,7 @@ from bryony_domain.house.currency import CurrencySet, Decimals, currency
 from bryony_domain.house.day import Cash, CashCounted, find_closed_day
 from bryony_domain.house.roles import AUDITORS, CASHIERS, EVERYONE, MANAGERS
 from bryony_domain.ledger.codes import INVALID_REQUEST
+from bryony_service.audit import exports
 from bryony_service.base import cut_offs
 from bryony_service.base.answers import Answer
 from bryony_service.node.house import Done
@@ -98,14 +99,18 @@ async def close_day(call: Call, day: str, body: Closing) -> Answer[SignedDay]:
         return closes.closed_day(find_closed_day(decider.books, house.day))
 
     answer = await call.submit(work, after=noting(call.house.name, body.note))
-    # Only what is committed may be signed. A signature of the same checkpoint is always the same, as is a repeat's answer.
+    # Only what is committed may be signed. A repeat's answer is the same, but for newer cosignatures.
     return answer.saying(await _signed(call, answer.read(GamingDay)))
 
 
 async def _signed(call: Call, day: GamingDay) -> SignedDay:
     house = call.house
     checkpoint = await house.checkpoint(day.position)
-    return SignedDay(**msgspec.structs.asdict(day), house=house.name, key=house.signer.key, checkpoint=checkpoint)
+    stored = await exports.newest_cosignatures(house)
+    cosigned = await exports.carried(house, stored, await house.writer.head(), day.position) if stored else ()
+    return SignedDay(
+        **msgspec.structs.asdict(day), house=house.name, key=house.signer.key, checkpoint=checkpoint, cosigned=cosigned
+    )
 
 
 class Count(Strict, frozen=True):

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import UNSET, Struct, UnsetType, field
 
 from bryony_domain.core.events import Fact
 from bryony_domain.house.roles import MANAGERS
@@ -14,7 +14,7 @@ from bryony_domain.tables.table import Status, find_table
 from bryony_service.base.answers import Answer
 from bryony_service.store.texts import noting
 from bryony_service.usecases.call import Call, usecase
-from bryony_service.usecases.fields import Explained, Name
+from bryony_service.usecases.fields import Explained, Id, Name
 from bryony_service.writer.orders import Decider
 
 
@@ -62,11 +62,13 @@ async def reopen_table(call: Call, table: str, body: Reopening) -> Answer[TableS
 class TableChange(Explained, frozen=True):
     name: Name | None = None
     options: dict[str, Any] = field(default_factory=dict)
+    witness: Id | UnsetType | None = UNSET
+    """A witness's id, or null for none."""
 
 
 @usecase(by=MANAGERS)
 async def change_table(call: Call, table: str, body: TableChange) -> Answer[TableStatus]:
-    """Rename a table, or change some of its options from the next round that anyone enters."""
-    if body.name is None and not body.options:
-        raise INVALID_REQUEST("Give a `name`, or the `options` that are to change.")
-    return await _at_table(call, table, TableChanged(body.options, body.name or ""), body.reason)
+    """Rename a table, or change its witness or some of its options from the next round that anyone enters."""
+    if body.name is None and not body.options and body.witness is UNSET:
+        raise INVALID_REQUEST("Give a `name`, a `witness`, or the `options` that are to change.")
+    return await _at_table(call, table, TableChanged(body.options, body.name or "", witness=body.witness), body.reason)

@@ -42,6 +42,8 @@ class TableRequest(Strict, frozen=True):
     chance: ChanceKind = "seeded"
     """`seeded`, the default, or `recorded` for a real wheel or real dice."""
     options: dict[str, Any] = field(default_factory=dict)
+    witness: Id | None = None
+    """The id of a witness, without whose share a seeded table then draws nothing."""
 
 
 @usecase(by=MANAGERS)
@@ -50,7 +52,9 @@ async def open_table(call: Call, body: TableRequest) -> Answer[Created]:
     id = new_id("tbl")
 
     def work(decider: Decider) -> Created:
-        decider.decide(id, TableOpened(body.game, body.name or "", body.chance, body.options, body.bank))
+        decider.decide(
+            id, TableOpened(body.game, body.name or "", body.chance, body.options, body.bank, witness=body.witness)
+        )
         return Created(decider.position, id)
 
     return await call.submit(work)
@@ -72,6 +76,8 @@ class TableEntry(Struct):
     bank: int | None
     """Null but for staff who run or audit tables; so is `rake`."""
     rake: int | None
+    witness: str | None
+    """The id of the one that its next round draws with."""
 
 
 class TableQuery(PageQuery, frozen=True):
@@ -127,6 +133,7 @@ def _entry(books: Books, table: Table, with_coin: bool) -> TableEntry:
         in_play=round.staked if round else 0,
         bank=books.balance(accounts.bank(table.id)) if with_coin else None,
         rake=books.balance(accounts.rake(table.id)) if with_coin else None,
+        witness=table.witness,
     )
 
 

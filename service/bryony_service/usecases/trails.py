@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Raw, Struct
 
-from bryony_domain.house.roles import AUDITORS
+from bryony_domain.house.roles import AUDITORS, WITNESSES
 from bryony_service.postgres.database import Connection
 from bryony_service.store.log import Horizon, find_events, positions_between
 from bryony_service.usecases.call import Call, usecase
@@ -35,7 +35,7 @@ class Events(Struct):
     events: list[Raw]
 
 
-@usecase(by=AUDITORS)
+@usecase(by=AUDITORS | WITNESSES)
 async def list_events(call: Call, query: EventQuery) -> Events:
     """The log, in order. An event that holds a secret of a live round is withheld, and until then has no `type`.
 

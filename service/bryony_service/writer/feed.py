@@ -19,6 +19,8 @@ BACKLOG_STAKES = 100_000
 """The same for all the stakes in them, of which each snapshot has a list of its own."""
 
 EVERY_TABLE = "*"
+WHOLE_LOG = "log"
+"""Its subscribers get no snapshots. They are woken whenever the log may have grown."""
 
 
 @dataclass(slots=True, eq=False)
@@ -107,6 +109,8 @@ class Feed:
         return snapshots_after(books, command) if self.subscribers else []
 
     def publish(self, snapshots: Iterable[TableSnapshot]) -> None:
+        for subscriber in self.subscribers.get(WHOLE_LOG, ()):
+            subscriber.woken.set()
         for snapshot in snapshots:
             for topic in (EVERY_TABLE, snapshot.table.id, *snapshot.players):
                 for subscriber in self.subscribers.get(topic, ()):

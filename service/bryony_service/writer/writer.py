@@ -107,7 +107,7 @@ class Writer:
 
     def head(self) -> asyncio.Future[Head]:
         """The committed head, whose seal has been checked."""
-        return self.read(lambda _: self._loaded_head())
+        return self.read(lambda _: self.loaded_head())
 
     def nudge(self) -> None:
         """Another node has written, or a deadline has passed."""
@@ -296,7 +296,7 @@ class Writer:
             return await self._attempt(connection, orders, locked=True)
 
     async def _attempt(self, connection: Connection, orders: Sequence[Order], locked: bool) -> tuple[Batch, Head]:
-        head, books = self._loaded_head(), self._cache.books
+        head, books = self.loaded_head(), self._cache.books
         commit = Commit(self._house, head, at=max(clock.now(), head.at))
         batch = Batch(connection, self._cache, self.feed, self._chance, commit, locked)
         await batch.time_out(self.timers)
@@ -311,7 +311,8 @@ class Writer:
         self.timers.note(books, changed)
         return batch, await commit.write(connection, self._cache, changed, self.timers.earliest)
 
-    def _loaded_head(self) -> Head:
+    def loaded_head(self) -> Head:
+        """The head that the books stand at, for a look that needs both."""
         assert self._cache.head is not None
         return self._cache.head
 

@@ -22,8 +22,8 @@ async def get_key(call: Given[Call]) -> Response[bytes]:
 
 
 @get("/checkpoint", usecase=audit.get_checkpoint, media_types=[TEXT])
-async def get_checkpoint(call: Given[Call]) -> Response[bytes]:
-    return document(TEXT, await audit.get_checkpoint(call))
+async def get_checkpoint(call: Given[Call], params: Given[audit.CheckpointQuery]) -> Response[bytes]:
+    return document(TEXT, await audit.get_checkpoint(call, params))
 
 
 @get("/export", usecase=audit.export_log, media_types=[JSON_LINES])

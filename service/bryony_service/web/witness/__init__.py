@@ -1,0 +1,1 @@
+"""What a witness serves, if it is given a port."""
