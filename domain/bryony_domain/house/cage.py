@@ -110,7 +110,7 @@ class ChipsRedeemed(Tendered, frozen=True):
 
 def _require_money(asked: Tendered) -> None:
     if asked.tender == "chips":
-        raise WRONG_TENDER("`tender` must be cash, card or transfer.")
+        raise WRONG_TENDER("`tender` must be cash, card or transfer.", field="tender")
 
 
 @command(ChipsSold, by=CASHIERS)

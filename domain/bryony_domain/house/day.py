@@ -147,12 +147,16 @@ def close(decision: Decision, closed: DayClosed) -> None:
     books = decision.books
     house = books.house
     if closed.day not in (None, house.day):
-        raise WRONG_DAY(f"The open `day` is {house.day}.")
+        raise WRONG_DAY(f"The open `day` is {house.day}.", field="day", id=house.day)
     if not close_is_due(books, decision.at):
         if decision.actor.id == TIMER:
             raise NOT_DUE(f"The day runs until {house.cut_off}.")
         if part_of(house.day) >= MAX_PARTS:
-            raise TOO_MANY_CLOSES(f"A date has at most {MAX_PARTS} parts; this one ends at {house.cut_off}.")
+            raise TOO_MANY_CLOSES(
+                f"A date has at most {MAX_PARTS} parts; this one ends at {house.cut_off}.",
+                limit=MAX_PARTS,
+                until=house.cut_off,
+            )
     today = closed.next_day[:10]
     require_date(today, decision.at)
     require_cut_off(closed.next_cut_off, decision.at)
@@ -167,7 +171,7 @@ def count_cash(decision: Decision, counted: CashCounted) -> None:
         raise DAY_OPEN(f"Close {counted.day} first: the count is held against its closing cash.")
     day = find_closed_day(decision.books, counted.day)
     if len(day.counts) >= MAX_COUNTS:
-        raise TOO_MANY_COUNTS(f"The cash of one day is counted at most {MAX_COUNTS} times.")
+        raise TOO_MANY_COUNTS(f"The cash of one day is counted at most {MAX_COUNTS} times.", limit=MAX_COUNTS)
     difference = counted.amount - day.figures.closing_cash
     if not count_is_held(
         decision, CashCounted(counted.day, counted.amount), counted.amount, difference, bool(day.counts)
@@ -178,7 +182,7 @@ def count_cash(decision: Decision, counted: CashCounted) -> None:
 def find_closed_day(books: Books, label: str) -> ClosedDay:
     day = books.get(ClosedDay, label)
     if day is None:
-        raise DAY_NOT_FOUND(f"There is no gaming day {label}. The open one is {books.house.day}.")
+        raise DAY_NOT_FOUND(f"There is no gaming day {label}. The open one is {books.house.day}.", id=label)
     return day
 
 

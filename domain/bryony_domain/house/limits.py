@@ -40,9 +40,13 @@ def excluded(player: Player, at: str) -> bool:
 
 def require_welcome(player: Player, at: str) -> None:
     if player.barred:
-        raise PLAYER_BARRED(f"{player.id} is barred, and can only finish a live round and cash out.")
+        raise PLAYER_BARRED(f"{player.id} is barred, and can only finish a live round and cash out.", id=player.id)
     if excluded(player, at):
-        raise SELF_EXCLUDED(f"{player.id} is excluded by their own wish until {player.excluded_until}.")
+        raise SELF_EXCLUDED(
+            f"{player.id} is excluded by their own wish until {player.excluded_until}.",
+            id=player.id,
+            until=player.excluded_until,
+        )
 
 
 def _standing(player: Player) -> Limits:
@@ -77,14 +81,24 @@ def check_buy_in(books: Books, player: Player, amount: int, at: str) -> None:
     require_welcome(player, at)
     if (tightest := _tightest(books, player, "buy_in", at)) and amount > tightest[0]:
         room, limit, period = tightest
-        raise BUY_IN_LIMIT(f"The player's buy-in limit is {limit} a {period}; `amount` can be at most {room}.")
+        raise BUY_IN_LIMIT(
+            f"The player's buy-in limit is {limit} a {period}; `amount` can be at most {room}.",
+            needed=amount,
+            available=room,
+            limit=limit,
+        )
 
 
 def check_loss(books: Books, player: Player, amount: int, at: str) -> None:
     """Every stake counts as lost until its round ends, so no outcome can pass the limit."""
     if (tightest := _tightest(books, player, "loss", at)) and amount > tightest[0]:
         room, limit, period = tightest
-        raise LOSS_LIMIT(f"The player's loss limit is {limit} a {period}, which leaves {room} to stake.")
+        raise LOSS_LIMIT(
+            f"The player's loss limit is {limit} a {period}, which leaves {room} to stake.",
+            needed=amount,
+            available=room,
+            limit=limit,
+        )
 
 
 @fact("player.limits_set")
@@ -170,5 +184,7 @@ def exclude(decision: Decision, asked: SelfExcluded) -> None:
     was = player.excluded_until if excluded(player, decision.at) else None
     until = later(decision.at, asked.days * 86_400)
     if was is not None and until < was:
-        raise EXCLUSION_STANDS(f"An exclusion can only be made longer, and this one runs until {was}.")
+        raise EXCLUSION_STANDS(
+            f"An exclusion can only be made longer, and this one runs until {was}.", field="days", until=was
+        )
     decision.emit(SelfExcluded(asked.days, until, was))

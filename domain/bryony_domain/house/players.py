@@ -82,7 +82,7 @@ class Player(Record, frozen=True):
 def find_player(books: Books, id: str) -> Player:
     player = books.get(Player, id)
     if player is None:
-        raise PLAYER_NOT_FOUND(f"There is no player {id}.")
+        raise PLAYER_NOT_FOUND(f"There is no player {id}.", id=id)
     return player
 
 

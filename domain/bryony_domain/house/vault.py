@@ -84,14 +84,19 @@ def is_clearable(account: str) -> bool:
 def _towards_zero(decision: Decision, account: str, amount: int) -> int:
     balance = decision.books.balance(account)
     if amount > abs(balance):
-        raise INSUFFICIENT_FUNDS(f"{account} stands at {balance}, so `amount` can be at most {abs(balance)}.")
+        raise INSUFFICIENT_FUNDS(
+            f"{account} stands at {balance}, so `amount` can be at most {abs(balance)}.",
+            needed=amount,
+            available=abs(balance),
+            id=account,
+        )
     return balance
 
 
 @command(Cleared, by=MANAGERS)
 def clear(decision: Decision, asked: Cleared) -> None:
     if not is_clearable(asked.of):
-        raise NOT_CLEARABLE("`account` must be over_short, sundry:CATEGORY or outside:TABLE.")
+        raise NOT_CLEARABLE("`account` must be over_short, sundry:CATEGORY or outside:TABLE.", field="account")
     post(decision, replace(asked, deficit=_towards_zero(decision, asked.of, asked.amount) < 0), HOUSE)
 
 

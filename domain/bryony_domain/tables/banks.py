@@ -87,6 +87,10 @@ def credit(decision: Decision, credited: Credited) -> None:
     owed = exposure(books, table)
     if left < owed and not overdraw:
         spare = left + credited.amount - owed
-        raise BANK_CANNOT_COVER(f"The bank must keep {owed} for the bets on the table; it can spare {spare}.")
+        raise BANK_CANNOT_COVER(
+            f"The bank must keep {owed} for the bets on the table; it can spare {spare}.",
+            needed=credited.amount,
+            available=spare,
+        )
     if not held_for_the_day(decision, credited, credited.amount):
         decision.emit(credited, transfers, overdraw=overdraw)

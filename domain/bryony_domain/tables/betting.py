@@ -67,6 +67,7 @@ class Bettor:
             raise TOO_MANY_MOVES(
                 f"Betting allows {MOVES_PER_PLAYER} moves a player and {MOVES_PER_ROUND} in all; "
                 "now you can only withdraw.",
+                limit=MOVES_PER_PLAYER if moves.get(player, 0) >= MOVES_PER_PLAYER else MOVES_PER_ROUND,
             )
         self._books, self._round, self._player, self._at = books, round, who, at
         self._balance = books.balance(accounts.purse(player))
@@ -75,7 +76,12 @@ class Bettor:
     def check(self, wager: Wager) -> None:
         _check_limits(self._round, wager)
         if wager.amount > self._balance:
-            raise INSUFFICIENT_FUNDS(f"This needs {wager.amount}, and the player's balance is {self._balance}.")
+            raise INSUFFICIENT_FUNDS(
+                f"This needs {wager.amount}, and the player's balance is {self._balance}.",
+                needed=wager.amount,
+                available=self._balance,
+                id=accounts.purse(self._player.id),
+            )
         check_loss(self._books, self._player, wager.amount, self._at)
         if self._round.game.top_odds:
             self._check_bank(wager)
@@ -112,6 +118,8 @@ class Bettor:
             raise BANK_CANNOT_COVER(
                 f"With this bet the table could have to pay {worst}, and its bank holds {bank}. "
                 "Bet less, or have it filled.",
+                needed=worst,
+                available=bank,
             )
 
 
@@ -123,10 +131,18 @@ def _check_limits(round: Round, wager: Wager) -> None:
         return
     total = wager.amount + (before.amount if before else 0)
     if total < options.min_bet:
-        raise BELOW_MIN_BET(f"`amount` must be at least {options.min_bet} at this table.")
+        raise BELOW_MIN_BET(
+            f"`amount` must be at least {options.min_bet} at this table.", field="move.amount", limit=options.min_bet
+        )
     if total > options.max_bet:
         room = options.max_bet - total + wager.amount
-        raise ABOVE_MAX_BET(f"A bet is at most {options.max_bet} here, so `amount` can be at most {room}.")
+        raise ABOVE_MAX_BET(
+            f"A bet is at most {options.max_bet} here, so `amount` can be at most {room}.",
+            field="move.amount",
+            needed=wager.amount,
+            available=room,
+            limit=options.max_bet,
+        )
 
 
 def may_stake(books: Books, round: Round, sitter: Sitter, at: str) -> bool:

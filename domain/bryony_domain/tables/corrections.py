@@ -47,7 +47,7 @@ def correct(decision: Decision, asked: RoundCorrected) -> None:
     standing = _standing(books, played)
     throw, results = play_again(played, asked.faces)
     if asked.faces == standing.faces:
-        raise SAME_THROW(f"The last throw stands as {list(standing.faces)} already.")
+        raise SAME_THROW(f"The last throw stands as {list(standing.faces)} already.", field="faces")
     holder, sequel = _trace_prisoners(books, table.id, asked, standing)
     corrected = RoundCorrected(asked.faces, played, sequel, throw.die.name, standing.faces)
     if standing.prisoners_struck:
@@ -177,4 +177,6 @@ def _require_vault(books: Books, needed: int) -> None:
     if needed > (vault := books.balance(VAULT)):
         raise VAULT_CANNOT_COVER(
             f"This correction needs {needed} from the vault, which holds {vault}. Deposit or credit the rest first.",
+            needed=needed,
+            available=vault,
         )

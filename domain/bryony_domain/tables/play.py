@@ -32,9 +32,9 @@ def current_round(decision: Decision) -> Round:
     round: Round = decision.books.rounds[decision.stream]
     expected = decision.expected
     if expected.round is not None and expected.round != round.id:
-        raise WRONG_ROUND(f"The table's `round` is now {round.id}.")
+        raise WRONG_ROUND(f"The table's `round` is now {round.id}.", field="round", id=round.id)
     if expected.step is not None and expected.step != round.step:
-        raise WRONG_STEP(f"The round's `step` is now {round.step}.")
+        raise WRONG_STEP(f"The round's `step` is now {round.step}.", field="step")
     return round
 
 
@@ -54,7 +54,11 @@ def deal(decision: Decision, _: RoundStarted) -> None:
     if not round.playable:
         allowed = round.game.entrants(round.options)
         wanted = f"{allowed[0]} or more" if isinstance(allowed, range) else " or ".join(map(str, allowed))
-        raise NOT_ENOUGH_PLAYERS(f"This table plays with {wanted}; {len(round.players)} entered.")
+        raise NOT_ENOUGH_PLAYERS(
+            f"This table plays with {wanted}; {len(round.players)} entered.",
+            needed=min([n for n in allowed if n > len(round.players)], default=allowed[0]),
+            available=len(round.players),
+        )
     _start(decision, round)
 
 
@@ -87,7 +91,9 @@ def take_share(decision: Decision, witnessed: RoundWitnessed) -> None:
         raise NO_SHARE_DUE("A round takes one share, once its betting has closed, and only if it has a witness.")
     text = share_text(witnessed.origin, round.id, witnessed.digest)
     if not decision.chance.signatures.signed(round.witness, text, witnessed.share):
-        raise BAD_SHARE(f"This `share` is not the signature of {round.witness} for the events of {round.id}.")
+        raise BAD_SHARE(
+            f"This `share` is not the signature of {round.witness} for the events of {round.id}.", field="share"
+        )
     decision.emit(witnessed, round=round.id)
     carry_on(decision)
 
@@ -110,7 +116,7 @@ def record_throw(decision: Decision, thrown: Thrown) -> None:
 def require_faces(throw: Throw, faces: tuple[int, ...]) -> None:
     if len(faces) != throw.count or not set(faces) <= set(throw.die.faces):
         possible = ", ".join(map(str, throw.die.faces))
-        raise IMPOSSIBLE_THROW(f"`faces` must hold exactly {throw.count}, each one of: {possible}.")
+        raise IMPOSSIBLE_THROW(f"`faces` must hold exactly {throw.count}, each one of: {possible}.", field="faces")
 
 
 def carry_on(decision: Decision, timed_out: int | None = None) -> None:

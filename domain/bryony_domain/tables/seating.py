@@ -16,7 +16,7 @@ from bryony_domain.house.roles import CLIENTS, DEALERS, MANAGERS, PLAYERS, requi
 from bryony_domain.house.upgrades import game_in_force
 from bryony_domain.ledger.accounts import MAX_AMOUNT, VAULT, Transfer, bank
 from bryony_domain.ledger.codes import BAD_ID, INVALID_REQUEST
-from bryony_domain.ledger.refusals import Invalid, Refusal
+from bryony_domain.ledger.refusals import Invalid, Refusal, field_in
 from bryony_domain.tables.access import require_invited
 from bryony_domain.tables.banks import require_banked
 from bryony_domain.tables.codes import GAME_OFF
@@ -50,9 +50,15 @@ def read_options(game: AnyGame | RoundlessKind, given: dict[str, Any]) -> dict[s
     except msgspec.ValidationError as error:
         known = ", ".join(game.options.__struct_fields__)
         cause = str(error).replace("`$", "`$.options")
-        raise INVALID_REQUEST(f"{cause}. The `options` of {game.id} are: {known}.") from None
+        raise INVALID_REQUEST(
+            f"{cause}. The `options` of {game.id} are: {known}.", field=field_in(str(error), within="options")
+        ) from None
     if not isinstance(game, RoundlessKind) and game.hold(options) > MAX_AMOUNT:
-        raise STAKE_TOO_HIGH(f"Entering would hold {game.hold(options)}; lower `stake` to hold at most {MAX_AMOUNT}.")
+        raise STAKE_TOO_HIGH(
+            f"Entering would hold {game.hold(options)}; lower `stake` to hold at most {MAX_AMOUNT}.",
+            field="options.stake",
+            limit=MAX_AMOUNT,
+        )
     written: dict[str, Any] = msgspec.to_builtins(options)
     return written
 
@@ -62,7 +68,9 @@ def with_witness(books: Books, witness: str | None, chance: str, options: dict[s
     if witness is None:
         return options
     if chance != "seeded":
-        raise INVALID_REQUEST("Only a table whose `chance` is seeded can have a `witness`: no other draws by itself.")
+        raise INVALID_REQUEST(
+            "Only a table whose `chance` is seeded can have a `witness`: no other draws by itself.", field="witness"
+        )
     find_serving(books, witness)
     return options if "witness_seconds" in options else options | {"witness_seconds": WITNESS_SECONDS}
 
@@ -72,7 +80,9 @@ def require_room_for_a_table(books: Books, game: str) -> None:
         raise GAME_OFF(f"The house has switched {game} off. Switch it on first.")
     open_now = sum(table.status != "closed" for table in books.every(Table)) if game in ROUNDLESS else len(books.rounds)
     if open_now >= MAX_OPEN_TABLES:
-        raise TOO_MANY_TABLES(f"A house has at most {MAX_OPEN_TABLES} open tables; close one first.")
+        raise TOO_MANY_TABLES(
+            f"A house has at most {MAX_OPEN_TABLES} open tables; close one first.", limit=MAX_OPEN_TABLES
+        )
 
 
 @command(TableOpened, by=MANAGERS | CLIENTS)
@@ -92,7 +102,9 @@ def open_table(decision: Decision, opened: TableOpened) -> None:
     given = with_witness(decision.books, opened.witness, opened.chance, opened.options)
     options = read_options(game, _UNTIMED | given if opened.chance == "recorded" else given)
     if opened.chance == "recorded" and not game.recordable:
-        raise NOT_RECORDABLE(f"{game.name} has nothing that a dealer could record; `chance` must be seeded.")
+        raise NOT_RECORDABLE(
+            f"{game.name} has nothing that a dealer could record; `chance` must be seeded.", field="chance"
+        )
     decision.books.need(Player.kind, opened.invited or ())
     invited = opened.invited and tuple(find_player(decision.books, id).id for id in dict.fromkeys(opened.invited))
     require_budget(decision.books, client, opened.bank)
@@ -123,7 +135,7 @@ def sit(decision: Decision, taken: SeatTaken) -> None:
     if len(table.seats) >= seats:
         idle = next(iter(idle_sitters(decision.books, table, round, decision.at)), None)
         if idle is None:
-            raise TABLE_FULL(f"All {seats} seats are taken.")
+            raise TABLE_FULL(f"All {seats} seats are taken.", limit=seats)
         decision.emit(SeatTaken(taken.player, idle.seat))
         decision.emit(SeatFreed(idle.player, idle.seat, "idle"))
         return

@@ -82,7 +82,7 @@ class Table(Record, frozen=True):
 def find_table(books: Books, id: str) -> Table:
     table = books.get(Table, id)
     if table is None:
-        raise TABLE_NOT_FOUND(f"There is no table {id}.")
+        raise TABLE_NOT_FOUND(f"There is no table {id}.", id=id)
     return table
 
 
@@ -112,7 +112,7 @@ def change_table(books: Books, event: Event[Any], **changes: Any) -> None:
 def require_seat(table: Table, player: str) -> int:
     seat = table.seat_of(player)
     if seat is None:
-        raise NOT_SEATED(f"{player} has no seat at this table; take one first.")
+        raise NOT_SEATED(f"{player} has no seat at this table; take one first.", id=player)
     return seat
 
 

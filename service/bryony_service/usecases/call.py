@@ -181,7 +181,9 @@ class Call:
     def __enter__(self) -> None:
         in_flight, token = self.house.in_flight, self.actor.id
         if in_flight[token] >= IN_FLIGHT_LIMIT and self.actor is not ANONYMOUS:
-            raise TOO_MANY_REQUESTS(f"A token may have {IN_FLIGHT_LIMIT} requests under way at once.")
+            raise TOO_MANY_REQUESTS(
+                f"A token may have {IN_FLIGHT_LIMIT} requests under way at once.", limit=IN_FLIGHT_LIMIT
+            )
         in_flight[token] += 1
 
     def __exit__(self, *_: object) -> None:

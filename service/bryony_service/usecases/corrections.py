@@ -77,7 +77,7 @@ async def correct_throw(call: Call, round: str, body: CorrectionRequest) -> Answ
 async def _played(connection: Connection, house: House, round: str) -> tuple[str, FirstPlay]:
     span = await round_span(connection, house.name, round)
     if span is None:
-        raise ROUND_NOT_FOUND(f"There is no round {round}.")
+        raise ROUND_NOT_FOUND(f"There is no round {round}.", id=round)
     stored = await find_events(connection, house.name, 0, span.last or span.first, None, round=round)
     return span.table, restate(await proven(connection, house.name, house.keys.seal, stored))
 
@@ -114,7 +114,7 @@ async def reverse_transaction(call: Call, body: ReversalRequest) -> Answer[NewBa
         stored = await find_events(connection, house, body.position - 1, body.position, 1)
         found = await proven(connection, house, call.house.keys.seal, stored)
     if not found:
-        raise EVENT_NOT_FOUND(f"There is no event at position {body.position}.")
+        raise EVENT_NOT_FOUND(f"There is no event at position {body.position}.", field="position")
     original = found[0]
     player = original.stream if original.stream.startswith("ply_") else None
 

@@ -73,7 +73,9 @@ async def require_in_log(call: Call, min_position: int | None) -> int:
     """Gives the log's size."""
     size = await call.log_size()
     if (min_position or 0) > size:
-        raise POSITION_BEYOND_LOG(f"`min_position` can be at most {size}, the length of the log.")
+        raise POSITION_BEYOND_LOG(
+            f"`min_position` can be at most {size}, the length of the log.", field="min_position", limit=size
+        )
     return size
 
 
@@ -90,5 +92,5 @@ async def catch_up(call: Call, min_position: int | None) -> None:
 def require_few(rows: Sequence[object]) -> None:
     if len(rows) > MAX_ROWS:
         raise REPORT_HAS_TOO_MANY_ROWS(
-            f"A report has at most {MAX_ROWS} rows at once. Page it with `limit` and `after`."
+            f"A report has at most {MAX_ROWS} rows at once. Page it with `limit` and `after`.", limit=MAX_ROWS
         )

@@ -42,7 +42,7 @@ async def _history(call: Call, round: str) -> _History:
     async with call.house.database.reading() as connection:
         stored = await find_events(connection, call.house.name, 0, horizon.size, None, round=round)
     if not stored:
-        raise ROUND_NOT_FOUND(f"There is no round {round}.")
+        raise ROUND_NOT_FOUND(f"There is no round {round}.", id=round)
     events = [decode(event.line) async for event in paced(stored)]
     opened = events[0].data
     assert isinstance(opened, RoundOpened)
@@ -102,7 +102,7 @@ async def list_round_events(call: Call, round: str, query: RoundEventQuery) -> E
     async with call.house.database.reading() as connection:
         found = await find_events(connection, house, query.after, horizon.size, query.limit, round=round)
         if not found and await round_span(connection, house, round) is None:
-            raise ROUND_NOT_FOUND(f"There is no round {round}.")
+            raise ROUND_NOT_FOUND(f"There is no round {round}.", id=round)
     return Events([Raw(horizon.show(event)) for event in found])
 
 

@@ -144,7 +144,7 @@ class Writer:
         if self._closed:
             raise SHUTTING_DOWN("This node is stopping. Send the same request again.")
         if waiting >= limit:
-            raise OVERLOADED(f"{limit} requests are waiting for this house. Try again shortly.")
+            raise OVERLOADED(f"{limit} requests are waiting for this house. Try again shortly.", limit=limit)
 
     def _start(self) -> None:
         if self._task is None:

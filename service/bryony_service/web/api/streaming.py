@@ -74,9 +74,9 @@ class Stream:
         actor = self._call.actor
         most = STREAMS_PER_TOKEN if actor.player is None else STREAMS_PER_PLAYER_TOKEN
         if self._call.house.streams[actor.id] >= most:
-            raise TOO_MANY_STREAMS(f"This token may have {most} streams open. /stream follows many tables.")
+            raise TOO_MANY_STREAMS(f"This token may have {most} streams open. /stream follows many tables.", limit=most)
         if Stream.open_now >= MAX_STREAMS:
-            raise NODE_HAS_TOO_MANY_STREAMS(f"This node serves at most {MAX_STREAMS} streams.")
+            raise NODE_HAS_TOO_MANY_STREAMS(f"This node serves at most {MAX_STREAMS} streams.", limit=MAX_STREAMS)
 
     async def messages(self) -> AsyncGenerator[bytes, None]:
         self._require_room()
