@@ -31,7 +31,7 @@ async def measure(figures, folder, urls, _server, runs, seconds):
         while (view := await staff.line.json(f"/tables/{ended}", staff.dealer))["round"] == round:  # A zero.
             bet = view["state"]["undecided"][0]
             player = next(seat["player"] for seat in view["seats"] if seat["seat"] == bet["seat"])
-            await staff.do(f"/tables/{ended}/moves", player=player, move={"type": "reclaim", "kind": bet["kind"]})
+            await _move(staff, ended, player, {"type": "reclaim", "kind": bet["kind"]})
         abuses = _abuses(live, round)
         abuses["all at once"] = [(act, many // 4 + 1) for parts in abuses.values() for act, many in parts]
         idle = memory_mb(service.process.pid)
@@ -76,8 +76,12 @@ async def _crowded(staff):
     table = await staff.table("roulette", players, seats=PLAYERS)
     for (kind, numbers), (player, _) in itertools.islice(itertools.cycle(itertools.product(SPOTS, players)), BETS):
         move = {"type": "bet", "kind": kind, "amount": 1} | ({"numbers": numbers} if numbers else {})
-        await staff.do(f"/tables/{table}/moves", player=player, move=move)
+        await _move(staff, table, player, move)
     return table
+
+
+def _move(staff, table, player, move):
+    return staff.line.json(f"/tables/{table}/moves", staff.client, {"player": player, "move": move})
 
 
 async def _peak(pid, peak):

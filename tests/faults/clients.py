@@ -37,7 +37,7 @@ class Client:
         except BROKEN:
             self._model.setbacks["no answer"] += 1
             return None
-        if status == 503 and b"log_damaged" not in body:
+        if status == 503 and (self._model.may_stop or b"log_damaged" not in body):
             self._model.setbacks[json.loads(body)["code"]] += 1
             return None
         if status >= 500 or status in (400, 401, 403, 404):

@@ -4,10 +4,9 @@ import itertools
 import os
 import re
 import signal
-from datetime import UTC, datetime, timedelta
+import time
 from pathlib import Path
 
-from bryony_domain.core.times import stamp
 from bryony_service.base import clock
 from bryony_service.cli import main
 from bryony_service.usecases.call import Call
@@ -18,11 +17,11 @@ from bryony_service.writer.writer import Writer
 
 
 def follow_clock(file):
-    """The file holds the seconds that the clock is behind, and SIGUSR1 has it read again."""
+    """The file holds the seconds that the system's clock is ahead, and SIGUSR1 has it read again."""
 
     def step(*_):
-        behind = timedelta(seconds=float(file.read_text()))
-        clock.now = lambda: stamp(datetime.now(UTC) - behind)
+        ahead = float(file.read_text())
+        clock.system_time = lambda: time.time() + ahead
 
     step()
     signal.signal(signal.SIGUSR1, step)

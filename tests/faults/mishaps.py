@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import signal
+import sys
 from functools import partial
 
 import asyncpg
@@ -11,6 +12,7 @@ import asyncpg
 from bryony_service.postgres.database import is_outage
 from tests.databases import connected
 from tests.floor import client_for
+from tests.process import bryony
 
 
 async def _at(night, node, moment, act=None, in_transaction=None):
@@ -145,12 +147,51 @@ async def _switch_wal(postgres):
 async def step_clock_back(night, node):
     nodes = night.random.choice([[node], night.rig.nodes])
     for node in nodes:
-        node.set_clock_back(night.random.choice([0.5, 30, 3_600, 2 * 86_400]))
+        node.set_clock_ahead(-night.random.choice([0.5, 30, 3_600, 2 * 86_400]))
     await night.plays_on()
     await cut("after", None, night, node)  # So that a node must also learn the log's time from the database.
     await night.plays_on()
     for node in nodes:
-        node.set_clock_back(0)
+        node.set_clock_ahead(0)
+
+
+async def jump_clock_ahead(night, node):
+    """By a year. Where a node can tell that the machine has not started again, it is sometimes restarted meanwhile."""
+    night.expected_errors.add("clock jump not followed")
+    nodes = night.random.choice([[node], night.rig.nodes])
+    for each in nodes:
+        each.set_clock_ahead(365 * 86_400)
+    if sys.platform == "linux" and night.random.random() < 0.3:
+        await kill_node(night, node)
+    await asyncio.sleep(night.random.uniform(0, 4))
+    await night.plays_on()
+    for each in nodes:
+        each.set_clock_ahead(0)
+
+
+_CHANGES = (
+    "UPDATE balances SET balance = balance + 1000 WHERE account LIKE 'player:%'",
+    "UPDATE records SET value = replace(value, 'cashier', 'manager') WHERE kind = 'token'",
+    "UPDATE heads SET at = '3' || substr(at, 2)",
+)
+
+
+async def change_a_row(night, node):
+    """While both nodes are down. The house must stop, and `bryony rebuild` must bring it back."""
+    rig, model = night.rig, night.model
+    night.expected_errors.add("house stopped")
+    await asyncio.gather(*(each.kill() for each in rig.nodes))
+    async with connected(rig.postgres.owner_url) as owner, owner.transaction():
+        await owner.execute("SELECT FROM heads FOR UPDATE")  # A dead node's last commit may still be under way.
+        await owner.execute(night.random.choice(_CHANGES))
+    model.may_stop, stopped = True, model.setbacks["log_damaged"]
+    await node.start()
+    await night.until(lambda: model.setbacks["log_damaged"] > stopped, "the house to stop")
+    await node.kill()
+    rebuilt = await bryony("rebuild", "--data", node.folder, "--database-url", rig.url)
+    assert "Mended" in rebuilt.stdout, rebuilt
+    model.may_stop = False
+    await asyncio.gather(*(each.start() for each in rig.nodes))
 
 
 MISHAPS = {
@@ -171,5 +212,7 @@ MISHAPS = {
         fill_disk,
         read_only_spell,
         step_clock_back,
+        jump_clock_ahead,
+        change_a_row,
     )
 }

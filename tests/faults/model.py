@@ -4,6 +4,7 @@ import base64
 import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cache
 from hashlib import sha256
 from itertools import pairwise
@@ -60,6 +61,8 @@ class Model:
         self.asked, self.checkpoints, self.streams, self.complaints = [], [], [], []
         self.accepted = 0
         self.setbacks = Counter()
+        self.may_stop = False
+        """Whether a fault has changed a row, and the house is right to refuse everything."""
         self.latest = Counter()
         self._views = set()
 
@@ -86,6 +89,7 @@ class Model:
         return [
             *self.complaints,
             *(f"log: time goes back at {b['position']}" for a, b in pairwise(log) if b["at"] < a["at"]),
+            *["log: its time is ahead of the clock"] * (datetime.fromisoformat(log[-1]["at"]) > datetime.now(UTC)),
             *(f"commands: {complaint}" for complaint in self._commands(log)),
             *(f"coin: {complaint}" for complaint in self._coin(log, accounts)),
             *(f"rounds: {complaint}" for complaint in _rounds(log)),

@@ -33,6 +33,7 @@ class Night:
         self._last_moves, self._say = last_moves, say
         self._clients, self._tables, self._cages = {}, [], []
         self._playing = True
+        self.expected_errors = set()
 
     async def run(self, faults, verify=True):
         outcome = Outcome()
@@ -179,6 +180,7 @@ class Night:
             bryony("check", "--data", floor.folder, "--database-url", self.rig.url),
         )
         logged = [line for node in self.rig.nodes for line in node.log.read_text().splitlines()]
+        logged = [line for line in logged if not any(f'"event":"{event}"' in line for event in self.expected_errors)]
         return [
             *(f"{verdict.args[3]}: {verdict.stdout}{verdict.stderr}" for verdict in verdicts if verdict.returncode),
             *(f"errors: {line}" for line in logged if '"level":"error"' in line or not line.startswith("{")),
@@ -186,7 +188,13 @@ class Night:
 
 
 def _weight(name):
-    return 5 if name.startswith("cut_") else 1 if name in ("kill_node", "kill_both_nodes", "stop_node") else 2
+    return (
+        5
+        if name.startswith("cut_")
+        else 1
+        if name in ("kill_node", "kill_both_nodes", "stop_node", "change_a_row")
+        else 2
+    )
 
 
 def schedule(rig, seed, count):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bryony_service.postgres import schema
 from bryony_service.postgres.embedded import EmbeddedServer
+from tests.databases import execute
 from tests.faults.wire import Wire
 from tests.process import Service
 
@@ -74,7 +75,7 @@ class Node(Service):
     def signal(self, number):
         self.process.send_signal(number)
 
-    def set_clock_back(self, seconds):
+    def set_clock_ahead(self, seconds):
         draft = self._clock.with_suffix(".draft")
         draft.write_text(str(seconds))
         draft.replace(self._clock)
@@ -107,6 +108,8 @@ async def _end(node):
 async def whole_rig(folder, broken=None):
     with Disk(folder / "disk") as disk, Postgres(disk.folder) as postgres:
         await schema.migrate(postgres.owner_url, postgres.service_role)
+        # A node must commit durably all the same, or a kill of PostgreSQL loses what it has answered.
+        await execute(postgres.superuser_url, "ALTER DATABASE bryony SET synchronous_commit = off")
         async with two_nodes(folder, postgres.service_url, broken) as rig:
             rig.postgres, rig.disk = postgres, disk
             yield rig

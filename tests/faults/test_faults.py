@@ -8,6 +8,8 @@ from tests.faults.rig import Disk, two_nodes, whole_rig
 
 SHORT_RUN = [name for name in MISHAPS if name.startswith("cut_")] + [
     "step_clock_back",
+    "jump_clock_ahead",
+    "change_a_row",
     "kill_node",
     "fill_disk",
     "read_only_spell",

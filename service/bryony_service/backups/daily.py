@@ -14,6 +14,7 @@ from pathlib import Path
 import msgspec
 import structlog
 
+from bryony_domain.audit.lines import UNREADABLE
 from bryony_domain.core.books import HOUSE
 from bryony_domain.house.founding import HouseRecord
 from bryony_service.backups.files import BackupError
@@ -90,7 +91,10 @@ class _DailyBackups:
             )
         paths = {}
         for name, value in rows:
-            house = msgspec.json.decode(value, type=HouseRecord)
+            try:
+                house = msgspec.json.decode(value, type=HouseRecord)
+            except UNREADABLE:
+                continue  # That house stops when it is next used, and says why. The others are backed up.
             # Not the day's label: after a restore the same day closes again, and must not pass for the first time.
             if (close := house.day_first_position - 1) > 0:
                 at = datetime.fromisoformat(house.day_opened_at)
@@ -103,6 +107,9 @@ class _DailyBackups:
             return
         with contextlib.ExitStack() as draft:
             file = await asyncio.to_thread(draft.enter_context, drafting(path))
-            await take(self._node.installation, self._node.database.url, [name], file)
+            signed = (await take(self._node.installation, self._node.database.url, [name], file)).checkpoints[name]
+            # The file holds a checkpoint, so it must agree with every other that this node has signed.
+            if signed != await (await self._node.house(name)).checkpoint(size=int(signed.splitlines()[1])):
+                raise BackupError("The log was changed while it was being backed up.")
             await asyncio.to_thread(draft.pop_all().close)
         log.info("backup written", house=name, file=str(path))
