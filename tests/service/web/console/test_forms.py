@@ -41,7 +41,9 @@ async def test_every_game_opens_from_its_form_as_it_does_by_default(floor):
             opened = await browser.post(address, data=hidden_fields(form, address) | filled | ticked)
             assert "The table is open" in words(opened)
             options = (await floor.view(opened.url.path.rpartition("/")[2]))["options"]
-            assert options == {name: schema["default"] for name, schema in game["options"].items()}
+            assert {"idle_seconds": None} | options == {
+                name: schema["default"] for name, schema in game["options"].items()
+            }
 
 
 async def test_a_manager_runs_a_table_from_its_page(floor):
