@@ -10,12 +10,14 @@ from bryony_domain.house import (
     currency,
     day,
     founding,
+    guest_records,
     guests,
     limits,
     players,
     powers,
     reversals,
     sign_in,
+    staff,
     tills,
     tokens,
     upgrades,
@@ -45,6 +47,7 @@ __all__ = ["CHAPTERS", "decide", "decode", "encode"]
 # Importing a module registers its events and commands. Naming it here keeps a linter from dropping the import.
 CHAPTERS = (
     *(powers, vault, tills, currency, counted),
+    *(staff, guest_records),
     *(founding, upgrades, tokens, sign_in, players, limits, cage, reversals, approvals, day, guests),
     *(seating, banks, betting, moves, play, settlement, timers, clocks, pit, corrections, witnesses),
 )
@@ -59,7 +62,7 @@ def decide(
     rule = RULES.get(type(command))
     if rule is None:
         raise NOT_A_COMMAND(f"{type(command).__name__} is a consequence; nobody can ask for it.")
-    decision = Decision(books, tokens.actor(books, actor), at, stream, chance, expected)
+    decision = Decision(books, tokens.actor(books, actor, at), at, stream, chance, expected)
     require(decision.actor, rule.roles)
     if books.position:
         require_known(books.house.rules, books.house.draws)

@@ -151,7 +151,7 @@ class Replay:
             detail = f"Until it ends, {round.id} moves no coin and stays at {round.table}."
             raise Unsound(event.position, "wrong_event", detail)
         try:
-            actor = tokens.actor(self.books, event.actor)
+            actor = tokens.actor(self.books, event.actor, event.at)
             if isinstance(moved := event.data, Moved):
                 if round.players.get(moved.seat) != moved.player:
                     raise Rejection("not_seated", "That player does not play this round from that seat.")

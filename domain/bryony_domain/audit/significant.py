@@ -18,6 +18,11 @@ class Change(NamedTuple):
     now: Any = None
 
 
+def _token_issued(event: Event[Any]) -> Change:
+    given = [field for field in ("staff", "expires") if getattr(event.data, field)]
+    return _stating("Token issued", "role", *given)(event)
+
+
 def _table_opened(event: Event[Any]) -> Change:
     witnessed = ["witness"] if event.data.witness else []
     return _stating("Table opened", "game", "name", "chance", "bank", "options", *witnessed)(event)
@@ -64,7 +69,13 @@ def _always(what: str, was: Any, now: Any) -> Callable[[Event[Any]], Change]:
 
 
 CHANGES: dict[str, Callable[[Event[Any]], Change]] = {
-    "token.issued": _stating("Token issued", "role"),
+    "staff.hired": _stating("Member of staff invited", "role"),
+    "staff.role_changed": _from_was("Role changed", "role"),
+    "staff.password_reset": _stating("Password reset"),
+    "staff.password_set": _stating("Password set", "one_time_code"),
+    "staff.invitation_withdrawn": _stating("Invitation withdrawn"),
+    "staff.dismissed": _always("Member of staff dismissed", "serving", "dismissed"),
+    "token.issued": _token_issued,
     "token.powers_set": lambda event: Change(
         "Client's powers set", *msgspec.to_builtins([event.data.was, event.data.grant])
     ),
@@ -89,6 +100,8 @@ CHANGES: dict[str, Callable[[Event[Any]], Change]] = {
     "player.barred": _always("Player barred", "welcome", "barred"),
     "player.unbarred": _always("Bar lifted", "barred", "welcome"),
     "player.self_excluded": _from_was("Player self-excluded", "until"),
+    "player.amended": _stating("Record changed", "changed"),
+    "player.mention_struck": _stating("Part of a name struck from a note", "note"),
     "player.erased": _stating("Name and notes erased"),
     "table.opened": _table_opened,
     "table.changed": _table_changed,

@@ -16,6 +16,11 @@ BALANCE_LIMIT = Refusal.declare("balance_limit", "The house cannot hold so much 
 class Actor(Record, frozen=True):
     role: str
     player: str | None = None
+    staff: str | None = None
+
+    @property
+    def person(self) -> str:
+        return self.staff or self.id
 
 
 class Expected(NamedTuple):

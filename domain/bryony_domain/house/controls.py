@@ -16,6 +16,7 @@ from bryony_domain.ledger.codes import INVALID_REQUEST, UNKNOWN_VERSION
 REPORTING_THRESHOLD = 10_000
 
 ApprovalMinutes = Annotated[int, Meta(ge=1, le=30 * 24 * 60)]
+RetentionDays = Annotated[int, Meta(ge=1, le=3_660)]
 CoolingOffHours = Annotated[int, Meta(ge=1, le=366 * 24)]
 
 
@@ -32,6 +33,8 @@ class Controls(Record, frozen=True):
     approval_minutes: int | None = None
     cooling_off_hours: int | None = None
     reporting_threshold: int = REPORTING_THRESHOLD
+    retention_days: int | None = None
+    one_time_codes: bool = False
 
 
 _UNTOUCHED = Controls(HOUSE)
@@ -73,6 +76,10 @@ class ControlChanges(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     """A limit that is raised or lifted changes only after so long."""
     reporting_threshold: Amount | UnsetType = UNSET
     """A guest's cash in or out above this in a day is among the exceptions."""
+    retention_days: RetentionDays | UnsetType | None = UNSET
+    """An erased guest who moved cash is still named to auditors, for so long."""
+    one_time_codes: bool | UnsetType = UNSET
+    """Staff who sign in by password need a one-time code too."""
 
     def given(self) -> dict[str, Any]:
         values = asdict(self)
@@ -90,6 +97,7 @@ def recommended(amount: int) -> dict[str, Any]:
         "blind_counts": True,
         "approval_minutes": 60,
         "cooling_off_hours": 24,
+        "retention_days": 90,
     }
 
 

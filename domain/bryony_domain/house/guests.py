@@ -1,43 +1,19 @@
-"""What is done for every guest at once, and forgetting one of them."""
+"""What is done for every guest at once."""
 
 from typing import Any
 
-from bryony_domain.core.books import BALANCE, HOUSE, Books, Record, record
+from bryony_domain.core.books import BALANCE, HOUSE, Books
 from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.approvals import held_back, held_for_the_day
 from bryony_domain.house.daily_totals import add_to_daily_totals
+from bryony_domain.house.guest_records import PlayerErased as PlayerErased
 from bryony_domain.house.limits import excluded
-from bryony_domain.house.players import Player, at_stake, count_payment, find_player
+from bryony_domain.house.players import Erased, Player, at_stake, count_payment
 from bryony_domain.house.postings import Posting, post
-from bryony_domain.house.powers import require_power
-from bryony_domain.house.roles import CLIENTS, MANAGERS
+from bryony_domain.house.roles import MANAGERS
 from bryony_domain.ledger.accounts import VAULT, AmountOrZero, purse
 from bryony_domain.ledger.codes import INSUFFICIENT_FUNDS
-from bryony_domain.ledger.refusals import Forbidden
-
-NOT_YOUR_PLAYER = Forbidden.declare("not_your_player", "A client erases only the players whom it registered.")
-
-
-@record("erased")
-class Erased(Record, frozen=True):
-    """A player whose name, reference and notes are gone."""
-
-
-@fact("player.erased")
-class PlayerErased(Fact, frozen=True):
-    def evolve(self, books: Books, event: Event[Any]) -> None:
-        books.put(Erased(event.stream))
-
-
-@command(PlayerErased, by=MANAGERS | CLIENTS)
-def erase(decision: Decision, erased: PlayerErased) -> None:
-    """It may be asked again, since staff may have written another note since."""
-    client = require_power(decision.books, decision.actor, "erase")
-    player = find_player(decision.books, decision.stream)
-    if client is not None and player.client != client:
-        raise NOT_YOUR_PLAYER("A client can erase only the players whom it registered.", id=player.id)
-    decision.emit(erased)
 
 
 @fact("guests.topped_up")

@@ -79,6 +79,11 @@ class Player(Record, frozen=True):
     """The one that registered them."""
 
 
+@record("erased")
+class Erased(Record, frozen=True):
+    """A player whose name, reference and notes are gone."""
+
+
 def find_player(books: Books, id: str) -> Player:
     player = books.get(Player, id)
     if player is None:

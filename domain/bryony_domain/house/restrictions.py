@@ -8,17 +8,22 @@ from datetime import datetime, timedelta
 
 from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
-from bryony_domain.house.guests import PlayerErased
+from bryony_domain.house.guest_records import PlayerErased
 from bryony_domain.house.limits import Barred, Limits, LimitsSet, SelfExcluded, Unbarred, limits_in_force
 from bryony_domain.house.players import Player
+from bryony_domain.house.roles import StaffRole, covers
 from bryony_domain.house.sign_in import CodeIssued, CodeRedeemed
-from bryony_domain.house.tokens import Token, TokenRevoked
+from bryony_domain.house.staff import Dismissed, PasswordReset, PasswordSet, RoleChanged, SessionEnded
+from bryony_domain.house.tokens import Member, Token, TokenRevoked
 
 
 class Restrictions:
     """Those that the events after position `surviving` left in force."""
 
-    FOLLOWS = (Barred, Unbarred, SelfExcluded, LimitsSet, PlayerErased, TokenRevoked, CodeIssued, CodeRedeemed)
+    FOLLOWS = (
+        *(Barred, Unbarred, SelfExcluded, LimitsSet, PlayerErased, TokenRevoked, CodeIssued, CodeRedeemed),
+        *(Dismissed, RoleChanged, PasswordReset, PasswordSet, SessionEnded),
+    )
 
     def __init__(self, log: Iterable[Event[Fact]], surviving: int) -> None:
         self._barred: set[str] = set()
@@ -27,6 +32,10 @@ class Restrictions:
         self._erased: set[str] = set()
         self._revoked: set[str] = set()
         self._spent_codes: set[str] = set()
+        self._dismissed: set[str] = set()
+        self._roles: dict[str, StaffRole] = {}
+        self._old_passwords: set[str] = set()
+        self._surviving = surviving
         newest_code: dict[str, str] = {}
         for event in log:
             lost = event.position > surviving
@@ -49,15 +58,22 @@ class Restrictions:
                 self._limits[stream] = fact.limits
             case PlayerErased():
                 self._erased.add(stream)
-            case TokenRevoked():
+            case TokenRevoked() | SessionEnded():
                 self._revoked.add(stream)
             case CodeRedeemed():
                 self._spent_codes.add(stream)
+            case Dismissed():
+                self._dismissed.add(stream)
+            case RoleChanged():
+                self._roles[stream] = fact.role
+            case PasswordReset() | PasswordSet():
+                self._old_passwords.add(stream)
 
     def subjects(self) -> list[str]:
-        """The players and tokens that they concern."""
+        """The players, staff and tokens that they concern."""
         return sorted(
             {*self._barred, *self._excluded_until, *self._limits, *self._erased, *self._revoked, *self._spent_codes}
+            | {*self._dismissed, *self._roles, *self._old_passwords}
         )
 
     def strangers(self, books: Books) -> list[str]:
@@ -71,8 +87,21 @@ class Restrictions:
             # A code that was redeemed before the rewind is its player's token by now.
             due = token and (subject in self._revoked or token.expires is not None) and not token.revoked
             return [TokenRevoked()] if due else []
+        if subject.startswith("stf_"):
+            member = books.get(Member, subject)
+            return list(self._of_member(member)) if member and not member.left else []
         player = books.get(Player, subject)
         return list(self._of_player(player, at)) if player else []
+
+    def _of_member(self, member: Member) -> Iterator[Fact]:
+        if member.id in self._dismissed:
+            yield Dismissed()
+            return
+        if (role := self._roles.get(member.id)) and not covers(role, member.role):
+            yield RoleChanged(role)
+        # The new password is lost, and the old one may have been changed because somebody else knew it.
+        if member.id in self._old_passwords and member.since <= self._surviving:
+            yield PasswordReset()
 
     def _of_player(self, player: Player, at: str) -> Iterator[Fact]:
         if player.id in self._barred and not player.barred:

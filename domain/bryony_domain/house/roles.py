@@ -7,6 +7,7 @@ from bryony_domain.core.decision import Actor as Actor
 from bryony_domain.ledger.codes import FORBIDDEN
 
 Role = Literal["owner", "manager", "cashier", "dealer", "auditor", "client", "player", "witness"]
+StaffRole = Literal["owner", "manager", "cashier", "dealer", "auditor"]
 
 # The two actors that hold no token: a deadline that has passed, and whoever runs the installation.
 TIMER = "timer"
@@ -14,6 +15,8 @@ OPERATOR = "operator"
 
 CODE = "sign_in_code"
 """The role of a player's token until its code is redeemed."""
+SIGNING_IN = "signing_in"
+"""The role of a member of staff who has shown an invitation or a password, and holds no token yet."""
 
 OWNERS = frozenset({"owner", OPERATOR})
 MANAGERS = OWNERS | {"manager"}
@@ -29,9 +32,14 @@ WITNESSES = frozenset({"witness"})
 """Not of `EVERYONE`: a witness reads what an export holds, hands in what it signs, and does nothing else."""
 
 
+def covers(role: str, other: str) -> bool:
+    """Whether a member of staff in `role` may hold a token of the `other`."""
+    return other in (role, "client") or (role in MANAGERS and other in STAFF and (role == "owner" or other != "owner"))
+
+
 def require(actor: Actor, roles: Set[str], to: str = "do this") -> None:
     if actor.role not in roles:
-        allowed = ", ".join(sorted(roles - {TIMER, OPERATOR, CODE})) or "none"
+        allowed = ", ".join(sorted(roles - {TIMER, OPERATOR, CODE, SIGNING_IN})) or "none"
         raise FORBIDDEN(f"The role {actor.role} may not {to}. Roles that may: {allowed}.")
 
 

@@ -34,9 +34,11 @@ class CodeIssued(Fact, frozen=True):
     player: str
     minutes: Minutes
     expires: str = ""
+    by: str | None = None
+    """The member of staff who issued it."""
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
-        books.put(Token(event.stream, CODE, self.player, expires=self.expires))
+        books.put(Token(event.stream, CODE, self.player, expires=self.expires, issuer=self.by))
         books.update(Player, self.player, lambda player: replace(player, code=event.stream))
 
 
@@ -45,7 +47,7 @@ class CodeRedeemed(Fact, frozen=True):
     player: str = ""
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
-        books.update(Token, event.stream, lambda token: replace(token, role="player", expires=None))
+        books.update(Token, event.stream, lambda token: replace(token, role="player", expires=None, issuer=None))
         books.update(Player, self.player, lambda player: replace(player, code=None))
 
 
@@ -53,7 +55,7 @@ class CodeRedeemed(Fact, frozen=True):
 def issue(decision: Decision, asked: CodeIssued) -> None:
     find_player(decision.books, asked.player)
     require_new_id(decision)
-    decision.emit(replace(asked, expires=later(decision.at, asked.minutes * 60)))
+    decision.emit(replace(asked, expires=later(decision.at, asked.minutes * 60), by=decision.actor.staff))
 
 
 # A used code is a player's token, and is let in here only to be told what any other bad code is told.

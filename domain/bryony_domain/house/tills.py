@@ -66,7 +66,7 @@ def find_till(books: Books, id: str) -> Till | ClosedTill:
 
 
 def is_own(till: Till, actor: Actor) -> bool:
-    return till.cashier == actor.id
+    return till.cashier == actor.person
 
 
 def own_till(books: Books, actor: Actor) -> Till | None:
@@ -152,7 +152,7 @@ class TillOpened(Fact, frozen=True):
 
 @command(TillOpened, by=CASHIERS)
 def open_till(decision: Decision, opened: TillOpened) -> None:
-    books, id, cashier = decision.books, decision.stream, decision.actor.id
+    books, id, cashier = decision.books, decision.stream, decision.actor.person
     if till := own_till(books, decision.actor):
         raise TILL_OPEN(f"You have the open till {till.id}. Close it first.")
     if len(books.ids(Till.kind)) >= MAX_OPEN_TILLS:

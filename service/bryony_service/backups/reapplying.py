@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bryony_domain.core.events import Event, Fact
-from bryony_domain.house.guests import PlayerErased
+from bryony_domain.house.guest_records import PlayerErased
 from bryony_domain.house.restrictions import Restrictions
 from bryony_domain.house.roles import OPERATOR
 from bryony_service.backups.files import BackupError

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import click
 
-from bryony_domain.house.guests import PlayerErased
+from bryony_domain.house.guest_records import PlayerErased
 from bryony_domain.house.limits import Barred, LimitsSet, SelfExcluded
+from bryony_domain.house.staff import Dismissed, PasswordReset, RoleChanged
 from bryony_domain.house.tokens import TokenRevoked
 from bryony_service.audit.wording import count
 from bryony_service.backups.reapplying import Reapplied
@@ -14,6 +15,7 @@ from bryony_service.backups.rewinds import Voided
 _UNDONE = """
 All that happened after that is lost. Before you serve, note what must be done again:
   - Tokens revoked since then work again, and sign-in codes used since then can be used again.
+  - Staff dismissed since then are back, and all have the roles and passwords that they had then.
   - People erased since then are back.
   - Bars, self-exclusions and limits set since then are gone.
 Given a later export, `bryony after-rewind --later-export FILE` applies those again."""
@@ -27,6 +29,9 @@ _REAPPLIED = {
     SelfExcluded.event_type: "self-exclusion",
     LimitsSet.event_type: "tightened limit",
     PlayerErased.event_type: "erasure",
+    Dismissed.event_type: "dismissal",
+    RoleChanged.event_type: "changed role",
+    PasswordReset.event_type: "password reset",
     TokenRevoked.event_type: "revocation",
 }
 
@@ -50,7 +55,7 @@ def _report_reapplied(reapplied: Reapplied) -> None:
     applied = ", ".join(count(events[type], words) for type, words in _REAPPLIED.items() if events[type])
     click.echo(f"  The later export has {count(lost.events, 'lost event')}. Applied again: {applied or 'nothing'}.")
     click.echo(
-        f"  Whatever was barred, excluded, limited, erased or revoked after {lost.last_at} must be done by hand."
+        f"  Whatever was barred, excluded, limited, erased, dismissed or revoked after {lost.last_at} must be done by hand."
     )
     if strangers:
         click.echo(f"  Barred, excluded or limited, but registered too late to be known here: {', '.join(strangers)}.")

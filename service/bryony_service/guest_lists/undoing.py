@@ -9,8 +9,8 @@ from bryony_domain.core.books import BALANCE, Books, Missing
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.approvals import Approval, ApprovalRequested
 from bryony_domain.house.cage import BoughtIn
-from bryony_domain.house.guests import Erased, PlayerErased
-from bryony_domain.house.players import Player, PlayerRegistered, find_player
+from bryony_domain.house.guest_records import PlayerErased
+from bryony_domain.house.players import Erased, Player, PlayerRegistered, find_player
 from bryony_domain.house.reversals import Reversal, Reversed, reversal_of
 from bryony_domain.ledger.accounts import purse
 from bryony_domain.ledger.refusals import NotFound

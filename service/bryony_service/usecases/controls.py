@@ -38,6 +38,8 @@ class HouseControls(Struct):
     approval_minutes: int | None
     cooling_off_hours: int | None
     reporting_threshold: int
+    retention_days: int | None
+    one_time_codes: bool
 
 
 def _standing(books: Books) -> HouseControls:

@@ -187,7 +187,7 @@ class TillQuery(PageQuery, frozen=True):
 @usecase(by=CASHIERS | AUDITORS)
 async def list_tills(call: Call, query: TillQuery) -> Tills:
     """The open tills, or the closed ones, the newest first. A cashier sees only their own."""
-    cashier = None if call.actor.role in AUDITORS else call.actor.id
+    cashier = None if call.actor.role in AUDITORS else call.actor.person
     kind = Till.kind if query.status == "open" else ClosedTill.kind
     async with call.house.database.reading() as connection:
         ids = await searches.till_ids(connection, call.house.name, kind, query.after, query.limit, cashier)

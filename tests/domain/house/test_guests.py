@@ -1,4 +1,5 @@
-from bryony_domain.house.guests import GuestsToppedUp, PlayerErased
+from bryony_domain.house.guest_records import PlayerErased
+from bryony_domain.house.guests import GuestsToppedUp
 from tests.reconciling import assert_reconciles
 from tests.salon import CASHIER, MANAGER, Salon, refused
 
