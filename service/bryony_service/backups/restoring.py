@@ -25,7 +25,8 @@ from bryony_service.node.house import House
 from bryony_service.node.node import Node
 from bryony_service.postgres import schema
 from bryony_service.postgres.database import Connection, connect, transaction
-from bryony_service.store.head import check_seal, read_head
+from bryony_service.store.head import check_seal
+from bryony_service.store.repair import badly_sealed, repair_books, stored_rows
 
 STAGING = "bryony_restoring"
 """The schema in which houses wait until they are fit to be served."""
@@ -136,7 +137,7 @@ async def _staging_schema(connection: "asyncpg.Connection[asyncpg.Record]", url:
 
 async def _verify(house: House, checkpoint: str, replay: bool, progress: Progress | None) -> None:
     async with house.database.reading() as connection:
-        head = await read_head(connection, house.name)
+        head, held = await stored_rows(connection, house.name)
     check_seal(house.keys.seal, house.name, head)
     if house.signer.checkpoint(head.tree) != checkpoint:
         raise BackupError(f"The log of {house.name} is not the one that the backup's checkpoint names.")
@@ -147,6 +148,8 @@ async def _verify(house: House, checkpoint: str, replay: bool, progress: Progres
             f"The first is in {first.table}: {printable(first.detail)}\n"
             "Use an earlier backup, or restore this one with --no-replay and run `bryony rebuild` and `bryony check`."
         )
+    if head.live and badly_sealed(house.keys.seal, held):  # No round could be voided over such rows.
+        await repair_books(house.database, house.name, house.keys.seal)
 
 
 async def _move_in(connection: Connection, installation: Installation, names: list[str]) -> None:

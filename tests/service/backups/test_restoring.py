@@ -190,6 +190,7 @@ async def test_a_backup_does_not_join_houses_that_have_another_secret(floor, spa
 
 async def test_books_that_do_not_follow_from_their_log_are_restored_only_on_request(floor, spare):
     anne = await floor.player(100)
+    await floor.bet(await floor.table("roulette", anne), anne, amount=10)
     await floor.node.found("annex", lambda _: None)
     await floor.sql("UPDATE balances SET balance = 900 WHERE account = $1", f"player:{anne}")
     file = await backup_of(floor)
@@ -197,10 +198,12 @@ async def test_books_that_do_not_follow_from_their_log_are_restored_only_on_requ
         spare, f"CREATE SCHEMA {STAGING} AUTHORIZATION {spare.owner.split('//')[1].split(':')[0]}"
     )  # As a kill leaves it.
 
-    with pytest.raises(BackupError, match="holds 900; the log gives 100"):
+    with pytest.raises(BackupError, match="holds 900; the log gives 90"):
         await restored(file, floor, spare)
     assert await is_untouched(spare)  # Not even the annex, which was sound and came first.
     assert [house.house for house in await restored(file, floor, spare, replay=False)] == ["annex", "main"]
+    async with connected(spare.owner) as connection:
+        assert await connection.fetchval("SELECT balance FROM balances WHERE account = $1", f"player:{anne}") == 100
 
 
 async def test_a_head_that_the_house_did_not_seal_is_not_backed_up(floor):
