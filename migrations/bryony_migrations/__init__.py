@@ -1,6 +1,6 @@
 """The database schema, as alembic revisions."""
 
-REVISIONS = ("0001", "0002", "0003", "0004")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005")
 """Oldest first. Listed here so that a node can tell that its schema is current without loading alembic."""
 
 SERVICE_PRIVILEGES = {
@@ -16,6 +16,9 @@ SERVICE_PRIVILEGES = {
     "people": "SELECT, INSERT, UPDATE",
     "notes": "SELECT, INSERT, UPDATE, DELETE",
     "imports": "SELECT, INSERT, UPDATE (removed)",
+    "table_refs": "SELECT, INSERT",
+    "raised_notices": "SELECT, INSERT",
+    "webhooks": "SELECT, INSERT, UPDATE, DELETE",
     "cursors": "SELECT, INSERT, UPDATE",
     "edge": "SELECT, INSERT, UPDATE, DELETE",
     "watches": "SELECT, INSERT, UPDATE, DELETE",

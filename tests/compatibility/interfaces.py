@@ -24,7 +24,8 @@ def breaks(old, new):
         for (at, bound), now in new.bounds.items()
         if now < old.bounds.get((at, bound), 1e99)
     }
-    added = (new.burdens - old.burdens) | tighter
+    widened = {(at, what) for at, what in new.burdens if (at, what.rpartition("|^")[0]) in old.burdens}
+    added = (new.burdens - old.burdens - widened) | tighter
     return sorted(
         [f"gone: {offer}" for offer in old.offers - new.offers]
         + [f"new: {at} {what}" for at, what in added if at in old.offers]

@@ -11,6 +11,7 @@ from bryony_domain.house import tokens
 from bryony_domain.house.roles import OPERATOR, Actor
 from bryony_domain.house.tokens import Token, TokenIssued, TokenRevoked
 from bryony_domain.ledger.codes import UNAUTHORIZED
+from bryony_domain.tables.round_events import Result
 from bryony_service.base.cut_offs import opening
 from bryony_service.base.installation import HouseKeys
 from bryony_service.base.signed_notes import Signer
@@ -19,6 +20,7 @@ from bryony_service.postgres.database import Connection, Database
 from bryony_service.postgres.lookups import Lookups
 from bryony_service.projections.follower import Follower
 from bryony_service.store.credentials import NewToken, digest, tokens_with
+from bryony_service.store.refs import Ref, ids_of
 from bryony_service.store.tree import earlier_head
 from bryony_service.writer.orders import Decider, Order
 from bryony_service.writer.writer import Writer
@@ -26,9 +28,11 @@ from bryony_service.writer.writer import Writer
 CALLERS_KEPT = 100_000
 
 
-class Done(Struct, frozen=True):
+class Done(Struct, frozen=True, omit_defaults=True):
     position: int
     """The last event written."""
+    results: tuple[Result, ...] | None = None
+    """Given only if the command ended a round."""
 
 
 class House:
@@ -45,6 +49,7 @@ class House:
         self._shares: dict[str, Share] = {}
         self._callers: dict[bytes, Actor] = {}
         self._tokens = Lookups(self._read_tokens)
+        self.refs = Lookups(self._read_refs)
 
     async def caller(self, secret: bytes) -> Actor:
         """Whose secret this is. A token's role never changes, but it may have been revoked: only the books know."""
@@ -68,6 +73,10 @@ class House:
     async def _read_tokens(self, digests: list[bytes]) -> dict[bytes, str]:
         async with self.database.glancing() as connection:
             return await tokens_with(connection, self.name, self.keys.token, digests)
+
+    async def _read_refs(self, refs: list[Ref]) -> dict[Ref, str]:
+        async with self.database.reading() as connection:
+            return await ids_of(connection, self.name, refs)
 
     async def checkpoint(self, size: int | None = None) -> str:
         """Of the whole log, or its first `size` events. Only what a committed, sealed head bears out is signed."""

@@ -103,7 +103,7 @@ class Standing(Struct, frozen=True):
 
 
 async def standings(
-    connection: Connection, house: str, cursor: Cursor, scope: Scope, after: str | None, limit: int
+    connection: Connection, house: str, cursor: Cursor, scope: Scope, after: str | None, limit: int, only: str | None
 ) -> list[Standing]:
     """`scope` must name both its first day and its end."""
     rows = await connection.fetch(
@@ -117,12 +117,14 @@ async def standings(
                GROUP BY key HAVING sum(rounds) <> 0 OR sum(net) <> 0
            )
            SELECT rank, player, (SELECT name FROM people WHERE house = $1 AND player = ranked.player), net, rounds, turnover
-           FROM ranked WHERE $8::text IS NULL OR place > (SELECT place FROM ranked WHERE player = $8)
+           FROM ranked WHERE ($8::text IS NULL OR place > (SELECT place FROM ranked WHERE player = $8))
+             AND ($10::text IS NULL OR player = $10)
            ORDER BY place LIMIT $9""",
         house,
         cursor.generation,
         *scope,
         after,
         limit,
+        only,
     )
     return [Standing(rank, player, name, *map(int, sums)) async for rank, player, name, *sums in paced(rows)]

@@ -31,14 +31,16 @@ async def table_ids(
     games: Collection[str] | None,
     among: list[str] | None,
     status: str | None,
+    viewer: str | None,
 ) -> list[str]:
     rows = await connection.fetch(
         """SELECT id FROM records
            WHERE house = $1 AND kind = 'table' AND id > $2
              AND ($4::text[] IS NULL OR value::json ->> 'game' = ANY($4)) AND ($5::text[] IS NULL OR id = ANY($5))
              AND ($6::text IS NULL OR coalesce(value::json ->> 'status', 'open') = $6)
+             AND coalesce(value::jsonb -> 'invited' ? $7::text, true)
            ORDER BY id LIMIT $3""",
-        *(house, after, limit, games and list(games), among, status),
+        *(house, after, limit, games and list(games), among, status, viewer),
     )
     return [id for (id,) in rows]
 

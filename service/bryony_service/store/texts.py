@@ -19,9 +19,11 @@ async def write_person(connection: Connection, house: str, person: Person) -> No
     await connection.execute("INSERT INTO people (house, player, name, ref) VALUES ($1, $2, $3, $4)", house, *person)
 
 
-async def person_with_ref(connection: Connection, house: str, ref: str) -> Person | None:
-    row = await connection.fetchrow("SELECT player, name, ref FROM people WHERE house = $1 AND ref = $2", house, ref)
-    return Person(*row) if row else None
+async def people_with_refs(connection: Connection, house: str, refs: Sequence[str]) -> list[Person]:
+    rows = await connection.fetch(
+        "SELECT player, name, ref FROM people WHERE house = $1 AND ref = ANY($2) ORDER BY player", house, refs
+    )
+    return [Person(*row) for row in rows]
 
 
 async def people(connection: Connection, house: str, players: Sequence[str]) -> list[Person]:

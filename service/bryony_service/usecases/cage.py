@@ -72,19 +72,19 @@ async def withdraw_from_vault(call: Call, body: Coins) -> Answer[NewBalance]:
     return await move(call, HOUSE, Withdrawn(body.amount, body.tender or "cash"), VAULT, body.without("till"))
 
 
-@usecase(by=CASHIERS, direct=True)
+@usecase(by=CASHIERS, direct=True, power="move_cash")
 async def buy_in(call: Call, player: str, body: Coins) -> Answer[NewBalance]:
     """Take a player's money, and add it to their balance."""
     return await move(call, player, body.as_tendered(BoughtIn), accounts.purse(player), body, player)
 
 
-@usecase(by=CASHIERS, direct=True)
+@usecase(by=CASHIERS, direct=True, power="move_cash")
 async def cash_out(call: Call, player: str, body: Coins) -> Answer[NewBalance]:
     """Pay a player out of their balance."""
     return await move(call, player, body.as_tendered(CashedOut), accounts.purse(player), body, player)
 
 
-@usecase(by=MANAGERS, direct=True)
+@usecase(by=MANAGERS, direct=True, power="give_gifts")
 async def give_gift(call: Call, player: str, body: Coins) -> Answer[NewBalance]:
     """Give a player coin from the vault."""
     return await move(call, player, GiftGiven(body.amount), accounts.purse(player), body.without(*_TENDERED), player)

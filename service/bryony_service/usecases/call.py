@@ -16,7 +16,8 @@ from bryony_domain.core.books import Books
 from bryony_domain.core.decision import Expected
 from bryony_domain.core.events import Fact
 from bryony_domain.house import tokens
-from bryony_domain.house.roles import OPERATOR, Actor, require, require_own
+from bryony_domain.house.powers import Power, require_power
+from bryony_domain.house.roles import CLIENTS, OPERATOR, Actor, require, require_own
 from bryony_domain.ledger.refusals import Refusal, Rejection
 from bryony_service.base.answers import Answer, Unavailable
 from bryony_service.base.codes import TOO_MANY_REQUESTS
@@ -129,11 +130,11 @@ class Call:
         player: str | None = None,
         after: After | None = None,
     ) -> Awaitable[Answer[Done]]:
-        """One command, answered with its position alone."""
+        """One command, answered with its position, and the results of any round that it ends."""
 
         def work(decider: Decider) -> Done:
             decider.decide(stream, command, expected)
-            return Done(decider.position)
+            return Done(decider.position, decider.results)
 
         return self.submit(work, player=player, after=after)
 
@@ -230,10 +231,11 @@ class UseCase(Generic[P, T]):
 
     __name__: str
 
-    def __init__(self, function: Function[P, T], roles: Set[str] | None, direct: bool) -> None:
+    def __init__(self, function: Function[P, T], roles: Set[str] | None, direct: bool, power: Power | None) -> None:
         update_wrapper(self, function)
         self._function = function
-        self.roles = roles
+        self.roles = roles | CLIENTS if roles and power else roles
+        self.power = power
         self.direct = direct
         self.hints = get_type_hints(function, include_extras=True)
         returned = self.hints["return"]
@@ -265,6 +267,9 @@ class UseCase(Generic[P, T]):
             with call:
                 await call.check()
             require(call.actor, self.roles)
+        if (power := self.power) and call.actor.role in CLIENTS and not call.key:
+            with call:
+                await call.read(lambda books: require_power(books, call.actor, power))
 
     def __deepcopy__(self, _: object) -> "UseCase[P, T]":
         return self  # As a function does. litestar copies its routes.
@@ -275,13 +280,14 @@ class UseCase(Generic[P, T]):
 
 
 def usecase(
-    by: Set[str] | None, direct: bool = False
+    by: Set[str] | None, direct: bool = False, power: Power | None = None
 ) -> Callable[[Callable[Concatenate[Call, P], Coroutine[Any, Any, T]]], UseCase[P, T]]:
     """`by` turns away the roles that could never do this, and None needs no token. The rules have the last word.
 
     A `direct` one starts with `submit` or `read`, which check the token, and so is spared a round trip for that.
+    A `power` lets in the clients that have it too.
     """
-    return lambda function: UseCase(function, by, direct)
+    return lambda function: UseCase(function, by, direct, power)
 
 
 def may(actor: Actor, use_case: UseCase[..., Any]) -> bool:

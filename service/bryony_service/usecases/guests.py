@@ -147,7 +147,7 @@ async def top_up_guests(call: Call, body: TopUp) -> Answer[TopUpResult]:
     return await call.submit(work, before=allow_long_work, after=noting(call.house.name, body.note))
 
 
-@usecase(by=MANAGERS)
+@usecase(by=MANAGERS, power="erase")
 async def erase_player(call: Call, player: str) -> Answer[Done]:
     """Erase a player's name, reference and notes, for good. Their id, coin and events stay."""
 

@@ -10,6 +10,7 @@ from bryony_domain.house.roles import MANAGERS
 from bryony_domain.ledger.accounts import AmountOrZero
 from bryony_domain.ledger.codes import INVALID_REQUEST
 from bryony_domain.tables.pit import TableChanged, TableClosing, TablePaused, TableReopened, TableResumed
+from bryony_domain.tables.round_events import Result
 from bryony_domain.tables.table import Status, find_table
 from bryony_service.base.answers import Answer
 from bryony_service.store.texts import noting
@@ -18,15 +19,17 @@ from bryony_service.usecases.fields import Explained, Id, Name
 from bryony_service.writer.orders import Decider
 
 
-class TableStatus(Struct):
+class TableStatus(Struct, omit_defaults=True):
     position: int
     status: Status
+    results: tuple[Result, ...] | None = None
+    """Given only if the command ended a round."""
 
 
 def _at_table(call: Call, table: str, command: Fact, reason: str | None) -> Awaitable[Answer[TableStatus]]:
     def work(decider: Decider) -> TableStatus:
         decider.decide(table, command)
-        return TableStatus(decider.position, find_table(decider.books, table).status)
+        return TableStatus(decider.position, find_table(decider.books, table).status, decider.results)
 
     return call.submit(work, after=noting(call.house.name, reason))
 
@@ -43,7 +46,7 @@ async def resume_table(call: Call, table: str, body: Explained) -> Answer[TableS
     return await _at_table(call, table, TableResumed(), body.reason)
 
 
-@usecase(by=MANAGERS)
+@usecase(by=MANAGERS, power="open_tables")
 async def close_table(call: Call, table: str, body: Explained) -> Answer[TableStatus]:
     """Close a table once nothing is in play there. Its seats are freed, and its bank and rake go to the vault."""
     return await _at_table(call, table, TableClosing(), body.reason)
@@ -66,7 +69,7 @@ class TableChange(Explained, frozen=True):
     """A witness's id, or null for none."""
 
 
-@usecase(by=MANAGERS)
+@usecase(by=MANAGERS, power="open_tables")
 async def change_table(call: Call, table: str, body: TableChange) -> Answer[TableStatus]:
     """Rename a table, or change its witness or some of its options from the next round that anyone enters."""
     if body.name is None and not body.options and body.witness is UNSET:

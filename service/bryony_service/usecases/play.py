@@ -9,7 +9,7 @@ from bryony_domain.core.events import Fact
 from bryony_domain.games.catalogue import find_game
 from bryony_domain.house.roles import CLIENTS, DEALERS, MANAGERS, PLAYERS
 from bryony_domain.tables.reading import read_move
-from bryony_domain.tables.round_events import Moved, RoundStarted, RoundVoided, Thrown
+from bryony_domain.tables.round_events import Moved, Result, RoundStarted, RoundVoided, Thrown
 from bryony_domain.tables.table import find_table, require_rounds
 from bryony_service.base.answers import Answer
 from bryony_service.base.codes import ROUND_NOT_FOUND
@@ -21,15 +21,17 @@ from bryony_service.usecases.fields import Id, Position, Reason, Strict
 from bryony_service.writer.orders import Decider
 
 
-class Played(Struct, gc=False):
+class Played(Struct, gc=False, omit_defaults=True):
     position: int
     round: str | None
     """The round that the command fell in, which may have ended with it."""
+    results: tuple[Result, ...] | None = None
+    """Given only if it has."""
 
 
 def _play(decider: Decider, table: str, command: Fact, expected: Expected) -> Played:
     first = decider.decide(table, command, expected)[0]
-    return Played(decider.position, first.round)
+    return Played(decider.position, first.round, decider.results)
 
 
 class MoveRequest(Strict, frozen=True):
@@ -88,7 +90,7 @@ class VoidRequest(Strict, frozen=True):
     reason: Reason
 
 
-@usecase(by=MANAGERS)
+@usecase(by=MANAGERS, power="open_tables")
 async def void_round(call: Call, round: str, body: VoidRequest) -> Answer[Done]:
     """Refund a round that has not ended."""
     async with call.house.database.reading() as connection:

@@ -1,8 +1,9 @@
 """Registering players, and finding them."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from bryony_domain.core.books import BALANCE, Books
 from bryony_domain.core.events import Event, Fact
@@ -39,7 +40,7 @@ async def register_player(call: Call, body: Registration) -> Answer[Created]:
     house, id = call.house.name, new_id("ply")
 
     async def ref_is_free(connection: Connection) -> None:
-        if body.ref and (other := await texts.person_with_ref(connection, house, body.ref)):
+        for other in await texts.people_with_refs(connection, house, [body.ref or ""]):
             raise REF_TAKEN(
                 f"That `ref` belongs to {other.player}. Each player needs their own.", field="ref", id=other.player
             )
@@ -67,7 +68,8 @@ class PlayerEntry(Struct):
 
 
 class PlayerQuery(PageQuery, frozen=True):
-    ref: Name | None = None
+    ref: Name | Annotated[list[Name], Meta(min_length=1, max_length=1_000)] | None = None
+    """It may be given many times."""
     search: Name | None = None
 
 
@@ -83,8 +85,10 @@ async def list_players(call: Call, query: PlayerQuery) -> Players:
         if query.ref is None:
             people = await texts.search_people(connection, house, search, after, query.limit)
         else:
-            person = await texts.person_with_ref(connection, house, query.ref)
-            people = [person] if person and person.player > after and texts.is_found_by(search, person) else []
+            found = await texts.people_with_refs(
+                connection, house, [query.ref] if isinstance(query.ref, str) else query.ref
+            )
+            people = [each for each in found if each.player > after and texts.is_found_by(search, each)][: query.limit]
     return Players(await _entries(call, people))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from bryony_domain.core.books import Books
 from bryony_domain.edge.alerts import Alert, alerts
@@ -23,6 +23,7 @@ from bryony_service.usecases.call import Call, usecase
 from bryony_service.usecases.fields import Id, Limit, Position
 from bryony_service.usecases.reporting import (
     MAX_ROWS,
+    Day,
     DayRange,
     DaysQuery,
     NightQuery,
@@ -109,9 +110,20 @@ async def get_luck_report(call: Call, query: NightQuery) -> LuckReport:
 
 
 class StandingsQuery(NightQuery, frozen=True, kw_only=True):
+    first_day: Day | None = field(name="from", default=None)
+    """In place of `day`: the first of several gaming days."""
+    end_day: Day | None = field(name="to", default=None)
+    player: Id | None = None
+    """Give this player's standing alone, with their rank among all."""
     players: edge.Players = "guests"
     limit: Limit | None = None
     after: Id | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        DayRange(first_day=self.first_day, end_day=self.end_day)
+        if self.day and (self.first_day or self.end_day):
+            raise ValueError("Give `day`, or `from` and `to`, but not both")
 
 
 class Standings(Struct):
@@ -122,13 +134,16 @@ class Standings(Struct):
 
 @usecase(by=AUDITORS | CLIENTS)
 async def get_standings(call: Call, query: StandingsQuery) -> Standings:
-    """Those who have played in a night, from the greatest winner down."""
+    """Those who have played in a night, or in several, from the greatest winner down."""
     await catch_up(call, query.min_position)
     house, scope = call.house.name, await query.scope(call)
+    day, limit = scope.first_day, query.limit or MAX_ROWS + 1
+    if query.first_day or query.end_day:
+        day, scope = None, scope._replace(first_day=query.first_day or "", end_day=query.end_day or "~")
     async with snapshot(call.house.database, house) as (connection, cursor):
-        standings = await night.standings(connection, house, cursor, scope, query.after, query.limit or MAX_ROWS + 1)
+        standings = await night.standings(connection, house, cursor, scope, query.after, limit, query.player)
     require_few(standings)
-    return Standings(cursor.position, scope.first_day, standings)
+    return Standings(cursor.position, day, standings)
 
 
 class Alerts(Struct):

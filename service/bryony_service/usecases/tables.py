@@ -1,18 +1,21 @@
 """The lobby: opening tables, looking at them, and taking seats."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Annotated, Any
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from bryony_domain.core.books import BALANCE, Books
+from bryony_domain.core.events import Event, Fact
 from bryony_domain.games.catalogue import GAMES
 from bryony_domain.house.players import Player
-from bryony_domain.house.roles import AUDITORS, DEALERS, EVERYONE, MANAGERS, PLAYERS
+from bryony_domain.house.roles import AUDITORS, DEALERS, EVERYONE, MANAGERS, PLAYERS, require_own
 from bryony_domain.ledger import accounts
 from bryony_domain.ledger.accounts import AmountOrZero
 from bryony_domain.tables.idle_seats import idle_sitters
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.table import (
+    MAX_INVITED,
     ChanceKind,
     SeatFreed,
     SeatTaken,
@@ -22,15 +25,17 @@ from bryony_domain.tables.table import (
     find_table,
     require_seat,
 )
-from bryony_domain.tables.view import SeatView, TableView, view, viewer_for
+from bryony_domain.tables.view import SeatView, TableView, last_result, view, viewer_for
 from bryony_service.base import clock
 from bryony_service.base.answers import Answer
+from bryony_service.base.codes import REF_TAKEN
 from bryony_service.base.ids import new_id
 from bryony_service.node.house import Done
-from bryony_service.store import searches
+from bryony_service.postgres.database import Connection
+from bryony_service.store import refs, searches
 from bryony_service.usecases.call import Call, usecase
 from bryony_service.usecases.fields import Id, Name, PageQuery, Strict
-from bryony_service.usecases.players import Created
+from bryony_service.usecases.players import SEE_BALANCES, Created
 from bryony_service.writer.orders import Decider
 
 
@@ -44,20 +49,32 @@ class TableRequest(Strict, frozen=True):
     options: dict[str, Any] = field(default_factory=dict)
     witness: Id | None = None
     """The id of a witness, without whose share a seeded table then draws nothing."""
+    ref: Name | None = None
+    """Your own id for it, which no other table of the house has."""
+    invited: Annotated[tuple[Id, ...], Meta(min_length=1, max_length=MAX_INVITED)] | None = None
+    """The players who alone may sit at it, or find it in the lobby."""
 
 
-@usecase(by=MANAGERS)
+@usecase(by=MANAGERS, power="open_tables")
 async def open_table(call: Call, body: TableRequest) -> Answer[Created]:
     """Open a table. Its `bank` comes from the vault."""
-    id = new_id("tbl")
+    house, id, ref = call.house.name, new_id("tbl"), body.ref or ""
+    opened = TableOpened(
+        body.game, body.name or "", body.chance, body.options, body.bank, witness=body.witness, invited=body.invited
+    )
+
+    async def ref_is_free(connection: Connection) -> None:
+        for other in (await refs.ids_of(connection, house, [("table", ref)])).values():
+            raise REF_TAKEN(f"That `ref` belongs to {other}. Each table needs its own.", field="ref", id=other)
 
     def work(decider: Decider) -> Created:
-        decider.decide(
-            id, TableOpened(body.game, body.name or "", body.chance, body.options, body.bank, witness=body.witness)
-        )
+        decider.decide(id, opened)
         return Created(decider.position, id)
 
-    return await call.submit(work)
+    async def keep_ref(connection: Connection, _: Sequence[Event[Fact]]) -> None:
+        await refs.write_table_ref(connection, house, id, ref)
+
+    return await (call.submit(work, before=ref_is_free, after=keep_ref) if ref else call.submit(work))
 
 
 class TableEntry(Struct):
@@ -78,12 +95,21 @@ class TableEntry(Struct):
     rake: int | None
     witness: str | None
     """The id of the one that its next round draws with."""
+    ref: str | None
+    """Null for a player's token, as for a table that has none."""
+    invited: tuple[str, ...] | None
+    """Null unless it is private."""
+    client: str | None
+    """The token of the client that opened it, if one did."""
 
 
 class TableQuery(PageQuery, frozen=True):
     game: Id | None = None
     player: Id | None = None
     status: Status | None = None
+    ref: Name | None = None
+    viewer: Id | None = field(name="as", default=None)
+    """Leave out the private tables to which this player is not invited. A player's token always does."""
     all: bool = False
     """With the tables that have no rounds. Otherwise they are listed only by their `game`."""
 
@@ -95,18 +121,25 @@ class Tables(Struct):
 @usecase(by=EVERYONE)
 async def list_tables(call: Call, query: TableQuery) -> Tables:
     """The tables, in the order of opening."""
-    player = query.player
+    house, player, viewer = call.house.name, query.player, query.viewer or call.actor.player
+    if viewer is not None:
+        require_own(call.actor, viewer)
     games = [query.game] if query.game else None if query.all else GAMES
-    seated = await call.read(lambda books: _tables_of(books, player)) if player else None
+    among = await call.read(lambda books: _tables_of(books, player)) if player else None
+    if query.ref is not None:
+        named = await call.house.refs.find(("table", query.ref))
+        among = [named] if named and (among is None or named in among) else []
     async with call.house.database.reading() as connection:
         ids = await searches.table_ids(
-            connection, call.house.name, query.after or "", query.limit, games, seated, query.status
+            connection, house, query.after or "", query.limit, games, among, query.status, viewer
         )
+        own = {} if call.actor.player else await refs.refs_of_tables(connection, house, ids)
 
     def look(books: Books) -> Tables:
         books.need(Table.kind, ids)
         books.need(BALANCE, [account(id) for id in ids for account in (accounts.bank, accounts.rake)])
-        return Tables([_entry(books, find_table(books, id), call.actor.role in DEALERS | AUDITORS) for id in ids])
+        with_coin = call.actor.role in DEALERS | AUDITORS
+        return Tables([_entry(books, find_table(books, id), own.get(id), with_coin) for id in ids])
 
     return await call.read(look)
 
@@ -116,7 +149,7 @@ def _tables_of(books: Books, player: str) -> list[str]:
     return list(found.tables) if found else []
 
 
-def _entry(books: Books, table: Table, with_coin: bool) -> TableEntry:
+def _entry(books: Books, table: Table, ref: str | None, with_coin: bool) -> TableEntry:
     round = books.rounds.get(table.id)
     return TableEntry(
         id=table.id,
@@ -134,6 +167,9 @@ def _entry(books: Books, table: Table, with_coin: bool) -> TableEntry:
         bank=books.balance(accounts.bank(table.id)) if with_coin else None,
         rake=books.balance(accounts.rake(table.id)) if with_coin else None,
         witness=table.witness,
+        ref=ref,
+        invited=table.invited,
+        client=table.client,
     )
 
 
@@ -153,7 +189,9 @@ async def get_table(call: Call, table: str, query: As) -> TableView:
     def look(books: Books) -> TableView:
         found = find_table(books, table)
         viewer = viewer_for(books, call.actor, found, query.viewer)
-        return view(books, found, books.rounds.get(table), viewer, call.house.writer.timers.not_before, clock.now())
+        not_before, result = call.house.writer.timers.not_before, last_result(books, table)
+        with_balance = call.actor.role in SEE_BALANCES
+        return view(books, found, books.rounds.get(table), viewer, not_before, clock.now(), result, with_balance)
 
     return await call.read(look)
 

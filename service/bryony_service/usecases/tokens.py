@@ -7,15 +7,17 @@ from msgspec import Struct
 
 from bryony_domain.core.books import Books
 from bryony_domain.house.players import at_stake, find_player
-from bryony_domain.house.roles import AUDITORS, EVERYONE, OWNERS, Role
+from bryony_domain.house.powers import Grant, PowersSet
+from bryony_domain.house.roles import AUDITORS, CLIENTS, EVERYONE, OWNERS, Role
 from bryony_domain.house.tokens import TokenIssued, TokenRevoked
-from bryony_domain.ledger.accounts import purse
+from bryony_domain.ledger.accounts import AmountOrZero, purse
 from bryony_service.base.answers import Answer
 from bryony_service.node.house import Done
 from bryony_service.store import searches
 from bryony_service.store.credentials import NewToken
 from bryony_service.usecases.call import Call, usecase
 from bryony_service.usecases.fields import Id, Name, PageQuery, Strict
+from bryony_service.usecases.powers import ClientPowers, May, client_powers
 from bryony_service.writer.orders import Decider
 
 
@@ -23,6 +25,10 @@ class TokenRequest(Strict, frozen=True):
     role: Role
     name: Name
     player: Id | None = None
+    may: May = ()
+    """A client's powers beyond play."""
+    budget: AmountOrZero | None = None
+    """The most that a client may take from the vault in a gaming day, in gifts and banks."""
 
 
 class IssuedToken(Struct, omit_defaults=True):
@@ -39,6 +45,8 @@ async def issue_token(call: Call, body: TokenRequest) -> Answer[IssuedToken]:
 
     def work(decider: Decider) -> IssuedToken:
         decider.decide(token.id, TokenIssued(body.role, body.player))
+        if body.may or body.budget is not None:
+            decider.decide(token.id, PowersSet(Grant(body.may, body.budget)))
         return IssuedToken(decider.position, token.id)
 
     answer = await call.submit(work, after=token.store)
@@ -62,6 +70,8 @@ class TokenEntry(Struct):
     revoked: bool
     expires: str | None
     """Of a sign-in code."""
+    powers: ClientPowers | None = None
+    """Of a client."""
 
 
 class TokenQuery(PageQuery, frozen=True):
@@ -80,8 +90,10 @@ async def list_tokens(call: Call, query: TokenQuery) -> Tokens:
         found = await searches.named_tokens(
             connection, call.house.name, query.after or "", query.limit, query.role, query.player
         )
+    clients = [token.id for token, _ in found if token.role in CLIENTS]
+    powers = await call.read(lambda books: client_powers(books, clients)) if clients else {}
     return Tokens(
-        [TokenEntry(token.id, token.role, name, token.player, token.revoked, token.expires) for token, name in found]
+        [TokenEntry(it.id, it.role, name, it.player, it.revoked, it.expires, powers.get(it.id)) for it, name in found]
     )
 
 
@@ -93,14 +105,17 @@ class Me(Struct, omit_defaults=True):
     balance: int | None = None
     at_stake: int | None = None
     tables: tuple[str, ...] | None = None
+    powers: ClientPowers | None = None
 
 
 @usecase(by=EVERYONE)
 async def get_me(call: Call) -> Me:
-    """The caller's role and, for a player, their balance and tables."""
+    """The caller's role; a player's balance and tables; a client's powers and budget."""
     actor, house = call.actor, call.house.name
 
     def look(books: Books) -> Me:
+        if actor.role in CLIENTS:
+            return Me(actor.id, actor.role, house, powers=client_powers(books, [actor.id])[actor.id])
         if actor.player is None:
             return Me(actor.id, actor.role, house)
         player = find_player(books, actor.player)

@@ -15,6 +15,7 @@ from bryony_service.base import metrics
 from bryony_service.node.node import Node
 from bryony_service.node.shares import GuestShare, sending_for
 from bryony_service.web.api.app import create_api
+from bryony_service.web.api.refs import masked
 from bryony_service.web.console.app import with_console
 
 log = structlog.get_logger()
@@ -77,7 +78,7 @@ class Observed:
                 "request",
                 request_id=state["request_id"],
                 method=scope["method"],
-                path=scope["path"][:200] if "operation" in state else None,
+                path=masked(scope["path"])[:200] if "operation" in state else None,
                 status=status,
                 ms=round(1000 * seconds, 1),
             )

@@ -13,6 +13,7 @@ from bryony_domain.core.decision import Expected
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.approvals import ApprovalRequested
 from bryony_domain.tables.draws import Chance
+from bryony_domain.tables.round_events import Result, RoundSettled, RoundVoided
 from bryony_service.base.answers import Answer
 from bryony_service.postgres.database import Connection
 from bryony_service.writer.feed import Command, Feed, TableSnapshot
@@ -40,6 +41,14 @@ class Decider:
     def waits(self) -> bool:
         """Whether the command has become a request for approval. The writer then gives the answer."""
         return bool(self.commands) and isinstance(self.commands[0][0].data, ApprovalRequested)
+
+    @property
+    def results(self) -> tuple[Result, ...] | None:
+        """Of the round that the last command ended, if it ended one."""
+        for event in self.commands[-1]:
+            if isinstance(event.data, (RoundSettled, RoundVoided)):
+                return event.data.results
+        return None
 
     def decide(self, stream: str, command: Fact, expected: Expected = rules.ANY_TIME) -> Command:
         events = rules.decide(self.books, self.actor, self.at, stream, command, self._chance, expected)

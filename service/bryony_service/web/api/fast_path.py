@@ -10,6 +10,7 @@ from bryony_service.base.answers import Answer
 from bryony_service.node.node import Node
 from bryony_service.usecases import play, tables
 from bryony_service.usecases.call import Call, UseCase
+from bryony_service.web.api import refs
 from bryony_service.web.api.auth import bearer
 from bryony_service.web.api.handlers import HOUSE
 from bryony_service.web.api.reading import read_arguments
@@ -56,6 +57,8 @@ class FastPath:
         }
 
     async def __call__(self, scope: Any, receive: Receive, send: Send) -> None:
+        if refs.PREFIX in scope["path"]:
+            scope["path"] = refs.routable(scope["raw_path"])
         if (found := find_play(scope["method"], scope["path"])) is None:
             await self._rest(scope, receive, send)
             return

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args, get_origin
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -24,6 +24,7 @@ from bryony_service.base.codes import (
 from bryony_service.node.node import Node
 from bryony_service.usecases.call import Call, UseCase
 from bryony_service.usecases.fields import ID_PATTERN, Strict, in_words
+from bryony_service.web.api import refs
 
 MAX_BODY = 64 * 1024
 MAX_DEPTH = 16
@@ -48,21 +49,27 @@ async def read_arguments(
 
     For a write, this also gives the call its idempotency key.
     """
-    hints, query = usecase.hints, scope["query_string"]
+    hints, query, body = usecase.hints, scope["query_string"], b""
+    writes, kind = scope["method"] != "GET", hints.get("body", Strict)
     try:
+        if writes:
+            headers = dict(scope["headers"])
+            key = idempotency_key(headers.get(b"idempotency-key"))
+            body = await read_body(receive, headers.get(b"content-length"), limit)
+            call.once(key, f"{scope['method']} {scope['path']}", b"%b\n%b" % (query, body or b"{}"))
+        file, body = (body, b"") if kind is bytes else (None, body)
+        if refs.may_be_in(scope["path"], query, body) and usecase.roles is not None:
+            parsed = _pairs(query), decode_body(_decoder(Any), body)
+            path, query, body = await refs.with_ids(call, refs.Parts(path, query, body), *parsed)
         arguments = {name: _path_part(name, part, hints[name]) for name, part in path.items() if name in hints}
         if "query" in hints:
             arguments["query"] = decode_query(hints["query"], query)
         elif query:
             decode_query(Strict, query)
-        if scope["method"] != "GET":
-            headers, kind = dict(scope["headers"]), hints.get("body", Strict)
-            key = idempotency_key(headers.get(b"idempotency-key"))
-            body = await read_body(receive, headers.get(b"content-length"), limit)
-            decoded = body if kind is bytes else decode_body(_decoder(kind), body)
+        if writes:
+            decoded = file if kind is bytes else decode_body(_decoder(kind), body)
             if "body" in hints:
                 arguments["body"] = decoded
-            call.once(key, f"{scope['method']} {scope['path']}", b"%b\n%b" % (query, body or b"{}"))
     except Rejection as rejection:
         await call.check_before(rejection)
         raise
@@ -146,18 +153,32 @@ def _check_depth(body: bytes) -> None:
             )
 
 
-def decode_query(kind: type[S], query: bytes) -> S:
+def _pairs(query: bytes) -> list[tuple[str, str]]:
     if len(query) > MAX_QUERY:
         raise INVALID_REQUEST(f"The query must be at most {MAX_QUERY} bytes.", limit=MAX_QUERY)
     try:
-        pairs = parse_qsl(query.decode(), keep_blank_values=True, errors="strict")
+        return parse_qsl(query.decode(), keep_blank_values=True, errors="strict")
     except UnicodeError:
         raise INVALID_REQUEST("The query must be UTF-8.") from None
-    given: dict[str, str] = {}
-    for name, value in pairs:
-        if name in given or "\0" in value:
+
+
+@cache
+def _repeatable(kind: type[msgspec.Struct]) -> set[str]:
+    def takes_a_list(hint: Any) -> bool:
+        return get_origin(hint) is list or any(map(takes_a_list, get_args(hint)))
+
+    return {field.encode_name for field in msgspec.structs.fields(kind) if takes_a_list(field.type)}
+
+
+def decode_query(kind: type[S], query: bytes) -> S:
+    given: dict[str, Any] = {}
+    for name, value in _pairs(query):
+        if name in _repeatable(kind) and "\0" not in value:
+            given.setdefault(name, []).append(value)
+        elif name in given or "\0" in value:
             raise INVALID_REQUEST(f"Give `{name[:64]}` once, and without NUL.", field=name[:64])
-        given[name] = value
+        else:
+            given[name] = value
     try:
         decoded = msgspec.convert(given, kind, strict=False)
     except msgspec.ValidationError as error:

@@ -14,6 +14,7 @@ from bryony_domain.ledger.refusals import Rejection
 from bryony_service.base.answers import Answer, Problem, rejected
 from bryony_service.base.codes import INTERNAL_ERROR
 from bryony_service.usecases.call import Call
+from bryony_service.web.api.refs import AnsweredBefore
 
 Send = Callable[[Any], Awaitable[None]]
 Receive = Callable[[], Awaitable[Any]]
@@ -57,6 +58,8 @@ def json_response(result: Any, headers: Headers = _NONE) -> Response[bytes]:
 
 
 def problem_for(error: Exception, request_id: str, call: Call | None) -> Answer[Problem]:
+    if isinstance(error, AnsweredBefore):
+        return error.answer
     answer = rejected(error) if isinstance(error, Rejection) else failure(error, request_id)
     return Answer(answer.status, answer.body, replayed=True) if call and call.replayed else answer
 

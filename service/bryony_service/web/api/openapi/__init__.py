@@ -16,6 +16,7 @@ A gaming house's book of record: its guests, its coin, its tables, and the evide
 - Send a token as `Authorization: Bearer TOKEN`. The first is in `owner.token` in the data folder, for the house `main`.
 - Every write takes an `Idempotency-Key`. Sent again under its key, a request gets its first answer and changes nothing.
 - A write is answered once it is durable, with the `position` of the last event that it wrote.
+- `ref:VALUE` stands for the player or the table with that `ref`, wherever its id goes.
 - Amounts are whole coins. Unknown fields are refused. An error is a `Problem`, with a stable `code`.
 """
 

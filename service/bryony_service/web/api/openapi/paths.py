@@ -14,7 +14,7 @@ from bryony_service.base.answers import Answer, Problem, Waiting
 from bryony_service.usecases.fields import Id
 from bryony_service.web.api.openapi import docstrings, problems
 from bryony_service.web.api.openapi.operations import Operation
-from bryony_service.web.api.openapi.schemas import Schema, Schemas, inline
+from bryony_service.web.api.openapi.schemas import Schema, Schemas, allow_refs, inline
 from bryony_service.web.api.reading import MAX_KEY
 from bryony_service.web.api.replies import EVENT_STREAM, JSON_LINES
 
@@ -80,6 +80,8 @@ def describe(operation: Operation, schemas: Schemas) -> Schema:
     summary, *more = re.split(r"(?<=\.)\s+", text, maxsplit=1)
     roles = [role for role in get_args(Role) if role in (operation.roles or ())]
     who = f"Roles: {', '.join(f'`{role}`' for role in roles)}." if roles else "It needs no token."
+    if power := getattr(operation.subject, "power", None):
+        who += f" A client needs the power `{power}`."
     security: list[Schema] = [{"token": []}] if roles else []
     if operation.by_ticket:
         security.append({"ticket": []})
@@ -150,6 +152,8 @@ def _parameters(operation: Operation) -> list[Schema]:
         said = docstrings.of_fields(operation.hints["query"]).get(field.name) or _IN_QUERY.get(name)
         parameter = {"name": name, "in": "query", "required": field.required, "schema": _query_schema(field)}
         parameters.append(parameter | ({"description": said} if said else {}))
+    for parameter in parameters:
+        allow_refs(parameter["name"], parameter["schema"])
     if EVENT_STREAM in operation.media_types:
         parameters.append(_LAST_EVENT_ID)
     return parameters if operation.method == "GET" else [*parameters, _KEY]

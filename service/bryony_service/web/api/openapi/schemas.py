@@ -9,7 +9,8 @@ from msgspec import UNSET, Struct
 
 from bryony_domain.core.events import EVENT_TYPES
 from bryony_domain.tables.round_events import Moved
-from bryony_service.usecases.fields import PORTABLE_PATTERNS
+from bryony_service.usecases.fields import ID_PATTERN, PORTABLE_PATTERNS
+from bryony_service.web.api import refs
 from bryony_service.web.api.openapi import docstrings
 
 Schema = dict[str, Any]
@@ -31,6 +32,13 @@ def inline(kind: Any) -> Schema:
     schema = msgspec.json.schema(kind)
     _tidy(schema)
     return schema
+
+
+def allow_refs(name: str, schema: Schema) -> None:
+    """In a request, the field or parameter of this name may take a ref in place of an id."""
+    for node in nodes(schema) if name in refs.KINDS else ():
+        if node.get("pattern") == _portable(ID_PATTERN):
+            node["pattern"] += f"|{refs.PATTERN}"
 
 
 class Schemas(dict[str, Schema]):
@@ -115,12 +123,15 @@ def _name_of(kind: Any) -> str:
     return str(kind.__name__)
 
 
+def _portable(pattern: str) -> str:
+    # Outside Python, `$` alone is the very end; and some languages cannot look ahead.
+    return PORTABLE_PATTERNS.get(pattern, pattern).replace(r"$(?!\n)", "$").replace(r"\Z", "$")
+
+
 def _tidy(schema: Schema) -> None:
     for node in nodes(schema):
         if "pattern" in node:
-            pattern: str = PORTABLE_PATTERNS.get(node["pattern"]) or node["pattern"]
-            # Outside Python, `$` alone is the very end; and some languages cannot look ahead.
-            node["pattern"] = pattern.replace(r"$(?!\n)", "$").replace(r"\Z", "$")
+            node["pattern"] = _portable(node["pattern"])
         if "enum" in node and "type" not in node:
             node["type"] = "string" if isinstance(node["enum"][0], str) else "integer"
         if node.get("type") == "integer" and "enum" not in node:
@@ -134,6 +145,8 @@ def _describe_fields(kind: Any, schema: Schema, in_requests: bool) -> None:
         schema["properties"][config.tag_field] = {"type": "string", "const": config.tag}
     for field in msgspec.structs.fields(kind):
         described = schema["properties"][field.encode_name]
+        if in_requests:
+            allow_refs(field.encode_name, described)
         sentences = [described.get("description"), texts.get(field.name)]
         # Said in words, since generated clients act on `default`: they require the field, or send it unasked.
         default = described.pop("default", None)

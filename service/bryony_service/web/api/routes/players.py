@@ -3,7 +3,6 @@
 from typing import Any
 
 from litestar import Request, Response, get, patch, post
-from litestar.params import FromPath
 from litestar.types import Receive, Send
 
 from bryony_service.base.codes import NOT_CSV
@@ -46,9 +45,8 @@ async def import_players(
 
 
 @get("/players/{player:str}/statement", usecase=statements.get_statement, media_types=[CSV])
-async def get_statement(
-    call: Given[Call], player: FromPath[str], params: Given[statements.StatementQuery]
-) -> Response[bytes]:
+async def get_statement(call: Given[Call], arguments: Given[dict[str, Any]]) -> Response[bytes]:
+    player, params = arguments["player"], arguments["query"]
     statement = await statements.get_statement(call, player, params)
     if params.format == "csv":
         return document(CSV, spreadsheets.of_statement(statement), attachment(f"{player}.csv"))
