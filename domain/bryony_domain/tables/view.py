@@ -78,7 +78,7 @@ class TableView(Struct, frozen=True, kw_only=True):
     """Betting has closed, and nothing happens until the witness signs. At the `deadline` the round is void."""
     last_result: LastResult | None = None
     balance: int | None = None
-    """The viewer's, as it is when the view is sent. Null for a spectator, and for a dealer."""
+    """The viewer's. Null for a spectator, and for a dealer."""
     reset: bool = False
     """In a stream: the reader was too far behind, and views before this one were left out."""
 

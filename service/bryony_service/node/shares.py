@@ -34,7 +34,7 @@ _SENT_A_SECOND = 200e6
 """The bytes whose copying counts as a second of a node's time."""
 
 
-class _Bucket:
+class Bucket:
     """A token bucket that can be overdrawn, since what a read costs is known only afterwards."""
 
     def __init__(self, a_second: float, burst: float) -> None:
@@ -88,8 +88,8 @@ class GuestShare(Share):
 
     def __init__(self) -> None:
         super().__init__(1, GUEST_LONG_REPLIES)
-        self._requests = _Bucket(GUEST_REQUESTS_A_SECOND, GUEST_BURST)
-        self._time = _Bucket(GUEST_PERCENT / 100, GUEST_BURST_SECONDS)
+        self._requests = Bucket(GUEST_REQUESTS_A_SECOND, GUEST_BURST)
+        self._time = Bucket(GUEST_PERCENT / 100, GUEST_BURST_SECONDS)
         self._unsent = 0
         self._sent = asyncio.Event()
         self._date = ""

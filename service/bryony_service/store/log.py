@@ -173,3 +173,34 @@ async def _select(
         *filters.values(),
     )
     return [Stored(*row) for row in rows]
+
+
+async def last_throws(connection: Connection, house: str, ends: Sequence[int]) -> dict[int, bytes]:
+    """By the position of a round's end, the line of its last open throw, if it had one."""
+    rows = await connection.fetch(
+        """SELECT ended.position, found.line FROM events AS ended, LATERAL (
+               SELECT type, line FROM events
+               WHERE house = $1 AND stream = ended.stream AND position < ended.position AND NOT secret
+                 AND type || '' IN ('draw.thrown', 'round.opened')
+               ORDER BY position DESC LIMIT 1) AS found
+           WHERE ended.house = $1 AND ended.position = ANY($2::bigint[]) AND found.type = 'draw.thrown'""",
+        house,
+        ends,
+    )
+    return {row["position"]: row["line"] for row in rows}
+
+
+async def balances_at(
+    connection: Connection, house: str, asked: Sequence[tuple[str, int]]
+) -> dict[tuple[str, int], int]:
+    """What each player had just after each position."""
+    rows = await connection.fetch(
+        """SELECT asked.*, coalesce((SELECT balance FROM entries
+                                     WHERE house = $1 AND player = asked.player AND position <= asked.position
+                                       AND balance IS NOT NULL ORDER BY position DESC LIMIT 1), 0)
+           FROM unnest($2::text[], $3::bigint[]) AS asked (player, position)""",
+        house,
+        [player for player, _ in asked],
+        [position for _, position in asked],
+    )
+    return {(player, position): balance for player, position, balance in rows}

@@ -26,4 +26,4 @@ async def write_table_ref(connection: Connection, house: str, table: str, ref: s
 
 async def refs_of_tables(connection: Connection, house: str, tables: Sequence[str]) -> dict[str, str]:
     rows = await connection.fetch("SELECT id, ref FROM table_refs WHERE house = $1 AND id = ANY($2)", house, tables)
-    return {id: ref for id, ref in rows}
+    return {row["id"]: row["ref"] for row in rows}

@@ -1,9 +1,8 @@
 """Registering players, and finding them."""
 
 from collections.abc import Sequence
-from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from bryony_domain.core.books import BALANCE, Books
 from bryony_domain.core.events import Event, Fact
@@ -68,7 +67,7 @@ class PlayerEntry(Struct):
 
 
 class PlayerQuery(PageQuery, frozen=True):
-    ref: Name | Annotated[list[Name], Meta(min_length=1, max_length=1_000)] | None = None
+    ref: Name | list[Name] | None = None
     """It may be given many times."""
     search: Name | None = None
 

@@ -3,11 +3,13 @@
 import asyncio
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
+from bryony_domain.ledger.accounts import purse
 from bryony_domain.tables.round import Round
+from bryony_domain.tables.round_events import LastResult, TableResult
 from bryony_domain.tables.table import SeatFreed, Table, find_table
 
 Command = list[Event[Fact]]
@@ -31,6 +33,16 @@ class TableSnapshot:
     round: Round | None
     left: tuple[str, ...] = ()
     """The players who lost their seats in this command, and should still hear of it."""
+    result: LastResult | None = None
+    balances: dict[str, int | None] = field(default_factory=dict)
+    """Its players'. Like `result`, they are only what the books held: a stream must not make the writer fetch a row."""
+
+    @classmethod
+    def of(cls, books: Books, table: str, left: tuple[str, ...] = ()) -> "TableSnapshot":
+        ended: TableResult | None = books.by_kind[TableResult.kind].get(table)
+        snapshot = cls(find_table(books, table), books.rounds.get(table), left, ended.last if ended else None)
+        snapshot.balances = {player: books.balances.get(purse(player)) for player in snapshot.players}
+        return snapshot
 
     @property
     def position(self) -> int:
@@ -51,9 +63,7 @@ def snapshots_after(books: Books, command: Command) -> list[TableSnapshot]:
         if event.stream.startswith("tbl_"):
             freed = (event.data.player,) if isinstance(event.data, SeatFreed) else ()
             left[event.stream] = left.get(event.stream, ()) + freed
-    snapshots = (
-        TableSnapshot(find_table(books, table), books.rounds.get(table), players) for table, players in left.items()
-    )
+    snapshots = (TableSnapshot.of(books, table, players) for table, players in left.items())
     # A command that leaves a table's view where it was, as a fill of its bank does, would repeat the last message's id.
     moved = (snapshot for snapshot in snapshots if snapshot.position >= command[0].position)
     return [snapshot for snapshot in moved if snapshot.table.has_rounds]

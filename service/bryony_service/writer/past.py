@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from bryony_domain.core.books import Books
 from bryony_domain.rules import decode
-from bryony_domain.tables.round_events import RoundOpened
+from bryony_domain.tables.round_events import LastResult, RoundOpened, RoundSettled, RoundVoided, TableResult, Thrown
 from bryony_domain.tables.table import Table
 from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection, Database
-from bryony_service.store.log import find_events
+from bryony_service.store.log import find_events, last_throws
 from bryony_service.writer.feed import Command, TableSnapshot, snapshots_after
 
 RESUME_EVENTS = 5_000
@@ -47,6 +47,26 @@ async def to_replay(
         if positions:
             found[table.id] = positions
     return found
+
+
+async def result_before(connection: Connection, house: str, table: str, position: int) -> TableResult | None:
+    """As the round ended, without any later correction."""
+    line = await connection.fetchval(
+        """SELECT line FROM events WHERE house = $1 AND stream = $2 AND position < $3
+           AND type || '' IN ('round.settled', 'round.voided') AND position('"results"' IN line) > 0
+           ORDER BY position DESC LIMIT 1""",
+        *(house, table, position),
+    )
+    if line is None:
+        return None
+    end = decode(line)
+    assert end.round and isinstance(end.data, RoundSettled | RoundVoided)
+    throws = [decode(line).data for line in (await last_throws(connection, house, [end.position])).values()]
+    faces = next((throw.faces for throw in throws if isinstance(throw, Thrown)), None)
+    settled = isinstance(end.data, RoundSettled)
+    return TableResult(
+        table, LastResult(end.round, end.position, "settled" if settled else "void", faces, end.data.results)
+    )
 
 
 async def snapshots_since(

@@ -1,26 +1,27 @@
 """One open stream. It holds no database connection, and a slow reader costs the house nothing."""
 
 import asyncio
-from collections import OrderedDict
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from contextlib import aclosing
 from functools import partial
 from typing import ClassVar
 
-from msgspec.structs import replace
-
-from bryony_domain.core.books import Books
+from bryony_domain.core.books import BALANCE, Books
 from bryony_domain.house.players import find_player
+from bryony_domain.ledger.accounts import purse
 from bryony_domain.ledger.refusals import Rejection
+from bryony_domain.tables.round_events import TableResult
 from bryony_domain.tables.table import Table, find_table
-from bryony_domain.tables.view import view
-from bryony_service.base import clock, metrics
+from bryony_service.base import metrics
 from bryony_service.base.codes import NODE_HAS_TOO_MANY_STREAMS, TOO_MANY_STREAMS
+from bryony_service.node.shares import Bucket
+from bryony_service.store.log import balances_at
 from bryony_service.usecases.call import Call
-from bryony_service.web.api.replies import encode
+from bryony_service.usecases.players import SEE_BALANCES
+from bryony_service.web.api.messages import Messages
 from bryony_service.writer.cache import scratch_books
 from bryony_service.writer.feed import EVERY_TABLE, Subscriber, TableSnapshot
-from bryony_service.writer.past import snapshots_since, tables_since, to_replay
+from bryony_service.writer.past import result_before, snapshots_since, tables_since, to_replay
 
 MAX_STREAMS = 10_000
 STREAMS_PER_TOKEN = 5_000
@@ -28,28 +29,12 @@ STREAMS_PER_PLAYER_TOKEN = 100
 KEEP_ALIVE_SECONDS = 15
 SNAPSHOTS_AT_ONCE = 8
 STAKES_AT_ONCE = 500
-VIEWS_KEPT_BYTES = 4 << 20
+COMPACT_SNAPSHOTS_AT_ONCE = 32
+COMPACT_WRITES_A_SECOND = 2_000
+COMPACT_BURST = 500
 
-
-class _Views(OrderedDict[tuple[TableSnapshot, str | None], bytes]):
-    """The latest views, by snapshot and viewer, so that a table's spectators share one."""
-
-    size = 0
-
-    def keep(self, key: tuple[TableSnapshot, str | None], view: bytes) -> bytes:
-        self[key] = view
-        self.size += len(view)
-        while self.size > VIEWS_KEPT_BYTES:
-            self.size -= len(self.popitem(last=False)[1])
-        return view
-
-
-_views = _Views()
-
-
-def _enough(snapshots: Sequence[TableSnapshot]) -> bool:
-    """For one write, which is what a reader who has stopped reading holds."""
-    return len(snapshots) >= SNAPSHOTS_AT_ONCE or sum(snapshot.stakes for snapshot in snapshots) >= STAKES_AT_ONCE
+_compact_writes = Bucket(COMPACT_WRITES_A_SECOND, COMPACT_BURST)
+"""A write costs far more than a message does. So on a busy node, compact streams wait their turn and send several at once."""
 
 
 async def _each(snapshots: Sequence[TableSnapshot]) -> AsyncGenerator[TableSnapshot, None]:
@@ -63,12 +48,18 @@ class Stream:
     open_now: ClassVar[int] = 0
 
     def __init__(
-        self, call: Call, topic: str, viewers: Callable[[TableSnapshot], Sequence[str | None]], after: int | None
+        self,
+        call: Call,
+        topic: str,
+        viewers: Callable[[TableSnapshot], Sequence[str | None]],
+        after: int | None,
+        compact: bool,
     ) -> None:
         self._call = call
         self._topic = topic
         self._viewers = viewers
         self._after = after
+        self._compact = compact
 
     def _require_room(self) -> None:
         actor = self._call.actor
@@ -114,9 +105,12 @@ class Stream:
                 await subscriber.woken.wait()
             finally:
                 alarm.cancel()
-        while subscriber.snapshots and not subscriber.ended:
+        if self._compact and subscriber.snapshots:
+            _compact_writes.take(1)
+            await asyncio.sleep(_compact_writes.wait)
+        if subscriber.snapshots and not subscriber.ended:
             snapshots: list[TableSnapshot] = []
-            while subscriber.snapshots and not _enough(snapshots):
+            while subscriber.snapshots and not self._enough(snapshots):
                 snapshots.append(subscriber.take())
             self._after = snapshots[-1].position
             yield await self._call.in_turn(self._show, snapshots, direct=True)
@@ -130,7 +124,9 @@ class Stream:
         def look(books: Books) -> tuple[list[TableSnapshot], int, Books]:
             tables = self._tables(books)
             books.need(Table.kind, tables)
-            present = [TableSnapshot(find_table(books, table), books.rounds.get(table)) for table in tables]
+            books.need(TableResult.kind, tables)
+            present = [TableSnapshot.of(books, table) for table in tables]
+            books.need(BALANCE, [purse(viewer) for each in present for viewer in self._viewers(each) if viewer])
             subscriber.interrupted = False
             return sorted(present, key=lambda snapshot: snapshot.position), books.position, scratch_books(books)
 
@@ -145,8 +141,9 @@ class Stream:
                 return
             async with call.share.long_replies:
                 if (missed := await call.in_turn(self._missed, changed, after, size)) is not None:
+                    await call.in_turn(self._recall_results, scratch, missed[1])
                     async with aclosing(snapshots_since(house.database, house.name, scratch, *missed, after)) as past:
-                        while messages := await call.in_turn(self._show_next, past):
+                        while messages := await call.in_turn(partial(self._show_next, past=True), past):
                             yield messages
                     return
         async with aclosing(_each(present)) as rest:
@@ -170,12 +167,38 @@ class Stream:
             positions = await to_replay(connection, house.name, tables, after, size)
         return None if positions is None else (tables, positions)
 
-    async def _show_next(self, source: AsyncIterator[TableSnapshot], reset: bool = False) -> bytes:
+    async def _recall_results(self, scratch: Books, positions: dict[str, list[int]]) -> None:
+        """Give a replay each table's last result, as it was where the replay begins."""
+
+        def look(books: Books) -> list[TableResult]:
+            books.need(TableResult.kind, positions)
+            return [result for table in positions if (result := books.get(TableResult, table))]
+
+        house = self._call.house
+        for present in await self._call.read(look, fresh=False):
+            then: TableResult | None = present
+            if present.last.position > (first := positions[present.id][0]):
+                async with house.database.reading() as connection:
+                    then = await result_before(connection, house.name, present.id, first)
+            if then:
+                scratch.put(then)
+
+    async def _recall_balances(self, snapshots: Sequence[TableSnapshot]) -> None:
+        asked = [(snapshot, viewer) for snapshot in snapshots for viewer in self._viewers(snapshot) if viewer]
+        if asked:
+            async with self._call.house.database.reading() as connection:
+                found = await balances_at(connection, self._call.house.name, [(who, at.position) for at, who in asked])
+            for snapshot, viewer in asked:
+                snapshot.balances[viewer] = found[viewer, snapshot.position]
+
+    async def _show_next(self, source: AsyncIterator[TableSnapshot], reset: bool = False, past: bool = False) -> bytes:
         """Empty once the source is."""
         snapshots: list[TableSnapshot] = []
-        while not _enough(snapshots) and (snapshot := await anext(source, None)):
+        while not self._enough(snapshots) and (snapshot := await anext(source, None)):
             if self._viewers(snapshot):
                 snapshots.append(snapshot)
+        if past:
+            await self._recall_balances(snapshots)
         return await self._show(snapshots, reset) if snapshots else b""
 
     def _tables(self, books: Books) -> Sequence[str]:
@@ -183,26 +206,20 @@ class Stream:
             return list(books.rounds)
         return [self._topic] if self._topic.startswith("tbl_") else find_player(books, self._topic).tables
 
-    async def _show(self, snapshots: Sequence[TableSnapshot], reset: bool = False) -> bytes:
-        not_before = self._call.house.writer.timers.not_before
+    def _enough(self, snapshots: Sequence[TableSnapshot]) -> bool:
+        """For one write, which is what a reader who has stopped reading holds."""
+        most = COMPACT_SNAPSHOTS_AT_ONCE if self._compact else SNAPSHOTS_AT_ONCE
+        return len(snapshots) >= most or sum([snapshot.stakes for snapshot in snapshots]) >= STAKES_AT_ONCE
 
-        def shown(books: Books, snapshot: TableSnapshot, viewer: str | None) -> bytes:
-            if (known := _views.get((snapshot, viewer))) is not None:
-                return known
-            seen = view(books, snapshot.table, snapshot.round, viewer, not_before, clock.now())
-            return _views.keep((snapshot, viewer), encode(replace(seen, reset=True) if reset else seen))
+    async def _show(self, snapshots: Sequence[TableSnapshot], reset: bool = False) -> bytes:
+        call = self._call
 
         def look(books: Books) -> bytes:
-            messages = []
-            for snapshot in snapshots:
-                viewers = self._viewers(snapshot)
-                for viewer in viewers:
-                    # Only a command's last view passes its position, so a reader cut off among them loses none.
-                    id = snapshot.position if viewer == viewers[-1] else snapshot.position - 1
-                    messages.append(b"id: %d\ndata: %b\n\n" % (id, shown(books, snapshot, viewer)))
-            return b"".join(messages)
+            messages = Messages(books, call.house.writer.timers.not_before, call.actor.role in SEE_BALANCES, reset)
+            show = messages.compact if self._compact else messages.full
+            return b"".join([show(snapshot, self._viewers(snapshot)) for snapshot in snapshots])
 
-        return await self._call.read(look, fresh=False)
+        return await call.read(look, fresh=False)
 
 
 metrics.STREAMS.set_function(lambda: Stream.open_now)

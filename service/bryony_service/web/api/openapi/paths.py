@@ -14,7 +14,7 @@ from bryony_service.base.answers import Answer, Problem, Waiting
 from bryony_service.usecases.fields import Id
 from bryony_service.web.api.openapi import docstrings, problems
 from bryony_service.web.api.openapi.operations import Operation
-from bryony_service.web.api.openapi.schemas import Schema, Schemas, allow_refs, inline
+from bryony_service.web.api.openapi.schemas import Schema, Schemas, allow_refs, inline, ref
 from bryony_service.web.api.reading import MAX_KEY
 from bryony_service.web.api.replies import EVENT_STREAM, JSON_LINES
 
@@ -120,7 +120,7 @@ def _successes(operation: Operation, schemas: Schemas) -> dict[str, Schema]:
         content = _json({"anyOf": [schemas.ref(answer), schemas.ref(operation.or_answers)]})
     if operation.method == "GET":
         content |= {kind.partition(";")[0]: _other_content(kind, schemas) for kind in operation.media_types}
-        said = "Server-sent events. Each `id` is a position, and each `data` a `TableView`."
+        said = "Server-sent events. Each `id` is a position, and each `data` a `TableView` or a `CompactView`."
         return {"200": {"description": said if EVENT_STREAM in content else "As asked.", "content": content}}
     done = {str(operation.status): {"description": "Done, and durable.", "headers": _REPLAYED, "content": content}}
     if "dry_run" in _query_fields(operation):
@@ -134,14 +134,14 @@ def _successes(operation: Operation, schemas: Schemas) -> dict[str, Schema]:
 def _other_content(media_type: str, schemas: Schemas) -> Schema:
     # OpenAPI 3.1 cannot say what a sequence holds. In 3.2 that is `itemSchema`.
     if media_type == EVENT_STREAM:
-        return {"schema": _TEXT, "x-item-schema": schemas.ref(TableView)}
+        return {"schema": _TEXT, "x-item-schema": schemas.ref(TableView), "x-compact-item-schema": ref("CompactView")}
     if media_type == JSON_LINES:
         return {"schema": _FILE}
     return {"schema": {"type": "object"} if media_type == "application/json" else _TEXT}
 
 
 def _parameters(operation: Operation) -> list[Schema]:
-    parameters = [
+    parameters: list[Schema] = [
         {"name": name, "in": "path", "required": True, "description": f"The {name}'s id.", "schema": inline(Id)}
         | _IN_PATH.get(name, {})
         for name in re.findall(r"{(\w+)}", operation.path)

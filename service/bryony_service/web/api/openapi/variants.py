@@ -28,6 +28,7 @@ from bryony_service.usecases.rounds import RoundRecord, RoundStep
 from bryony_service.usecases.tables import TableEntry, TableRequest
 from bryony_service.usecases.trails import Events
 from bryony_service.usecases.transactions import CageTransaction
+from bryony_service.web.api.messages import PERSONAL, PlayerPart
 from bryony_service.web.api.openapi.schemas import Schema, Schemas, inline, ref, title_of
 
 _MOVES = list(dict.fromkeys(move for game in GAMES.values() for move in move_types(game)))
@@ -48,7 +49,13 @@ _MAY_WAIT = (
 )
 
 SENT: list[Any] = [*_MOVES, *_OPTIONS]
-ANSWERED: list[Any] = [*(game.view_type for game in GAMES.values()), *EVENT_TYPES.values(), Transfer, Withheld]
+ANSWERED: list[Any] = [
+    *(game.view_type for game in GAMES.values()),
+    *EVENT_TYPES.values(),
+    Transfer,
+    Withheld,
+    PlayerPart,
+]
 
 
 def spell_out(schemas: Schemas) -> None:
@@ -118,8 +125,31 @@ def _tables(schemas: Schemas) -> None:
         chances = ["seeded", "recorded"] if isinstance(game, RoundlessKind) or game.recordable else ["seeded"]
         return {"options": ref(f"{schemas.name(game.options)}Request"), "chance": {"type": "string", "enum": chances}}
 
+    _compact(
+        schemas,
+        {
+            "anyOf": [
+                *(schemas.ref(kind) for kind in dict.fromkeys(game.view_type for game in GAMES.values())),
+                no_state,
+            ]
+        },
+    )
     _by_game(schemas, TableView, "A table as one viewer may see it.", GAMES.values(), seen)
     _by_game(schemas, TableRequest, "A table to open.", _KINDS, asked)
+
+
+def _compact(schemas: Schemas, state: Schema) -> None:
+    _retype(schemas, [PlayerPart], "state", state)
+    fields = {
+        name: deepcopy(it) for name, it in schemas.of(TableView)["properties"].items() if name not in (*PERSONAL, "as")
+    }
+    fields |= {
+        "options": ref("TableOptions"),
+        "state": state,
+        "players": {"type": "array", "items": schemas.ref(PlayerPart)},
+    }
+    said = "A table as a spectator sees it, and what differs for each of the caller's players."
+    schemas.add("CompactView", {"type": "object", "description": said, "properties": fields, "required": list(fields)})
 
 
 def _by_game(

@@ -26,6 +26,8 @@ from bryony_service.writer.feed import EVERY_TABLE
 class StreamQuery(Strict, frozen=True):
     after: Position | None = None
     """Start after this position. It is for a new EventSource, which cannot send `Last-Event-ID`."""
+    compact: bool = False
+    """One `CompactView` for each command: what a spectator sees, and what differs for each of the caller's players."""
     ticket: Annotated[str, Meta(max_length=200)] | None = None
 
 
@@ -41,7 +43,7 @@ async def stream_table(call: Call, table: str, query: TableStreamQuery) -> Strea
         return viewer_for(books, call.actor, find_table(books, table), query.viewer)
 
     viewer = await call.read(look)
-    return Stream(call, table, lambda _: [viewer], query.after)
+    return Stream(call, table, lambda _: [viewer], query.after, query.compact)
 
 
 @usecase(by=EVERYONE)
@@ -52,12 +54,14 @@ async def stream_house(call: Call, query: StreamQuery) -> Stream:
     once for every player at it, and tells them apart by `as`. All but the last of those have the position before as
     their id, so that resuming from among them gives them all again.
     """
-    actor, after = call.actor, query.after
+    actor, after, compact = call.actor, query.after, query.compact
     if actor.player is not None:
-        return Stream(call, actor.player, lambda snapshot: [p for p in snapshot.players if p == actor.player], after)
+        return Stream(
+            call, actor.player, lambda snapshot: [p for p in snapshot.players if p == actor.player], after, compact
+        )
     if actor.role == "client":
-        return Stream(call, EVERY_TABLE, lambda snapshot: snapshot.players or [None], after)
-    return Stream(call, EVERY_TABLE, lambda _: [None], after)
+        return Stream(call, EVERY_TABLE, lambda snapshot: snapshot.players or [None], after, compact)
+    return Stream(call, EVERY_TABLE, lambda _: [None], after, compact)
 
 
 class TicketQuery(Strict, frozen=True):

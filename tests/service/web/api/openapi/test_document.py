@@ -33,7 +33,7 @@ def test_names_and_patterns_suit_any_language():
 
 def test_an_operation_states_its_roles_and_statuses_and_a_field_its_meaning():
     cash_out = document()["paths"][f"{HOUSE}/players/{{player}}/cash-outs"]["post"]
-    assert cash_out["x-roles"] == ["owner", "manager", "cashier"]
+    assert cash_out["x-roles"] == ["owner", "manager", "cashier", "client"]
     assert "`cashier`" in cash_out["description"]
     assert " ".join(cash_out["responses"]) == "201 202 400 401 403 404 408 409 413 422 429 431 500 503"
     assert SCHEMAS["Done"]["properties"]["position"]["description"] == "The last event written."
