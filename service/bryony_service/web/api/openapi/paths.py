@@ -152,8 +152,8 @@ def _parameters(operation: Operation) -> list[Schema]:
         said = docstrings.of_fields(operation.hints["query"]).get(field.name) or _IN_QUERY.get(name)
         parameter = {"name": name, "in": "query", "required": field.required, "schema": _query_schema(field)}
         parameters.append(parameter | ({"description": said} if said else {}))
-    for parameter in parameters:
-        allow_refs(parameter["name"], parameter["schema"])
+    for each in parameters:
+        allow_refs(each["name"], each["schema"])
     if EVENT_STREAM in operation.media_types:
         parameters.append(_LAST_EVENT_ID)
     return parameters if operation.method == "GET" else [*parameters, _KEY]
