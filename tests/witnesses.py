@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import json
 import shlex
+import signal
+import subprocess
 from urllib.parse import parse_qs
 
 import httpx
@@ -20,6 +22,7 @@ from bryony_service.witness.follower import Witness
 from bryony_service.witness.store import Store
 from tests.floor import Caller
 from tests.forgery import Log
+from tests.process import BRYONY
 from tests.salon import OWNER, SIGNER, Salon
 
 
@@ -115,17 +118,41 @@ class Appointed:
     async def step(self, wait=0):
         assert await asyncio.to_thread(self.witness.try_step, wait), self.witness.trouble
 
-    def arguments(self):
-        """For `bryony`, to run it as a process instead."""
-        (token_file := self.folder / "token").write_text(self.caller.token + "\n")
-        return [
-            "witness",
-            "--data",
-            self.folder,
-            "--house-url",
-            self.url,
-            "--key",
-            self.house_key,
-            "--token-file",
-            token_file,
-        ]
+
+class WitnessProcess:
+    """`bryony witness` as a child process, which runs within `async with`. Its log is a file beside its folder."""
+
+    @classmethod
+    async def appoint(cls, floor, folder, *flags):
+        self, appointed = cls(), await Appointed.by(floor, folder)
+        appointed.store.close()
+        self.id, self.key, self.folder, self.log = appointed.id, appointed.key, folder, folder.with_suffix(".log")
+        self.token = (await floor.owner.get("/tokens", role="witness"))["tokens"][-1]["id"]
+        (token_file := folder / "token").write_text(appointed.caller.token + "\n")
+        house = "--house-url", appointed.url, "--key", appointed.house_key, "--token-file", token_file
+        self.arguments = [*map(str, ("witness", "--data", folder, *house, *flags))]
+        return self
+
+    def start(self):
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen([*BRYONY, *self.arguments], stderr=log)
+
+    async def end(self, number=signal.SIGTERM):
+        self.process.send_signal(number)
+        await asyncio.to_thread(self.process.wait)
+
+    async def __aenter__(self):
+        self.start()
+        return self
+
+    async def __aexit__(self, *_):
+        await self.end()
+
+    async def signed_through(self, floor):
+        listed = (await floor.owner.get("/witnesses"))["witnesses"]
+        return next(witness["signed_through"] or 0 for witness in listed if witness["id"] == self.id)
+
+    async def reaches(self, floor, size):
+        while await self.signed_through(floor) < size:
+            assert self.process.poll() is None, self.log.read_text()
+            await asyncio.sleep(0.02)

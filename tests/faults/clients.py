@@ -112,6 +112,9 @@ class Table:
             faces = self._random.choices(throw["faces"], k=throw["count"])
             body = {"faces": faces, "round": view["round"], "step": view["step"]}
             return await self._dealer.post(f"/tables/{self.id}/throws", body, self._event("draw.thrown", faces=faces))
+        if view["awaiting_witness"]:
+            await asyncio.sleep(RETRY_SECONDS)
+            return None
         if self._viewer not in view["to_move"]:
             self._viewer = view["to_move"][0]
             return None

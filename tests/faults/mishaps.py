@@ -50,6 +50,13 @@ async def stop_node(night, node):
     await node.start()
 
 
+async def kill_witness(night, node):
+    await asyncio.sleep(night.random.uniform(0, 2))
+    if night.witness.process.poll() is None:  # One that has halted must stay so, for the reckoning to find.
+        await night.witness.end(signal.SIGKILL)
+        night.witness.start()
+
+
 async def kill_postgres(night, node):
     postgres = night.rig.postgres
     await _at_any_moment(night, node, lambda: postgres.signal(signal.SIGKILL))
@@ -204,6 +211,7 @@ MISHAPS = {
         kill_node,
         kill_both_nodes,
         stop_node,
+        kill_witness,
         kill_postgres,
         kill_postgres_process,
         pause_node,

@@ -56,6 +56,8 @@ class Heard:
 
 class Model:
     def __init__(self, start, cash):
+        self.unasked = {"timer"}
+        """The actors whose commands no client sends."""
         """The night starts after position `start`, with `cash` in the cage."""
         self.start, self.cash = start, cash
         self.asked, self.checkpoints, self.streams, self.complaints = [], [], [], []
@@ -111,7 +113,7 @@ class Model:
             if found != [end - len(events) + 1] or events[-1]["position"] != end:
                 yield f"{asked.request} was told {end}, and is in the log at {found}"
         for actor, events in unclaimed.items():
-            if events and actor != "timer":
+            if events and actor not in self.unasked:
                 yield f"nobody was told of the event at {events[-1]['position']}"
 
     def _coin(self, log, accounts):
@@ -147,8 +149,8 @@ class Model:
             if event["stream"] in with_rounds and heard.table in (None, event["stream"])
         }
         due = {asked.answer["position"] for asked in self.asked if asked.accepted} & followed.keys()
-        # Nobody is told where one timer's command ends, if another follows at the same table.
-        timed = {position for position, event in followed.items() if event["actor"] == "timer"}
+        # Nobody is told where a timer's or the witness's command ends, if another follows at the same table.
+        timed = {position for position, event in followed.items() if event["actor"] in self.unasked}
         due |= {p for p in timed if p + 1 not in timed or followed[p + 1]["stream"] != followed[p]["stream"]}
         last = heard.start
         for id, _, _, reset in heard.messages:

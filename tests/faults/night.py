@@ -12,6 +12,7 @@ from tests.faults.clients import PATIENCE_SECONDS, Cage, Client, Shift, Table, f
 from tests.faults.mishaps import MISHAPS
 from tests.faults.model import Heard, Model, Wrong
 from tests.process import bryony
+from tests.witnesses import WitnessProcess
 
 STALL_SECONDS = 90
 COMMANDS_BETWEEN_FAULTS = 20
@@ -32,19 +33,24 @@ class Night:
         self._plan = [table for table in shipped_seed("longest_night").tables if not games or table.game in games]
         self._last_moves, self._say = last_moves, say
         self._clients, self._tables, self._cages = {}, [], []
-        self._playing = True
+        self._playing, self.witness = True, None
         self.expected_errors = set()
 
     async def run(self, faults, verify=True):
         outcome = Outcome()
         try:
             async with self.rig.nodes[0].floor() as floor:
+                if verify:
+                    self.witness = await WitnessProcess.appoint(floor, self.rig.folder / "witness")
+                    self.witness.start()
                 await self._open(floor)
                 await self._play(faults, outcome)
                 await self._reckon(floor, outcome, verify)
         except* Wrong as wrongs:
             outcome.complaints += [*self.model.complaints, *map(str, wrongs.exceptions)]
         finally:
+            if self.witness:
+                await self.witness.end()
             for client in self._clients.values():
                 client.close()
         return outcome
@@ -79,11 +85,15 @@ class Night:
             options = plan.options | {"betting_seconds": seconds, "move_seconds": seconds}
             players = [await floor.player(PURSE) for _ in range(plan.bots)]
             table = await floor.table(plan.game, *players, bank=10**7, chance=plan.chance, **options)
+            if plan.witnessed and self.witness:
+                change = {"witness": self.witness.id, "options": {"witness_seconds": 5}}
+                await floor.manager.patch(f"/tables/{table}", change)
             seated.append((table, players, await floor.token("client"), await floor.token("manager")))
         guests = [await floor.player(0) for _ in range(2)]
         cashiers = [await floor.token("cashier") for _ in range(3)]
         counted, pit_boss = await floor.table("counted", bank=500), await floor.token("manager")
         self.model = Model(await floor.size(), VAULT + PURSE * sum(plan.bots for plan in self._plan))
+        self.model.unasked |= {self.witness.token} if self.witness else set()
         self._tables = [Table(id, players, *map(self._client, tokens), self.random) for id, players, *tokens in seated]
         # Cashiers wait for an answer, where the others soon hang up and try again.
         self._cages = [Cage(guests, self._client(token, 30), self.model, self.random) for token in cashiers]
@@ -168,18 +178,23 @@ class Night:
             "stream messages": sum(len(heard.messages) for heard in model.streams),
             "streams resumed": sum(heard.connections - 1 for heard in model.streams),
             "streams reset": sum(any(message[3] for message in heard.messages) for heard in model.streams),
+            "shares": sum(event.get("type") == "round.witnessed" for event in events),
             "checkpoints": len(model.checkpoints),
         }
 
     async def _outside_checks(self, floor, export):
         file = self.rig.folder / "export.jsonl"
-        file.write_bytes(export)
         key = (await floor.nobody.send("GET", "/key")).text
+        await self._in_time(self.witness.reaches(floor, export.count(b"\n") - 1), "the witness")
+        (latest := self.rig.folder / "witness.checkpoint").write_bytes(
+            (self.witness.folder / "checkpoint").read_bytes()
+        )
+        file.write_bytes((await floor.auditor.send("GET", "/export")).content)
         verdicts = await asyncio.gather(
-            bryony("verify", file, "--key", key),
+            bryony("verify", file, "--key", key, "--witness", self.witness.key, "--since", latest),
             bryony("check", "--data", floor.folder, "--database-url", self.rig.url),
         )
-        logged = [line for node in self.rig.nodes for line in node.log.read_text().splitlines()]
+        logged = [line for program in (*self.rig.nodes, self.witness) for line in program.log.read_text().splitlines()]
         logged = [line for line in logged if not any(f'"event":"{event}"' in line for event in self.expected_errors)]
         return [
             *(f"{verdict.args[3]}: {verdict.stdout}{verdict.stderr}" for verdict in verdicts if verdict.returncode),

@@ -11,6 +11,7 @@ SHORT_RUN = [name for name in MISHAPS if name.startswith("cut_")] + [
     "jump_clock_ahead",
     "change_a_row",
     "kill_node",
+    "kill_witness",
     "fill_disk",
     "read_only_spell",
     "pause_node_with_the_lock",
@@ -24,7 +25,9 @@ async def test_a_night_of_faults_loses_nothing(tmp_path):
         outcome = await Night(rig, seed=1, last_moves=3).run(faults)
     assert outcome.complaints == []
     assert outcome.figures["games played"] == len({table.game for table in shipped_seed("longest_night").tables})
-    assert all(outcome.figures[name] for name in ("commands refused", "requests sent again", "streams resumed"))
+    assert all(
+        outcome.figures[name] for name in ("commands refused", "requests sent again", "streams resumed", "shares")
+    )
 
 
 def test_the_disk_of_that_night_really_fills(tmp_path):

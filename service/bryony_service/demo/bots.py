@@ -1,5 +1,6 @@
 """The bots at one table. They know only what the API shows them."""
 
+import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -15,6 +16,7 @@ View = dict[str, Any]
 Style = Callable[[View, Random], dict[str, Any]]
 
 REBUY = 2_000
+WITNESS_POLL_SECONDS = 0.03
 TOO_LATE = {"betting_closed", "wrong_round", "wrong_step"}
 
 
@@ -74,6 +76,8 @@ class Bots:
         while (view := await self.look(viewer))["round"] == round:
             if view["awaiting"]:
                 await self.record_throw(view)
+            elif view["awaiting_witness"]:
+                await asyncio.sleep(WITNESS_POLL_SECONDS)
             elif viewer in view["to_move"]:
                 with _unless_too_late():
                     await self.move(view)

@@ -47,6 +47,7 @@ class SeedTable(Strict, frozen=True):
     options: dict[str, Any] = field(default_factory=dict)
     bots: Annotated[int, Meta(ge=0, le=24)] = 0
     rounds: Annotated[int, Meta(ge=0, le=10_000)] = 1
+    witnessed: bool = False
 
 
 class Seed(Strict, frozen=True):

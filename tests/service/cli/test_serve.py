@@ -96,6 +96,8 @@ async def test_the_demo_plays_every_table_and_its_books_balance(tmp_path):
             "counted",
             *(table.game for table in shipped_seed("longest_night").tables),
         }
+        shares = await floor.owner.get("/events", type="round.witnessed")
+        assert len(shares["events"]) == sum(table.witnessed for table in shipped_seed("longest_night").tables) > 0
         tills = (await floor.owner.get("/tills", status="closed"))["tills"]
         assert [till["closes"][0]["difference"] for till in tills] == [-5, 0]
 

@@ -17,6 +17,7 @@ from bryony_service.cli.flags import flag
 from bryony_service.cli.running import own_node, run
 from bryony_service.demo import cage, night, visitors
 from bryony_service.demo.client import ApiError, Client
+from bryony_service.demo.witness import witnessing
 from bryony_service.node.node import Node
 from bryony_service.usecases.seed_files import Seed, plant, shipped_seed
 from bryony_service.web import server
@@ -76,13 +77,20 @@ async def _demo(folder: Path, listener: socket.socket, rounds: int | None, then_
 
 async def _evening(console: Console, node: Node, folder: Path, seed: Seed, rounds: int | None, then_exit: bool) -> None:
     url, token = f"{node.public_url}/v1/houses/main", (folder / TOKEN_FILE).read_text().strip()
-    async with httpx.AsyncClient(base_url=url, timeout=60, trust_env=False) as http:
-        owner = Client(http, token)
+    async with (
+        httpx.AsyncClient(base_url=url, timeout=60, trust_env=False) as http,
+        contextlib.AsyncExitStack() as stack,
+    ):
+        owner, house = Client(http, token), await node.house("main")
         try:
             await owner.patch("/controls", **recommended(ONE_PERSON_PAYS))
             tables = await night.gather_bots(owner, seed)
             company = [bots for _, bots in tables]
             await visitors.see_out(owner, company)
+            witnessed = [bots.table for table, bots in tables if table.witnessed]
+            status_page = await stack.enter_async_context(
+                witnessing(owner, folder / "witness", url, house.signer.key, witnessed)
+            )
             await night.play(console, seed.title, tables, rounds)
             await cage.work_a_shift(owner, company[0].players, Random())
         except* ApiError as refused:
@@ -90,12 +98,12 @@ async def _evening(console: Console, node: Node, folder: Path, seed: Seed, round
         await night.print_accounts(console, owner)
         if then_exit:
             return
-        house = await node.house("main")
         await visitors.make_room(owner, company)
         lines = (
             f"Run the house:\n  {sign_in_link(node, house, token)}",
             f"Take a seat against the bots:\n  {sign_in_link(node, house, await visitors.welcome(owner))}",
             f"Both links work for an hour. The API is at {url}, and its owner's token is in {folder / TOKEN_FILE}",
+            f"A witness follows the log, and draws at {len(witnessed)} tables:\n  {status_page}",
             "Ctrl-C closes the house.",
         )
         for line in lines:

@@ -1,7 +1,9 @@
 import contextlib
 import gc
 import signal
+import sqlite3
 import sys
+import traceback
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -74,6 +76,11 @@ def command(
         except Halted as halted:
             click.echo(f"HALTED. {halted}", err=True)
             sys.exit(1)
+        except (CannotWitness, OSError, sqlite3.Error):
+            raise
+        except Exception:  # Python would exit with 1, which accuses the house.
+            traceback.print_exc()
+            sys.exit(2)
 
 
 def _house_key(given: str) -> VerifierKey:

@@ -50,6 +50,11 @@ def create_app(reporter: Reporter) -> Litestar:
     def status() -> Status:
         return reporter.status()
 
+    @get("/healthz", sync_to_thread=True)
+    def health() -> Response[str]:
+        state = reporter.status().state
+        return Response(state, media_type="text/plain", status_code=200 if state == "following" else 503)
+
     @get("/checkpoint", sync_to_thread=True)
     def checkpoint() -> str:
         if (note := reporter.status().checkpoint) is None:
@@ -69,7 +74,7 @@ def create_app(reporter: Reporter) -> Litestar:
         return Response(generate_latest(registry), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     return Litestar(
-        [page, status, checkpoint, shares, notices, metrics],
+        [page, status, health, checkpoint, shares, notices, metrics],
         template_config=TemplateConfig(directory=Path(__file__).parent, engine=JinjaTemplateEngine),
         response_headers=_HEADERS,
         openapi_config=None,
