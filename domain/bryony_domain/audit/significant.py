@@ -114,6 +114,9 @@ CHANGES: dict[str, Callable[[Event[Any]], Change]] = {
     "witness.dismissed": _always("Witness dismissed", "serving", "dismissed"),
     "game.switched": _switched,
     "round.voided": _voided,
+    "round.prisoners_released": lambda event: Change(
+        "Prisoners released", now={"refunded": sum(transfer.amount for transfer in event.transfers)}
+    ),
     "round.corrected": _from_was("Throw corrected", "faces"),
     "house.versions_raised": _raised,
     "house.clocks_stopped": _always("Clocks stopped", "running", "stopped"),

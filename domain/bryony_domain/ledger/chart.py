@@ -268,6 +268,7 @@ MOVEMENTS: dict[str, MovementKind] = {
         {"win": gain("bank rake"), "corrected_win": gain("bank rake"), "rake": STATED, "covered": loss("vault")},
     ),
     "round.prisoners_freed": MovementKind("Prisoner freed by a correction", route("stakes", "player")),
+    "round.prisoners_released": MovementKind("Release of prisoners", route("stakes", "player")),
     # Counted tables
     "table.counted": MovementKind(
         "Count of a table",

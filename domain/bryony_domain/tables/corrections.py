@@ -29,6 +29,7 @@ from bryony_domain.tables.correction_events import (
     as_first_settled,
 )
 from bryony_domain.tables.play import require_faces
+from bryony_domain.tables.prisoners import Released, homeward
 from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Result, untold
 from bryony_domain.tables.settlement import close_unless_playable, results_of, taken_by_the_house
@@ -117,6 +118,8 @@ def _trace_prisoners(
     """Where the prisoners that the wrong throw made are now: in the live round, or decided by a settled one."""
     if not any(item.imprisoned for result in standing.results for item in result.items):
         return None, None
+    if books.get(Released, standing.id):
+        return None, None
     live = books.rounds.get(table)
     if live is not None and live.prisoners_from == standing.id:
         if live.phase != "betting":
@@ -128,9 +131,7 @@ def _trace_prisoners(
 
 
 def free_prisoners(decision: Decision, round: Round) -> None:
-    stakes = accounts.stakes(round.table)
-    home = [Transfer(stakes, purse(round.players[prisoner.seat]), prisoner.amount) for prisoner in round.prisoners]
-    decision.emit(PrisonersFreed(round.prisoners), home, round=round.id)
+    decision.emit(PrisonersFreed(round.prisoners), homeward(round), round=round.id)
 
 
 def _resettle(decision: Decision, played: FirstPlay, results: Sequence[Result]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import AsyncGenerator, Sequence
 
 import msgspec
 
+from bryony_domain.audit.corrections import RoundCorrection
 from bryony_domain.audit.proofs import consistency_path, inclusion_path
 from bryony_domain.audit.receipts import Proven
 from bryony_domain.tables.round import LiveRound
@@ -76,12 +77,15 @@ async def _pages(house: House, horizon: Horizon, start: int, end: int) -> AsyncG
         yield b"\n".join(map(horizon.show, page)) + b"\n"
 
 
-async def receipt(house: House, round: str, events: Sequence[Stored]) -> AsyncGenerator[bytes, None]:
+async def receipt(
+    house: House, round: str, events: Sequence[Stored], corrections: Sequence[RoundCorrection]
+) -> AsyncGenerator[bytes, None]:
     """`events` are those of a round that has ended."""
     stored = await newest_cosignatures(house)
     head = await house.writer.head()
     cosigned = await carried(house, stored, head, head.size)
-    yield _encode_lines([Heading(house.signer.checkpoint(head.tree), round, cosigned)])
+    remarks = {each.position: (each.by, each.reason) for each in corrections if each.by or each.reason}
+    yield _encode_lines([Heading(house.signer.checkpoint(head.tree), round, cosigned, remarks)])
     for start in range(0, len(events), RECEIPT_PAGE):
         page = events[start : start + RECEIPT_PAGE]
         async with house.database.reading() as connection:

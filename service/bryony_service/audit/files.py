@@ -42,6 +42,8 @@ class Heading(Struct, frozen=True, omit_defaults=True):
     receipt: Annotated[str, Meta(max_length=200)] | None = None
     """The round that a receipt is for."""
     cosigned: Annotated[tuple[Cosigned, ...], Meta(max_length=MAX_WITNESSES)] = ()
+    remarks: dict[int, tuple[str | None, str | None]] = {}
+    """Who made the correction at a position, and why. Nothing signs these."""
 
 
 class _Kept(Struct):

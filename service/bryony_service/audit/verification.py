@@ -10,6 +10,7 @@ from msgspec import Struct, field
 
 from bryony_domain import rules
 from bryony_domain.audit.checker import Origin
+from bryony_domain.audit.corrections import RoundCorrection, corrections_in
 from bryony_domain.audit.findings import Checked, Finding, OpenRound, Unsound, earliest
 from bryony_domain.audit.lines import UNREADABLE, read_withheld
 from bryony_domain.audit.log_reader import LogReader, UnreadableLog
@@ -21,6 +22,7 @@ from bryony_domain.core.events import Event, Fact
 from bryony_domain.core.quotes import Quoting, misquoted
 from bryony_domain.house.day import DayClosed
 from bryony_domain.tables.correction_events import RoundCorrected
+from bryony_domain.tables.prisoners import PrisonersReleased
 from bryony_domain.tables.round_events import Result, RoundOpened, RoundVoided
 from bryony_service.audit import files
 from bryony_service.audit.files import AuditFile, CannotRun
@@ -68,6 +70,9 @@ class Verdict(Struct, kw_only=True):
     commitment: str | None = None
     player_seeds: tuple[str, ...] | None = None
     results: tuple[Result, ...] | None = None
+    corrections: list[RoundCorrection] | None = None
+    released: int | None = None
+    """The prisoners' coin that a manager sent home."""
 
 
 def verify(
@@ -194,6 +199,11 @@ def _check_receipt(
         verdict.commitment, verdict.player_seeds = replay.played.commitment, replay.played.seeds
         verdict.results, verdict.last_at = replay.results, replay.books.at
         events = replay.events()
+        verdict.corrections = corrections_in(events)
+        for each in verdict.corrections:
+            each.by, each.reason = file.heading.remarks.get(each.position, (None, None))
+        releases = (event for event in events if isinstance(event.data, PrisonersReleased))
+        verdict.released = sum(transfer.amount for event in releases for transfer in event.transfers)
         witnesses.follow(events)
         verdict.problem = witnesses.finding(through=events[-1].position)
         verdict.voids_after_close = witnesses.late_voids(replay.checker.late_voids, origin)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from bryony_domain.audit.corrections import RoundCorrection
 from bryony_domain.audit.findings import OpenRound
 from bryony_domain.audit.shares import LateVoid
 from bryony_domain.audit.statements import itemise
@@ -123,12 +124,26 @@ def _recorded(verdict: Verdict) -> Iterator[str]:
         yield f"  - {count(throws, 'recorded throw')}: the dealer's word for a real wheel or real dice."
 
 
+def _corrected(correction: RoundCorrection) -> Iterator[str]:
+    was, faces = (" ".join(map(str, throw)) for throw in (correction.was, correction.faces))
+    what = f"the last throw was entered as {was}, and stands as {faces}" if faces else "its prisoners were struck out"
+    yield f"Corrected by {correction.actor} at {correction.at}: {what}."
+    if correction.by or correction.reason:
+        yield f"  The house's word, which nothing proves: it was {correction.by!r}, because {correction.reason!r}."
+    for player, amount in correction.covered.items():
+        yield f"  The vault {'covered' if amount > 0 else 'got back'} {abs(amount):,} for {player}."
+
+
 def _receipt(verdict: Verdict) -> Iterator[str]:
     checked = verdict.checked
     yield f"Sound: {verdict.round} of {verdict.origin}, ended at {verdict.last_at}."
     yield f"Proved to be in the log, and decided again: {count(checked.events, 'event')}, {count(checked.draws, 'draw')}."
     yield f"Its commitment, to compare with the one that you saw before you staked: {verdict.commitment}"
     yield f"The players' seeds, among which yours should be: {', '.join(map(repr, verdict.player_seeds or ())) or 'none'}"
+    if verdict.released:
+        yield f"A manager released its prisoners, and {verdict.released:,} went home."
+    for correction in verdict.corrections or ():
+        yield from _corrected(correction)
     for result in verdict.results or ():
         yield f"  {result.player}, seat {result.seat}: {result.net:+,}"
         yield from (f"      {itemise(item)}" for item in result.items)

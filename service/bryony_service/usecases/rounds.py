@@ -7,21 +7,27 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Raw, Struct, field
 
+from bryony_domain.audit.corrections import RoundCorrection, corrections_in
 from bryony_domain.audit.steps import RoundDraws, recompute, seen, steps
+from bryony_domain.core.decision import Expected
 from bryony_domain.core.events import Event, Fact
-from bryony_domain.house.roles import EVERYONE
+from bryony_domain.house.roles import EVERYONE, MANAGERS
 from bryony_domain.rules import decode
 from bryony_domain.tables.correction_events import RoundResettled
+from bryony_domain.tables.prisoners import PrisonersReleased
 from bryony_domain.tables.round import Phase
 from bryony_domain.tables.round_events import Result, RoundOpened, RoundSettled, RoundStarted, RoundVoided
 from bryony_domain.tables.table import find_table
 from bryony_domain.tables.view import TableView, viewer_for
 from bryony_service.audit import exports
+from bryony_service.base.answers import Answer
 from bryony_service.base.codes import ROUND_LIVE, ROUND_NOT_FOUND
 from bryony_service.base.pacing import paced
+from bryony_service.node.house import Done
+from bryony_service.store import texts
 from bryony_service.store.log import Horizon, Stored, find_events, round_span
 from bryony_service.usecases.call import Call, usecase
-from bryony_service.usecases.fields import Id, Limit, Position, Strict
+from bryony_service.usecases.fields import Id, Limit, Position, Reason, Strict
 from bryony_service.usecases.trails import Events
 
 _CHUNK = 64 * 1024
@@ -71,12 +77,25 @@ class RoundRecord(Struct):
     """As they stand, after any correction."""
     corrected: bool
     events: list[Raw]
+    corrections: list[RoundCorrection] = field(default_factory=list)
+    """`by` and `reason` are null for a player who was not in the round."""
+
+
+async def _corrections(call: Call, history: _History) -> list[RoundCorrection]:
+    found = corrections_in(history.afterwards)
+    if found and history.end and call.actor.player in (None, *(result.player for result in history.end.results)):
+        subjects = [subject for each in found for subject in (each.actor, str(each.position))]
+        async with call.house.database.reading() as connection:
+            notes = await texts.notes(connection, call.house.name, subjects)
+        for each in found:
+            each.by, each.reason = notes.get(each.actor), notes.get(str(each.position))
+    return found
 
 
 @usecase(by=EVERYONE)
 async def get_round(call: Call, round: str) -> RoundRecord:
     """One round, with its events and, once it has ended, its seed and itemised results."""
-    horizon, stored, opened, played, end, afterwards = await _history(call, round)
+    horizon, stored, opened, played, end, afterwards = history = await _history(call, round)
     events = [Raw(horizon.show(event)) for event in stored]
     record = RoundRecord(round, stored[0].stream, opened.game, "betting", opened.commitment, None, (), False, events)
     if end is not None:
@@ -87,6 +106,7 @@ async def get_round(call: Call, round: str) -> RoundRecord:
     for event in afterwards:
         if isinstance(event.data, RoundResettled):
             record.corrected, record.results = True, event.data.entered.results if event.data.entered else ()
+    record.corrections = await _corrections(call, history)
     return record
 
 
@@ -175,8 +195,23 @@ async def get_receipt(call: Call, round: str) -> AsyncGenerator[bytes, None]:
 
     # Nothing is read before the first chunk is asked for, so a request that waits for its turn holds nothing.
     async def chunks() -> AsyncGenerator[bytes, None]:
-        stored = (await _ended(call, round)).stored
-        async for chunk in exports.receipt(call.house, round, stored):
+        history = await _ended(call, round)
+        stored, corrections = history.stored, await _corrections(call, history)
+        del history
+        async for chunk in exports.receipt(call.house, round, stored, corrections):
             yield chunk
 
     return chunks()
+
+
+class Release(Strict, frozen=True):
+    reason: Reason
+
+
+@usecase(by=MANAGERS)
+async def release_prisoners(call: Call, round: str, body: Release) -> Answer[Done]:
+    """Send a round's prisoners home with their whole stakes, while its betting is open."""
+    table = (await _history(call, round)).stored[0].stream
+    return await call.command(
+        table, PrisonersReleased(), Expected(round), after=texts.noting(call.house.name, body.reason)
+    )

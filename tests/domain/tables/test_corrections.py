@@ -8,6 +8,8 @@ from bryony_domain.house.cage import CashedOut, Deposited, GiftGiven
 from bryony_domain.tables.banks import Credited
 from bryony_domain.tables.correction_events import RoundCorrected, restate
 from bryony_domain.tables.pit import TableClosing
+from bryony_domain.tables.prisoners import PrisonersReleased
+from bryony_service.audit.wording import describe
 from tests.domain.audited import audit, bet, spin
 from tests.forgery import Log, judge
 from tests.salon import CASHIER, DEALER, MANAGER, OWNER, Salon, refused
@@ -289,3 +291,37 @@ def test_a_receipt_shows_the_corrected_results_and_no_others(salon, table, typo)
     assert [result.net for result in judge(log.receipt(typo)).results] == [-10, 350]
     log.edit_data(resettled.position, entered=log[resettled.position]["data"]["struck"])
     assert judge(log.receipt(typo)).problem.position == resettled.position
+
+
+def test_released_prisoners_go_home_whole_and_the_table_can_close(salon, table):
+    imprison(table)
+    salon.do(MANAGER, table.id, TableClosing())
+    last = table.void().round.id
+    assert (balances(table)[0], table.record.status) == (990, "closing")
+    with refused("forbidden"):
+        salon.do(DEALER, table.id, PrisonersReleased())
+    salon.do(MANAGER, table.id, PrisonersReleased())
+    assert (balances(table)[0], held(table, "stakes"), table.record.status) == (1000, 0, "closed")
+    assert Log(salon).verdict().sound
+    assert "released its prisoners, and 10 went home" in describe(judge(Log(salon).receipt(last)))
+
+
+def test_prisoners_are_released_once_and_never_from_a_spin_under_way(salon, table):
+    imprison(table)
+    table.deal()
+    with refused("no_prisoners"):
+        salon.do(MANAGER, table.id, PrisonersReleased())
+    live = bet(table.void(), 2).round.id
+    salon.do(MANAGER, table.id, PrisonersReleased())
+    with refused("no_prisoners"):
+        salon.do(MANAGER, table.id, PrisonersReleased())
+    spin(table, 1)
+    assert balances(table) == [1000, 1010] and judge(Log(salon).receipt(live)).sound
+
+
+@pytest.mark.parametrize(("true_spin", "balance"), [(1, 1010), (2, 990)])
+def test_a_zero_can_be_corrected_after_its_prisoners_were_released(salon, table, true_spin, balance):
+    zero = imprison(table)
+    salon.do(MANAGER, table.id, PrisonersReleased())
+    correct(table, zero, true_spin)
+    assert balances(table)[0] == balance and Log(salon).verdict().sound

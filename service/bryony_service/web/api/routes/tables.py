@@ -5,6 +5,7 @@ from litestar import get, patch, post, route
 from bryony_service.usecases import (
     pit,
     play,
+    rounds,
     tables,
 )
 from bryony_service.web.api.fast_path import PLAY
@@ -22,5 +23,6 @@ router = house_router(
     post("/tables/{table:str}/close", usecase=pit.close_table, status_code=200)(as_json),
     post("/tables/{table:str}/reopen", usecase=pit.reopen_table, status_code=200)(as_json),
     patch("/tables/{table:str}", usecase=pit.change_table)(as_json),
+    post("/rounds/{round:str}/release", usecase=rounds.release_prisoners, status_code=200, may_wait=True)(as_json),
     post("/rounds/{round:str}/void", usecase=play.void_round, status_code=200, may_wait=True)(as_json),
 )
