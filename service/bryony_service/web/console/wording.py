@@ -54,6 +54,7 @@ _FOR_VERIFIERS = frozenset({"version", "options", "salt", "blind", "commitment",
 _DECODER = re.compile(r"Expected `|Object (missing|contains)|Invalid (enum )?value|at `\$")
 _FIELD = re.compile(r"field `(\w+)`|`\$[\w.\[\]]*?(\w+)(?:\[\d+\])*`")
 _NAMED = re.compile(r"\b(?:(\w+):)?((?:ply|tbl|tok|rnd)_\w+|[0-9a-f]{32,})")
+_NOUN = re.compile(r"(?i)((?:\b(?:the|that|a|an|no|one)|'s) )?`(amount|numbers|kind|faces|ref|stake|chance|time_zone)`")
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z")
 _STRANGERS = {"ply": "a guest", "tbl": "a table", "tok": "a member of staff"}
 
@@ -110,11 +111,11 @@ def named(text: str, names: Mapping[str, str], zone: tzinfo) -> str:
 def in_words(code: str, detail: str, names: Mapping[str, str], zone: tzinfo, money: Money) -> str:
     """Why a request was refused."""
     said = _BY_CODE.get(code) or (complaint(detail, money) if code == "invalid_request" else detail)
-    said = re.sub(r"(?i)\b(the |that |a |an |open |'s )?`(\w+)`", _quoted, said).replace("`", "")
+    said = re.sub(r"\b(?!ply_|tbl_|tok_|rnd_)([a-z]+)_(?=[a-z])", r"\1 ", _NOUN.sub(_noun, said).replace("`", ""))
     return capital(named(said, names, zone))
 
 
-def _quoted(found: re.Match[str]) -> str:
+def _noun(found: re.Match[str]) -> str:
     said = field_words(found[2])
     return found[1] + said.removeprefix("the ") if found[1] else said
 

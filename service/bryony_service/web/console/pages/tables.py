@@ -4,10 +4,13 @@ from litestar import get, post
 from litestar.exceptions import NotFoundException
 from litestar.params import FromPath
 
+from bryony_service.base import clock
 from bryony_service.base.codes import GAME_NOT_FOUND
 from bryony_service.usecases import cage, controls, games, pit, play, players, rounds, tables
 from bryony_service.usecases.fields import Explained
 from bryony_service.web.console.guards import staff
+from bryony_service.web.console.pages.approvals import requests_about
+from bryony_service.web.console.rendering import as_json
 from bryony_service.web.console.table_options import options_of
 from bryony_service.web.console.visit import Form, Reply, Visiting
 
@@ -30,6 +33,12 @@ def _game(id: str) -> games.GameEntry:
     if (game := next((game for game in games.list_games().games if game.id == id), None)) is None:
         raise GAME_NOT_FOUND("The house has no such game.")
     return game
+
+
+def _last_throw(round: rounds.RoundRecord) -> list[int] | None:
+    """As it stands, after any correction."""
+    throws = (event for event in reversed(as_json(round.events)) if event["type"] in ("draw.thrown", "round.corrected"))
+    return next((event["data"]["faces"] for event in throws), None) if round.phase == "settled" else None
 
 
 @get("/open", guards=staff(tables.open_table))
@@ -66,6 +75,9 @@ async def table_page(visit: Visiting, table: FromPath[str]) -> Reply:
         game=_game(view.game),
         options=options_of(_game(view.game)),
         last=last,
+        last_throw=last and _last_throw(last),
+        requests=await requests_about(visit, table),
+        now=clock.now(),
     )
 
 

@@ -1,18 +1,19 @@
 // The staff's page of a table: the live picture of it, and the dealer's entry at a recorded one.
 
 import { api, follow } from "./api.js";
-import { understand } from "./shorthand.js";
+import { Entry } from "./entry.js";
 import { drawTable } from "./table/draw.js";
 
 const REFRESH_MS = 400;
-const LINES_KEPT = 4;
 
 const byId = (id) => document.getElementById(id);
 const path = `/tables/${byId("table").dataset.table}`;
 const names = () => JSON.parse(byId("names").dataset.names);
 const item = (textContent, className) => Object.assign(document.createElement("li"), { textContent, className });
 const wasClosed = byId("names").dataset.status === "closed";
-let view, refresh;
+// This computer's clock may be wrong, and deadlines are by the house's.
+const skew = Date.parse(byId("table").dataset.now) - Date.now();
+let view, refresh, behind;
 
 function show(next) {
   if (view && next.position < view.position) return;
@@ -24,16 +25,16 @@ function show(next) {
     }, REFRESH_MS);
   }
   view = next;
-  if (byId("deal")) {
-    byId("deal").elements.round.value = view.round;
-    byId("deal").querySelector("button").disabled = view.phase !== "betting";
-  }
   draw();
 }
 
 function draw() {
   if (!view || wasClosed) return;
   drawTable(byId("baize"), view, { names: names() });
+  if (byId("deal")) {
+    byId("deal").elements.round.value = view.round;
+    byId("deal").querySelector("button").disabled = view.phase !== "betting" || Boolean(entry?.refused.length);
+  }
   if (!byId("entry")) return;
   byId("prompt").textContent = `Dealer's entry: ${wanted()}`;
   const known = names();
@@ -42,44 +43,29 @@ function draw() {
 
 function wanted() {
   const { awaiting } = view;
-  if (!awaiting) return view.phase === "betting" ? "stakes" : "the players' choices";
+  if (!awaiting && view.phase !== "betting") return "the players' choices";
+  if (!awaiting) return view.status === "open" && !view.game_off ? "stakes" : "no new stakes for now";
   if (awaiting.of === "wheel") return "the pocket";
   return `${awaiting.count} faces, thrown by ${names()[awaiting.player] ?? "the house"}`;
 }
 
-function say(text, tone) {
-  byId("entered").prepend(item(text.replaceAll("`", ""), tone));
-  byId("entered").children[LINES_KEPT]?.remove();
+function countDown() {
+  const seconds = view?.deadline && !view.clock_stopped ? Math.max(Math.ceil((Date.parse(view.deadline) - Date.now() - skew) / 1000), 0) : null;
+  byId("countdown").hidden = seconds === null;
+  byId("countdown").textContent = `${view?.phase === "betting" ? "Betting closes" : "Time runs out"} in ${seconds} s`;
 }
 
-// A dealer types faster than a network answers, so lines wait their turn, and each is read against the table as the one
-// before left it. After a refusal the rest are dropped: a spin must not be recorded without the bet that preceded it.
-const waiting = [];
-
-async function enterAll() {
-  while (waiting.length) {
-    try {
-      if (!view) show(await api("GET", path));
-      const [action, body, done] = understand(waiting[0], view, names());
-      await api("POST", `${path}/${action}`, body);
-      say(done, "gain");
-    } catch (problem) {
-      const [refused, ...dropped] = waiting.splice(0);
-      return say(`“${refused}”: ${problem.message}${dropped.length ? ` Not entered either: ${dropped.join("; ")}.` : ""}`, "loss");
-    }
-    await api("GET", path).then(show, () => (view = undefined));
-    waiting.shift();
-  }
-}
-
-byId("entry")?.addEventListener("submit", (event) => {
-  event.preventDefault();
-  const input = event.target.elements.line;
-  const line = input.value.trim();
-  input.value = "";
-  input.focus();
-  if (line && waiting.push(line) === 1) enterAll();
+const entry = byId("entry") && new Entry(path, byId("table").dataset.token, {
+  names,
+  view: async () => {
+    if (!view || behind) show(await api("GET", path));
+    behind = false;
+    return view;
+  },
+  entered: () => (behind = true),
+  held: draw,
 });
 
 byId("live").addEventListener("htmx:afterSwap", draw);
+setInterval(countDown, 250);
 follow(`${path}/stream`, show);

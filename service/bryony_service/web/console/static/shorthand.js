@@ -3,11 +3,13 @@
 const INSIDE = { 1: "straight", 2: "split", 3: "street", 4: "corner", 6: "line" };
 const isNumber = (word) => /^\d{1,13}$/.test(word);
 
+export const closesBetting = (line) => ["d", "deal", "+"].includes(line.trim().toLowerCase());
+
 // Gives the path under the table, the body, and what to say once it is done. Throws if the line makes no sense now.
 export function understand(line, view, names) {
   const words = line.trim().toLowerCase().split(/\s+/);
   const { round, step } = view;
-  if (["d", "deal", "+"].includes(words.join(" "))) return ["deal", { round }, "Betting is closed."];
+  if (closesBetting(line)) return ["deal", { round }, "Betting is closed."];
   if (view.awaiting) {
     const faces = facesIn(words, view.awaiting);
     return ["throws", { faces, round, step }, `Recorded ${faces.join(" ")}.`];

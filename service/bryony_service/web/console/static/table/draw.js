@@ -103,7 +103,7 @@ function board(table) {
   if (inPlay(table)) return game.board(table);
   if (game.betting) return game.betting(table);
   if (view.phase !== "betting") return aside("This round ended before play began.");
-  if (!ended) return [staking(table), html`<p key="name" class="lettering">Place your stakes</p>`];
+  if (!ended) return [staking(table), html`<p key="name" class="lettering">${view.status === "open" && !view.game_off ? "Place your stakes" : "No stakes for now"}</p>`];
   return [staking(table), html`<div key="ended" class="ended"><p class="rule">How the last round ended</p>${seats(ended)}<div class="board">${game.board(ended)}</div></div>`];
 }
 
