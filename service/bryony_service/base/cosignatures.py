@@ -102,7 +102,10 @@ class Ed25519(Signatures):
         return read.point
 
     def signed(self, key: str, message: bytes, signature: bytes) -> bool:
-        return witness_key(key).public.signed(message, signature)
+        try:
+            return witness_key(key).public.signed(message, signature)
+        except MalformedNote:  # A receipt names its witness's key without the appointment that checked it.
+            return False
 
 
 ED25519 = Ed25519()

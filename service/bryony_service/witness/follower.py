@@ -4,7 +4,6 @@ import contextlib
 import time
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import islice
 from typing import NoReturn
 
 import msgspec
@@ -183,7 +182,7 @@ class Witness:
         tree, ended = self.state.tree, set()
 
         def rows() -> Iterator[tuple[int, str | None, bytes]]:
-            for line in islice(part.lines(), head.size - tree.size):
+            for _, line in zip(range(tree.size, head.size), part.lines(), strict=False):
                 tree.extend((leaf_of(line),))
                 envelope = _Envelope()
                 with contextlib.suppress(*UNREADABLE):  # If the house has signed it, the replay says so.

@@ -13,6 +13,7 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
+from bryony_domain.audit.merkle import TreeHead
 from bryony_domain.house.cage import BoughtIn
 from bryony_domain.house.reversals import reversal_of
 from bryony_domain.tables.pit import TableChanged
@@ -24,8 +25,8 @@ from bryony_service.witness.follower import Halted, Witness
 from bryony_service.witness.store import CannotWitness, Store
 from tests.domain.audited import bet
 from tests.domain.tables.test_witnessed import PUPPET, pocket
-from tests.forgery import Log, open_tables, play_a_step
-from tests.salon import CASHIER, MANAGER, WITNESS_TOKEN, share_of
+from tests.forgery import Log, compact, open_tables, play_a_step
+from tests.salon import CASHIER, MANAGER, SIGNER, WITNESS_TOKEN, share_of
 from tests.witnesses import PlayedHouse, bryony, confirm
 
 
@@ -315,6 +316,7 @@ def endless(chunk):
     return lambda: itertools.repeat(chunk)
 
 
+VAST = TreeHead(10**19 - 1, bytes(32))
 GARBAGE = {
     "an endless line": (lambda log: endless(b"x" * 65_536), "a line of over 8,388,608 bytes"),
     "a page": (lambda log: lambda: [b"<html>\x1b[2J</html>"], "cannot be read"),
@@ -323,6 +325,10 @@ GARBAGE = {
     "another key": (lambda log: lambda: [log.export().replace(b"main/", b"mean/")], "checkpoint is worthless"),
     "too few lines": (lambda log: lambda: log.export().splitlines(True)[:1], "do not lead to its checkpoint"),
     "other lines": (lambda log: lambda: [log.export()], "do not lead to its checkpoint"),
+    "a vast log": (
+        lambda log: lambda: [compact({"checkpoint": SIGNER.checkpoint(VAST)})],
+        "do not lead to its checkpoint",
+    ),
     "an error": (lambda log: lambda: httpx.Response(502, content=endless(b"x" * 65_536)()), "status 502"),
     "a redirect": (lambda log: lambda: httpx.Response(302, headers={"Location": "/"}, content=iter([])), "status 302"),
     "no token": (lambda log: lambda: httpx.Response(401, content=iter([])), "refuses this witness's token"),
