@@ -52,12 +52,15 @@ def _counted_table(books: Books, id: str) -> Table:
     return table
 
 
+def earliest_day(today: str) -> str:
+    return (date.fromisoformat(today[:10]) - timedelta(days=DAYS_BACK)).isoformat()
+
+
 def _recent_day(books: Books, day: str | None) -> str:
     today = books.house.day
     if day is None or day == today:
         return today
-    earliest = (date.fromisoformat(today[:10]) - timedelta(days=DAYS_BACK)).isoformat()
-    if day < earliest:
+    if day < (earliest := earliest_day(today)):
         raise DAY_TOO_OLD(
             f"That belongs to {day}, and the earliest `day` that can still change is {earliest}.", field="day"
         )

@@ -11,23 +11,25 @@ from bryony_domain.house.roles import AUDITORS, CASHIERS, EVERYONE, MANAGERS, ST
 from bryony_domain.house.tokens import Token
 from bryony_domain.ledger.chart import reversible_types
 from bryony_domain.rules import decode
+from bryony_domain.tables.counted import earliest_day
 from bryony_domain.tables.table import Table, find_table
 from bryony_service.base import clock
-from bryony_service.store import texts
+from bryony_service.store import searches, texts
 from bryony_service.store.log import find_events
 from bryony_service.usecases.call import Call, usecase
 
 
 @usecase(by=EVERYONE)
 async def name_ids(call: Call, ids: Collection[str]) -> dict[str, str]:
-    """What to call players, tables and tokens. Only staff learn the names of other people than the caller."""
+    """What to call players, tables, tills and tokens. Only staff learn the names of other people than the caller."""
     house, staff = call.house.name, call.actor.role in STAFF
     players = [id for id in ids if id.startswith("ply_") and (staff or id == call.actor.player)]
     tokens = [id for id in ids if id.startswith("tok_") and staff]
+    tills = [id for id in ids if id.startswith("til_") and staff]
     tables = [id for id in ids if id.startswith("tbl_")]
     async with call.house.database.reading() as connection:
         people = await texts.people(connection, house, players) if players else []
-        notes = await texts.notes(connection, house, tokens) if tokens else {}
+        notes = await texts.notes(connection, house, [*tokens, *tills]) if tokens or tills else {}
 
     def look(books: Books) -> dict[str, str]:
         books.need(Table.kind, tables)
@@ -37,6 +39,7 @@ async def name_ids(call: Call, ids: Collection[str]) -> dict[str, str]:
         return names | {id: notes.get(id) or f"a {role.replace('_in_', '-in ')}" for id, role in roles.items()}
 
     names = await call.read(look, fresh=False) if tables or tokens else {}
+    names |= {id: notes[id] for id in tills if id in notes}
     return names | {person.player: person.name or "An erased guest" for person in people}
 
 
@@ -76,6 +79,15 @@ async def list_reversible(call: Call, stream: str, limit: int) -> list[Event[Fac
 async def get_last_closed_day(call: Call) -> str | None:
     closes = await newest_events(call, HOUSE, [DayClosed.event_type], 1)
     return next((close.data.day for close in closes if isinstance(close.data, DayClosed)), None)
+
+
+@usecase(by=AUDITORS)
+async def list_recent_days(call: Call) -> list[str]:
+    """The open day, and then those that a count may still name, the newest first."""
+    today = await call.read(lambda books: books.house.day)
+    async with call.house.database.reading() as connection:
+        closed = await searches.closed_days(connection, call.house.name, "", 1_000, earliest_day(today), None)
+    return [today, *(day.id for day in reversed(closed) if day.id != today)]
 
 
 @usecase(by=CASHIERS | AUDITORS)

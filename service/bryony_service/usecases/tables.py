@@ -9,7 +9,7 @@ from bryony_domain.core.books import BALANCE, Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.games.catalogue import GAMES
 from bryony_domain.house.players import Player
-from bryony_domain.house.roles import AUDITORS, DEALERS, EVERYONE, MANAGERS, PLAYERS, require_own
+from bryony_domain.house.roles import AUDITORS, DEALERS, EVERYONE, MANAGERS, PLAYERS, STAFF, require_own
 from bryony_domain.ledger import accounts
 from bryony_domain.ledger.accounts import AmountOrZero
 from bryony_domain.tables.idle_seats import idle_sitters
@@ -142,6 +142,15 @@ async def list_tables(call: Call, query: TableQuery) -> Tables:
         return Tables([_entry(books, find_table(books, id), own.get(id), with_coin) for id in ids])
 
     return await call.read(look)
+
+
+@usecase(by=STAFF)
+async def get_table_entry(call: Call, table: str) -> TableEntry:
+    """One table, as the list gives it."""
+    async with call.house.database.reading() as connection:
+        ref = (await refs.refs_of_tables(connection, call.house.name, [table])).get(table)
+    with_coin = call.actor.role in DEALERS | AUDITORS
+    return await call.read(lambda books: _entry(books, find_table(books, table), ref, with_coin))
 
 
 def _tables_of(books: Books, player: str) -> list[str]:

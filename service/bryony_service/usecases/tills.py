@@ -79,7 +79,7 @@ class CashFound(Strict, frozen=True):
 class TillCheck(Struct):
     position: int
     expected: int | None
-    """Null for a cashier, who learns it only by closing the till. So is `difference`."""
+    """Null for its own cashier, who learns it only by closing the till. So is `difference`."""
     difference: int | None
 
 
@@ -89,7 +89,8 @@ async def count_till(call: Call, till: str, body: CashFound) -> Answer[TillCheck
 
     def work(decider: Decider) -> TillCheck:
         decider.decide(till, TillCounted(body.counted))
-        if call.actor.role not in AUDITORS:
+        found = find_till(decider.books, till)
+        if isinstance(found, Till) and is_own(found, call.actor):
             return TillCheck(decider.position, None, None)
         expected = -decider.books.balance(drawer(till))
         return TillCheck(decider.position, expected, body.counted - expected)
@@ -159,6 +160,8 @@ class TillEntry(Struct, kw_only=True):
     status: Literal["open", "closed"]
     cashier: str
     cashier_name: str | None
+    own: bool
+    """Whether it is the caller's."""
     position: int
     """Of its opening."""
     opened_at: str
@@ -224,7 +227,7 @@ def _entry(books: Books, till: Till | ClosedTill, reader: Actor) -> TillEntry:
     shift, closed = (till.shift, till) if isinstance(till, ClosedTill) else (till, None)
     if not is_own(shift, reader):
         require(reader, AUDITORS, "see another cashier's till")
-    blind = (closed is None and reader.role not in AUDITORS) or is_blind(books, reader)
+    blind = (closed is None and is_own(shift, reader)) or is_blind(books, reader)
 
     def shown(counts: Sequence[CashCount]) -> list[TillCount]:
         return [TillCount(c.position, c.at, c.actor, c.amount, None if blind else c.difference, None) for c in counts]
@@ -235,6 +238,7 @@ def _entry(books: Books, till: Till | ClosedTill, reader: Actor) -> TillEntry:
         status="closed" if closed else "open",
         cashier=shift.cashier,
         cashier_name=None,
+        own=is_own(shift, reader),
         position=shift.position,
         opened_at=shift.opened_at,
         day=closed.day if closed else None,

@@ -16,7 +16,7 @@ from bryony_domain.ledger.chart import MOVEMENTS
 from bryony_service.base import clock
 from bryony_service.web.console import wording
 from bryony_service.web.console.amounts import NOTHING, Figure, number
-from bryony_service.web.console.wording import plainly, short, words
+from bryony_service.web.console.wording import short, words
 
 
 @jinja2.pass_context
@@ -51,6 +51,23 @@ def named(context: Context, text: str) -> str:
     return wording.named(text, visit.names, visit.zone)
 
 
+@jinja2.pass_context
+def plainly(context: Context, value: Any, name: str = "") -> str:
+    return wording.plainly(value, context["visit"].money, name)
+
+
+@jinja2.pass_context
+def with_amounts(context: Context, sentence: str) -> str:
+    """For a sentence from the rules, which write amounts in the smallest unit."""
+    rewritten: str = context["visit"].money.rewrite(sentence)
+    return rewritten
+
+
+@jinja2.pass_context
+def account_name(context: Context, account: str) -> str:
+    return wording.capital(wording.account_name(account, context["visit"].names))
+
+
 def percent(share: float | None) -> str:
     return NOTHING if share is None else f"{share:.2%}".replace("-", "−")
 
@@ -82,6 +99,6 @@ def engine() -> JinjaTemplateEngine:
         auto_reload=False,
     )
     filters = (coins, gain, number, counted, percent, words, short, when, plainly, named, game_name, movement, as_json)
-    environment.filters |= {each.__name__: each for each in filters}
+    environment.filters |= {each.__name__: each for each in (*filters, with_amounts, account_name)}
     environment.globals["new_key"] = lambda: secrets.token_hex(16)
     return JinjaTemplateEngine.from_environment(environment)

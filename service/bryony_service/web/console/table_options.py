@@ -25,6 +25,7 @@ _WORDS = {
     "idle_seconds": ("Idle seconds", "After so long, an unused seat at a full table goes to a newcomer."),
     "auto_deal": ("Deal by itself", "Once everyone seated has entered."),
 }
+_IN_PERCENT = ("rake", "edge")
 _PACE = list(_WORDS)[-5:]
 _DECIMAL = re.compile(r"\d{1,6}(\.\d{1,2})?", re.ASCII)
 
@@ -42,8 +43,8 @@ class Option:
     def written(self, value: Any, money: Money) -> str:
         if value is None or (self.name == "max_bet" and value == MAX_AMOUNT):
             return ""
-        if self.name == "rake" or self.kind == "number":
-            return f"{(Decimal(str(value)) / (100 if self.name == 'rake' else 1)).normalize():f}"
+        if self.name in _IN_PERCENT or self.kind == "number":
+            return f"{(Decimal(str(value)) / (100 if self.name in _IN_PERCENT else 1)).normalize():f}"
         return money.typed(value) if self.name in AMOUNTS else str(value)
 
     def read(self, form: Fields) -> Any:
@@ -54,13 +55,17 @@ class Option:
             return None if self.nullable else self.default
         if self.choices:
             return next((choice for choice in self.choices if str(choice) == text), text)
-        if self.name == "rake" or self.kind == "number":
+        if self.name in _IN_PERCENT or self.kind == "number":
             if not _DECIMAL.fullmatch(text):
                 raise INVALID_REQUEST(f"“{self.label}” must be a number such as 5 or 2.5, with two decimals at most.")
-            return int(Decimal(text) * 100) if self.name == "rake" else float(text)
+            return int(Decimal(text) * 100) if self.name in _IN_PERCENT else float(text)
         if self.name in AMOUNTS:
             return form.money.read(text, f"“{self.label}”")
         return whole_number(text, f"“{self.label}”") if self.kind == "integer" else text
+
+
+EDGE = Option("edge", "Edge, in percent", "What the house expects to win of each stake.", "integer", [], 0, False)
+"""Of a table that has no game of the catalogue."""
 
 
 def options_of(game: GameEntry) -> list[Option]:

@@ -78,6 +78,8 @@ class Visit:
     async def _enter(self, session: Session) -> None:
         self.call = Call(self.node, session.house, await session.house.caller(session.token.encode()))
         self.me, self.settings = await tokens.get_me(self.call), await days.get_settings(self.call)
+        self.money = Money(self.settings.currency, self.settings.decimals or 0)
+        self.__dict__.pop("query", None)  # A guard may have read it before the house was known.
         self.session = session
 
     async def sign_in(self, house: House, token: str, from_code: bool = False) -> Side:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from typing import Any
 
 from bryony_service.web.console.amounts import NOTHING, Money
 
-ID = re.compile(r"\b(?:ply|tbl|tok)_\w+")
+ID = re.compile(r"\b(?:ply|tbl|tok|til)_\w+")
 
 FIELDS = {
     "ref": "the reference",
@@ -21,13 +21,29 @@ FIELDS = {
     "cooling_off_hours": "the hours of cooling off",
     "min_bet": "the least bet",
     "max_bet": "the greatest bet",
+    "closer": "the tray",
+    "drop": "the box",
     "days": "the number of days",
     "after": "the place in the list",
     "by": "the breakdown",
 }
 """Those whose names are not plain words already."""
 
-ACCOUNTS = {"player": "{}’s balance", "bank": "the bank of {}", "rake": "the rake of {}", "stakes": "the stakes at {}"}
+ACCOUNTS = {
+    "player": "{}’s balance",
+    "bank": "the bank of {}",
+    "rake": "the rake of {}",
+    "stakes": "the stakes at {}",
+    "till": "the till {}",
+    "outside": "the win of {}",
+}
+_OF_THE_HOUSE = {
+    "cage": "the safe",
+    "over_short": "overs and shorts",
+    "chip_stock": "the stock of chips",
+    "tender:card": "cards",
+    "tender:transfer": "transfers",
+}
 
 AMOUNTS: tuple[str, ...] = (
     "amount",
@@ -42,21 +58,44 @@ AMOUNTS: tuple[str, ...] = (
 )
 AMOUNTS += tuple(f"{of}_threshold" for of in ("daily", "correction", "win", "count", "reporting"))
 AMOUNTS += tuple(f"{period}_{of}" for period in ("weekly", "monthly") for of in ("buy_in", "loss"))
+AMOUNTS += (
+    "balance",
+    "given",
+    "taken_back",
+    "refunded",
+    "difference",
+    "net",
+    "was",
+    "fee",
+    "pot",
+    "win",
+    "average_bet",
+)
+AMOUNTS += ("float", "counted", "expected", "closer", "drop", "topped_up", "skimmed", "taken", "paid")
+_NUMBERS = ("rounds", "voids", "corrections")
+"""The figures of a day that are not amounts."""
+_ABOUT_AMOUNTS = (
+    *("insufficient_funds", "balance_limit", "buy_in_limit", "loss_limit", "below_min_bet", "above_max_bet"),
+    *("bank_cannot_cover", "vault_cannot_cover", "stake_too_high"),
+)
 _BY_CODE = {
     "idempotency_key_reused": "This form has been used for something else already. Send it again if you mean both.",
     "wrong_round": "That round is over. Look at the table again.",
     "wrong_step": "Play has moved on. Look at the table again.",
     "no_throw_due": "The round waits for a player’s choice, not for a throw.",
     "approval_not_found": "That request is no longer waiting. Someone may have answered it already.",
+    "count_needed": "Count the tray first: enter its chips, after the last fill or credit.",
+    "till_open": "You have an open till already.",
     "already_reversed": "That transaction has been reversed already.",
 }
 _FOR_VERIFIERS = frozenset({"version", "options", "salt", "blind", "commitment", "seed", "items", "house"})
 _DECODER = re.compile(r"Expected `|Object (missing|contains)|Invalid (enum )?value|at `\$")
 _FIELD = re.compile(r"field `(\w+)`|`\$[\w.\[\]]*?(\w+)(?:\[\d+\])*`")
-_NAMED = re.compile(r"\b(?:(\w+):)?((?:ply|tbl|tok|rnd)_\w+|[0-9a-f]{32,})")
+_NAMED = re.compile(r"\b(?:(\w+):)?((?:ply|tbl|tok|til|rnd)_\w+|[0-9a-f]{32,})")
 _NOUN = re.compile(r"(?i)((?:\b(?:the|that|a|an|no|one)|'s) )?`(amount|numbers|kind|faces|ref|stake|chance|time_zone)`")
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z")
-_STRANGERS = {"ply": "a guest", "tbl": "a table", "tok": "a member of staff"}
+_FIXED_ACCOUNT = re.compile(r"\b(?:cage|over_short|chip_stock|(?:tender|sundry):\w+)\b")
+_STRANGERS = {"ply": "a guest", "tbl": "a table", "til": "a till", "tok": "a member of staff"}
 
 
 def capital(text: str) -> str:
@@ -108,9 +147,15 @@ def named(text: str, names: Mapping[str, str], zone: tzinfo) -> str:
     return _NAMED.sub(name, _STAMP.sub(time, text))
 
 
+def account_name(account: str, names: Mapping[str, str]) -> str:
+    return _OF_THE_HOUSE.get(account) or named(account.removeprefix("sundry:"), names, UTC)
+
+
 def in_words(code: str, detail: str, names: Mapping[str, str], zone: tzinfo, money: Money) -> str:
     """Why a request was refused."""
     said = _BY_CODE.get(code) or (complaint(detail, money) if code == "invalid_request" else detail)
+    if code in _ABOUT_AMOUNTS:
+        said = _FIXED_ACCOUNT.sub(lambda found: account_name(found[0], names), money.rewrite(said))
     said = re.sub(r"\b(?!ply_|tbl_|tok_|rnd_)([a-z]+)_(?=[a-z])", r"\1 ", _NOUN.sub(_noun, said).replace("`", ""))
     return capital(named(said, names, zone))
 
@@ -120,13 +165,18 @@ def _noun(found: re.Match[str]) -> str:
     return found[1] + said.removeprefix("the ") if found[1] else said
 
 
-def plainly(value: Any) -> str:
-    """An event's data on one line, without what only a verifier reads."""
+def plainly(value: Any, money: Money, name: str = "") -> str:
+    """An event's data on one line, without what only a verifier reads. `name` is that of the field that holds it."""
     if isinstance(value, dict):
         told = {k: each for k, each in value.items() if k not in _FOR_VERIFIERS and each not in (None, [], (), "")}
-        return ", ".join(f"{field_words(name).removeprefix('the ')} {plainly(each)}" for name, each in told.items())
+        kinds = {k: "amount" if name == "figures" and k not in _NUMBERS else k for k in told}
+        return ", ".join(
+            f"{field_words(k).removeprefix('the ')} {plainly(each, money, kinds[k])}" for k, each in told.items()
+        )
     if isinstance(value, list | tuple):
-        return " ".join(map(plainly, value))
+        return " ".join(plainly(each, money) for each in value)
+    if type(value) is int and money.decimals and (name in AMOUNTS or name.endswith("threshold")):
+        return money.write(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, str) and re.fullmatch(r"[a-z]+([._][a-z]+)+", value):

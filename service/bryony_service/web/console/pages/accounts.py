@@ -54,7 +54,7 @@ async def accounts(visit: Visiting) -> Reply:
         shown=ROWS_LISTED,
         totals=(await reports.get_house_report(call, query.into(DaysQuery, **night))).totals,
         standings=(await reports.get_standings(call, best)).standings,
-        tables={table.id: table.name for table in await visit.every(tables.list_tables, tables.TableQuery())},
+        tables={table.id: table.name for table in await visit.every(tables.list_tables, tables.TableQuery(all=True))},
         queries={"edge": edge, "night": night, "day": tonight},
     )
 

@@ -71,12 +71,15 @@ async def guest(visit: Visiting, player: FromPath[str]) -> Reply:
 async def move_coin(visit: Visiting, form: Form, player: FromPath[str], kind: FromPath[str]) -> Reply:
     if kind not in _COIN:
         raise NotFoundException
-    (move, event_type, did), coins = _COIN[kind], form.into(cage.Coins, "note", amount=form.amount())
+    (move, event_type, did), coins = _COIN[kind], form.into(cage.Coins, "note", "tender", "slip", amount=form.amount())
     await refuse_if_waiting(visit, player, event_type, coins.amount)
     return visit.done(await move(visit.call, player, coins), _at(player), f"{did} {visit.money.write(coins.amount)}.")
 
 
-@post(["/guests/{player:str}/reversals", "/controls/reversals"], guards=staff(corrections.reverse_transaction))
+_REVERSED_AT = ("/guests/{player:str}", "/tills/{till:str}", "/tables/{table:str}", "/controls", "/safe")
+
+
+@post([f"{page}/reversals" for page in _REVERSED_AT], guards=staff(corrections.reverse_transaction))
 async def reverse(visit: Visiting, form: Form) -> Reply:
     asked = form.into(corrections.ReversalRequest, "reason", position=form.number("position", "The transaction"))
     done, back = await corrections.reverse_transaction(visit.call, asked), visit.here().removesuffix("/reversals")

@@ -44,7 +44,7 @@ async def the_controls(visit: Visiting) -> Reply:
 
 @post("/controls/deposits", guards=staff(cage.deposit))
 async def deposit(visit: Visiting, form: Form) -> Reply:
-    done = await cage.deposit(visit.call, form.into(cage.Coins, "note", amount=form.amount()))
+    done = await cage.deposit(visit.call, form.into(cage.Coins, "note", "tender", amount=form.amount()))
     return visit.done(done, HERE, "" if done.waiting else f"The vault holds {visit.money.write(done.value.balance)}.")
 
 
@@ -106,6 +106,15 @@ async def set_day(visit: Visiting, form: Form) -> Reply:
         return visit.unchanged(HERE)
     done = await days.change_settings(visit.call, form.into(days.SettingsChange, **changed))
     return visit.done(done, HERE, "The gaming day is set.")
+
+
+@post("/controls/currency", guards=staff(days.change_settings))
+async def set_currency(visit: Visiting, form: Form) -> Reply:
+    changed = {name: form.required(name, "The currency") for name in ("currency", "decimals") if form.changed(name)}
+    if not changed:
+        return visit.unchanged(HERE)
+    done = await days.change_settings(visit.call, form.into(days.SettingsChange, **changed))
+    return visit.done(done, HERE, "The currency is set.")
 
 
 @post("/controls/top-ups", guards=staff(guests.top_up_guests))

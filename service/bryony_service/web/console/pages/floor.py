@@ -2,8 +2,9 @@
 
 from litestar import get
 
+from bryony_domain.tables.roundless import ROUNDLESS
 from bryony_service.usecases import approvals, controls, reports, tables
-from bryony_service.usecases.reporting import NightQuery, ReportQuery
+from bryony_service.usecases.reporting import DaysQuery, NightQuery, ReportQuery
 from bryony_service.web.console.guards import staff
 from bryony_service.web.console.visit import Reply, Visiting
 
@@ -11,9 +12,13 @@ from bryony_service.web.console.visit import Reply, Visiting
 @get("/floor", guards=staff())
 async def floor(visit: Visiting) -> Reply:
     call, audits = visit.call, visit.may(reports.get_luck_report)
-    every = await visit.every(tables.list_tables, tables.TableQuery())
+    every = await visit.every(tables.list_tables, tables.TableQuery(all=True))
     points = (await reports.get_luck_report(call, NightQuery())).points if audits else []
     alerts = (await reports.get_alerts(call, ReportQuery())).alerts if audits else []
+    declared = 0
+    if audits and visit.settings and any(table.game in ROUNDLESS for table in every):
+        tonight = visit.query.into(DaysQuery, **{"from": visit.settings.day[:10]})
+        declared = sum(row.declared_win for row in (await reports.get_house_report(call, tonight)).totals)
     approves = visit.may(approvals.list_approvals)
     await visit.learn_names(alerts)
     return visit.render(
@@ -21,6 +26,8 @@ async def floor(visit: Visiting) -> Reply:
         tables=[table for table in every if table.status != "closed"],
         closed=[table for table in every if table.status == "closed"],
         night=points[-1] if points else None,
+        declared=declared,
+        roundless=ROUNDLESS,
         alerts=alerts,
         approvals=await visit.every(approvals.list_approvals, approvals.ApprovalsPage()) if approves else [],
         controls=await controls.get_controls(call),

@@ -10,12 +10,14 @@ from bryony_service.usecases import cage, controls, games, pit, play, players, r
 from bryony_service.usecases.fields import Explained
 from bryony_service.web.console.guards import staff
 from bryony_service.web.console.pages.approvals import requests_about
+from bryony_service.web.console.pages.counted import counted_page
 from bryony_service.web.console.rendering import as_json
 from bryony_service.web.console.table_options import options_of
 from bryony_service.web.console.visit import Form, Reply, Visiting
 
 GUESTS_OFFERED = 8
 
+_WITHOUT_ROUNDS = {"counted": counted_page}
 _CHANGES = {"pause": pit.pause_table, "resume": pit.resume_table, "close": pit.close_table}
 _STATUS_WORDS = {
     "open": "The table is open.",
@@ -64,14 +66,16 @@ async def open_table(visit: Visiting, form: Form, id: FromPath[str]) -> Reply:
 
 @get("/tables/{table:str}", guards=staff(tables.get_table))
 async def table_page(visit: Visiting, table: FromPath[str]) -> Reply:
+    entry = await tables.get_table_entry(visit.call, table)
+    if entry.game in _WITHOUT_ROUNDS:
+        return await _WITHOUT_ROUNDS[entry.game](visit, entry)
     view = await tables.get_table(visit.call, table, tables.As())
-    of_its_game = await visit.every(tables.list_tables, tables.TableQuery(game=view.game))
     last = await rounds.get_round(visit.call, view.last_round) if view.last_round else None
     await visit.learn_names(view, last and last.results)
     return visit.render(
         "table.html",
         view=view,
-        table=next(entry for entry in of_its_game if entry.id == table),
+        table=entry,
         game=_game(view.game),
         options=options_of(_game(view.game)),
         last=last,

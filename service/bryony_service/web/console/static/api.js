@@ -1,5 +1,7 @@
 // The API for a page's script: the house's own routes, with the session in place of a token.
 
+import { withAmounts } from "./money.js";
+
 const meta = (name) => document.querySelector(`meta[name=${name}]`).content;
 const base = `/console/api/${meta("side")}`;
 const RETRIES = 4;
@@ -10,7 +12,7 @@ const RECONNECT_MS = 1000;
 
 class Problem extends Error {
   constructor({ status, code, detail }) {
-    super(detail);
+    super(withAmounts(code, detail));
     Object.assign(this, { status, code, detail });
   }
 }

@@ -1,6 +1,7 @@
 // What every page does: local times, printing, and saying so when the house does not answer.
 
 import { showOffline } from "./api.js";
+import { coins, readCoins } from "./money.js";
 
 // Staff read the house's clock, which the server has written already.
 function localTimes(root) {
@@ -32,6 +33,14 @@ document.addEventListener("change", ({ target }) => {
   if (target.name === "chance")
     for (const timer of target.form.querySelectorAll("[name^=option][name$=_seconds]"))
       timer.value = target.form.elements[`was.${timer.name}`].value = target.value === "recorded" ? "" : timer.defaultValue;
+});
+
+// A count of cash adds itself up. The server adds it up again, so this is only for the eye.
+document.addEventListener("input", ({ target: { form } }) => {
+  if (!form?.querySelector("[data-adds-up]")) return;
+  const pieces = [...form.querySelectorAll("[data-worth]")].map(({ value, dataset }) => (/^\s*[\d,]*\s*$/.test(value) ? value.replaceAll(",", "") * dataset.worth : NaN));
+  const total = pieces.reduce((sum, worth) => sum + worth, readCoins(form.elements.rest.value || "0") ?? NaN);
+  form.querySelector("output").value = Number.isNaN(total) ? "–" : coins(total);
 });
 
 // A part that refreshes itself waits while the tab is out of sight, or someone is pressing or selecting in it.

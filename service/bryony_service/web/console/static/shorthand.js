@@ -1,5 +1,7 @@
 // What a dealer types at a recorded table, as the request that it stands for.
 
+import { DECIMALS, coins, readCoins } from "./money.js";
+
 const INSIDE = { 1: "straight", 2: "split", 3: "street", 4: "corner", 6: "line" };
 const isNumber = (word) => /^\d{1,13}$/.test(word);
 
@@ -19,7 +21,7 @@ export function understand(line, view, names) {
   if (!player) throw new Error("Start with the number of a seat that is taken, or close betting with d.");
   const move = moveIn(rest, view);
   const spot = [move.kind, move.numbers?.join("-")].filter(Boolean).join(" ");
-  const did = move.type === "bet" ? `${move.amount}${spot && ` on ${spot}`}` : `${move.type} ${spot}`.trim();
+  const did = move.type === "bet" ? `${coins(move.amount)}${spot && ` on ${spot}`}` : `${move.type} ${spot}`.trim();
   return ["moves", { player, move, round }, `Seat ${seat}, ${names[player] ?? "a guest"}: ${did}.`];
 }
 
@@ -35,8 +37,8 @@ function moveIn(words, view) {
   if (!words.length) throw new Error(`After the seat, give ${view.game === "roulette" ? "the spot and " : ""}the amount.`);
   if (["withdraw", "enter"].includes(words.join(" "))) return { type: words[0] };
   if (["reclaim", "imprison"].includes(words[0])) return { type: words[0], kind: words.slice(1).join(" ") };
-  if (!isNumber(words.at(-1))) throw new Error("End a bet with its amount, as a whole number.");
-  const bet = { type: "bet", amount: Number(words.at(-1)) };
+  const bet = { type: "bet", amount: readCoins(words.at(-1)) };
+  if (bet.amount === null) throw new Error(`End a bet with its amount, ${DECIMALS ? `with ${DECIMALS} decimals at most` : "as a whole number"}.`);
   const spot = words.slice(0, -1).join(" ");
   if (view.game !== "roulette") {
     if (spot || !bets) throw new Error(bets ? "Give just the seat and the amount." : "Give just the seat: the table sets the stake.");

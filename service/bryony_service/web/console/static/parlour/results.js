@@ -1,14 +1,14 @@
 // How an ended round is put to a guest: who won and by what rule, what the house took, and any correction or void.
 
 import { tell } from "../table/news.js";
-import { coins, count, listed, nameOf, sum } from "../table/words.js";
+import { coins, inCoin, listed, nameOf, sum } from "../table/words.js";
 
 const itemsOf = (results) => results.flatMap(({ items }) => items);
 const ofType = (record, wanted) => record.events.filter(({ type }) => type === wanted);
 
 export function outcome({ net }, { phase, corrected }) {
   if (phase === "void") return "The round was void";
-  const result = net ? `ou ${net > 0 ? "won" : "lost"} ${count(Math.abs(net), "coin")}` : "ou broke even";
+  const result = net ? `ou ${net > 0 ? "won" : "lost"} ${inCoin(Math.abs(net))}` : "ou broke even";
   return corrected ? `Corrected: y${result}` : `Y${result}`;
 }
 

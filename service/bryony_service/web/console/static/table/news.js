@@ -2,7 +2,7 @@
 
 import { named } from "./cards.js";
 import { load } from "./games.js";
-import { coins, count, nameOf, sum } from "./words.js";
+import { coins, count, inCoin, nameOf, sum } from "./words.js";
 
 const VOIDS = {
   not_enough_players: "Too few entered in time.",
@@ -15,7 +15,7 @@ function voided({ cause, results = [] }) {
   const held = sum(items.filter((item) => item.imprisoned).map((item) => item.stake));
   return [
     VOIDS[cause] ?? "The house voided the round.",
-    held && `The ${count(held, "coin")} in prison stayed there, for the next spin.`,
+    held && `The ${inCoin(held)} in prison stayed there, for the next spin.`,
     items.some((item) => !item.imprisoned) && `The ${held ? "other " : ""}stakes went back.`,
   ].filter(Boolean).join(" ");
 }

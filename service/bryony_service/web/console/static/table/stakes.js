@@ -1,19 +1,20 @@
 // Staking, while betting is open.
 
+import { UNIT } from "../money.js";
 import { actions, aside, button, offer, pressable } from "./controls.js";
 import { html } from "./html.js";
-import { coins, count, sum } from "./words.js";
+import { coins, inCoin, sum } from "./words.js";
 
 const USUAL = [1, 2, 5, 10, 25, 50, 100, 250, 500];
 const MOST_CHIPS = 6;
 const NO_LIMIT = 10 ** 12;
 
 function denominations({ min_bet: least, max_bet: most }) {
-  const usual = least <= 10 ? USUAL : [2, 5, 10, 20, 50].map((times) => least * times);
+  const usual = least <= 10 * UNIT ? USUAL.map((amount) => amount * UNIT) : [2, 5, 10, 20, 50].map((times) => least * times);
   return [least, ...usual.filter((amount) => amount > least && amount <= most)].slice(0, MOST_CHIPS);
 }
 
-export const onChip = (amount) => (amount < 1000 ? amount : new Intl.NumberFormat("en", { notation: "compact" }).format(amount));
+export const onChip = (amount) => (amount >= 1000 * UNIT ? new Intl.NumberFormat("en", { notation: "compact" }).format(amount / UNIT) : amount % UNIT ? coins(amount) : amount / UNIT);
 
 export function chosenChip({ view, kept }) {
   const amounts = denominations(view.options);
@@ -46,7 +47,7 @@ export function staking(table) {
       ${actions(table, html`<button class="act" ...${pressable(bet)}>${label} · ${coins(amount)}</button>`, takeBack(table))}${aside(limits(options))}</div>`;
   }
   const holds = table.game.holds?.(options) ?? options.stake;
-  const more = holds > options.stake && aside(`Entering holds ${count(holds, "coin")}, the most that you could lose. The rest comes back.`);
+  const more = holds > options.stake && aside(`Entering holds ${inCoin(holds)}, the most that you could lose. The rest comes back.`);
   return html`<div key="staking" class="staking">
     ${actions(table, button(holds ? `Enter · ${coins(holds)}` : "Enter", table.action({ type: "enter" })), takeBack(table))}${more}</div>`;
 }

@@ -1,0 +1,31 @@
+// The house's amounts. The API gives them in the smallest unit, so with two decimals 1250 is written 12.50.
+
+const meta = (name) => document.querySelector(`meta[name=${name}]`)?.content;
+export const DECIMALS = Number(meta("decimals") ?? 0);
+export const UNIT = 10 ** DECIMALS;
+
+export function coins(amount) {
+  const part = Math.abs(amount) % UNIT;
+  const whole = ((Math.abs(amount) - part) / UNIT).toLocaleString("en");
+  return (amount < 0 ? "−" : "") + whole + (DECIMALS ? `.${String(part).padStart(DECIMALS, "0")}` : "");
+}
+
+// With its unit, for a sentence.
+export function inCoin(amount) {
+  const unit = meta("currency") || (DECIMALS ? "" : amount === 1 ? "coin" : "coins");
+  return `${coins(amount)} ${unit}`.trim();
+}
+
+// Null if the text is no amount. A comma is a decimal mark only where it cannot be setting thousands apart.
+export function readCoins(text) {
+  const [, whole, afterPoint, afterComma] = /^(\d{1,13}|\d{1,3}(?:,\d{3}){1,4})(?:\.(\d+)|,(\d\d?))?$/.exec(text.trim()) ?? [];
+  const part = afterPoint ?? afterComma ?? "";
+  if (!whole || part.length > DECIMALS || (DECIMALS > 2 && /^\d+,\d{3}$/.test(text.trim()))) return null;
+  return Number(whole.replaceAll(",", "") + part.padEnd(DECIMALS, "0"));
+}
+
+const ABOUT_AMOUNTS = /^(insufficient_funds|(balance|buy_in|loss)_limit|below_min_bet|above_max_bet|(bank|vault)_cannot_cover)$/;
+
+// The `detail` of a refusal, with its amounts as the page writes them.
+export const withAmounts = (code, detail) =>
+  DECIMALS && ABOUT_AMOUNTS.test(code) ? detail.replace(/(?<![\w:])\d+\b/g, (digits) => coins(Number(digits))) : detail;

@@ -1,0 +1,95 @@
+import re
+
+import pytest
+
+from bryony_domain.ledger.refusals import Malformed
+from bryony_service.web.console.amounts import Money
+from tests.service.web.console.browsing import browsing, words
+from tests.service.web.console.test_pages import ODD, busy_night, wander
+
+EUROS = Money("EUR", 2)
+
+
+@pytest.mark.parametrize(
+    ("typed", "cents"),
+    [
+        ("12.50", 1250),
+        ("12.5", 1250),
+        ("12,50", 1250),
+        ("12", 1200),
+        (".5", 50),
+        ("1,250", 125_000),
+        ("1 250.05", 125_005),
+    ],
+)
+def test_an_amount_is_read_as_people_write_it(typed, cents):
+    assert EUROS.read(typed, "It") == cents
+    assert EUROS.read(EUROS.write(cents), "It") == EUROS.read(EUROS.typed(cents), "It") == cents
+
+
+@pytest.mark.parametrize(
+    ("money", "typed"),
+    [
+        (EUROS, "1.250"),
+        (EUROS, "1.250,00"),
+        (EUROS, "1e3"),
+        (EUROS, "."),
+        (Money("KWD", 3), "1,250"),
+        (Money(), "12.50"),
+    ],
+)
+def test_a_doubtful_amount_is_refused(money, typed):
+    with pytest.raises(Malformed):
+        money.read(typed, "It")
+
+
+def test_only_the_amounts_in_a_sentence_get_decimals():
+    said = "ply_12 has won 1,250 more over 1,400 rounds since 2026-12-21T20:00:00Z. At most 1 in 1,000 holds -5."
+    assert EUROS.rewrite(said) == said.replace("1,250", "12.50").replace("-5", "−0.05")
+
+
+async def test_every_page_shows_decimals_and_keeps_free_text_as_text(floor):
+    await floor.manager.patch("/settings", {"currency": "<b>crowns", "decimals": 2})
+    anne = await floor.player(777_777)
+    first = (await floor.cashier.post("/tills", {"name": ODD, "float": 777_777}))["id"]
+    await floor.cashier.post(
+        f"/players/{anne}/cash-outs", {"amount": 777_777, "tender": "card", "slip": ODD, "note": ODD}
+    )
+    await floor.cashier.post("/sundries", {"amount": 777_777, "category": "fees", "direction": "in", "note": ODD})
+    await floor.cashier.send("POST", f"/players/{anne}/cash-outs", {"amount": 777_777})
+    await floor.cashier.post(f"/tills/{first}/counts", {"counted": 777_777, "note": ODD})
+    await floor.cashier.post(f"/tills/{first}/close", {"counted": 777_777, "note": ODD})
+    await floor.manager.post(f"/tills/{first}/recounts", {"counted": 0, "reason": ODD})
+    table = (await floor.manager.post("/tables", {"game": "counted", "name": ODD, "bank": 777_777}))["id"]
+    await floor.manager.post(f"/tables/{table}/ratings", {"player": anne, "average_bet": 777_777, "rounds": 1})
+    await floor.manager.post(f"/tables/{table}/counts", {"closer": 777_777, "drop": 777_777, "note": ODD})
+    wheel = await floor.table("roulette", rich := await floor.player(777_777), chance="recorded")
+    await floor.bet(wheel, rich, "red", 777_777)
+    await floor.spin(wheel, 2)
+    await floor.cashier.post("/tills", {"name": ODD, "float": 5})
+    await busy_night(floor)
+    await floor.cashier.post("/chips/redemptions", {"amount": 777_777, "tender": "transfer"})
+    await floor.owner.patch("/controls", {"approval_threshold": 777_777})
+    for role in ("owner", "cashier", "dealer", "auditor"):
+        async with browsing(floor, getattr(floor, role)) as browser:
+            pages = await wander(browser, "/console/floor")
+        for address, page in pages.items():
+            if page.headers["content-type"].startswith("text/html"):
+                assert "<script>" not in page.text and "<b>crowns" not in page.text, address
+                shown = re.sub(r"(?s)<pre>.*?</pre>|<[^>]+>", " ", page.text)
+                assert not re.findall(r".{0,60}\b777,?777\b", shown), address
+        assert role == "dealer" or "7,777.77" in words(pages[f"/console/tills/{first}"])
+
+
+async def test_a_till_is_counted_by_denomination_and_an_empty_form_closes_nothing(floor):
+    await floor.manager.patch("/settings", {"currency": "USD", "decimals": 2})
+    async with browsing(floor, floor.cashier) as browser:
+        await browser.submit("/console/tills", "/console/tills", name="Bar", float="100.75")
+        at = "/console/tills/" + (await floor.cashier.get("/tills"))["tills"][0]["id"]
+        short = await browser.submit("/console/tills", "/console/chips/redemptions", amount="100.76")
+        assert "This needs 100.76 from the till Bar, which holds less." in words(short)
+        assert "Expected" not in await browser.read(at)
+        for bad in ({}, {"pieces.25": "-1"}, {"pieces.25": "1.5"}):
+            assert (await browser.submit(at, f"{at}/counts", then="close", **bad)).status_code == 400
+        sheet = words(await browser.submit(at, f"{at}/counts", then="close", **{"pieces.2000": "5", "pieces.25": "2"}))
+    assert "Expected 100.75" in sheet and "5 × 20.00, 2 × 0.25 100.50 0.25 short" in sheet
