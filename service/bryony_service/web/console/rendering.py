@@ -16,7 +16,7 @@ from bryony_domain.ledger.chart import MOVEMENTS
 from bryony_service.base import clock
 from bryony_service.web.console import wording
 from bryony_service.web.console.amounts import NOTHING, Figure, number
-from bryony_service.web.console.wording import short, words
+from bryony_service.web.console.wording import short, unquoted, words
 
 
 @jinja2.pass_context
@@ -98,7 +98,22 @@ def engine() -> JinjaTemplateEngine:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    filters = (coins, gain, number, counted, percent, words, short, when, plainly, named, game_name, movement, as_json)
+    filters = (
+        unquoted,
+        coins,
+        gain,
+        number,
+        counted,
+        percent,
+        words,
+        short,
+        when,
+        plainly,
+        named,
+        game_name,
+        movement,
+        as_json,
+    )
     environment.filters |= {each.__name__: each for each in (*filters, with_amounts, account_name)}
     environment.globals["new_key"] = lambda: secrets.token_hex(16)
     return JinjaTemplateEngine.from_environment(environment)

@@ -156,8 +156,14 @@ def in_words(code: str, detail: str, names: Mapping[str, str], zone: tzinfo, mon
     said = _BY_CODE.get(code) or (complaint(detail, money) if code == "invalid_request" else detail)
     if code in _ABOUT_AMOUNTS:
         said = _FIXED_ACCOUNT.sub(lambda found: account_name(found[0], names), money.rewrite(said))
-    said = re.sub(r"\b(?!ply_|tbl_|tok_|rnd_)([a-z]+)_(?=[a-z])", r"\1 ", _NOUN.sub(_noun, said).replace("`", ""))
-    return capital(named(said, names, zone))
+    return capital(named(unquoted(_NOUN.sub(_noun, said)), names, zone))
+
+
+def unquoted(text: str) -> str:
+    """With the names of options and choices as words. Ids are left for `named`."""
+    return re.sub(
+        r"\b(?!ply_|tbl_|tok_|rnd_)[a-z]+(_[a-z]+)+", lambda name: name[0].replace("_", " "), text.replace("`", "")
+    )
 
 
 def _noun(found: re.Match[str]) -> str:
@@ -179,6 +185,8 @@ def plainly(value: Any, money: Money, name: str = "") -> str:
         return money.write(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, str) and re.fullmatch(r"apr_\d+", value):
+        return value.replace("apr_", "№ ")
     if isinstance(value, str) and re.fullmatch(r"[a-z]+([._][a-z]+)+", value):
         return words(value).lower()
     return NOTHING if value is None else str(value)

@@ -6,6 +6,7 @@ import re
 from tests.service.web.console.browsing import browsing, words
 
 ODD = "<script>alert('\"&')</script>"
+POSTS_TO = re.compile(r'<form method="post" action="([^"]+)"')
 
 
 async def busy_night(floor):
@@ -33,6 +34,8 @@ async def busy_night(floor):
     await floor.cashier.post(f"/days/{day}/counts", {"amount": 1})
     await floor.owner.patch("/controls", {"approval_threshold": 50})
     await floor.manager.post(f"/players/{odd}/gifts", {"amount": 51, "note": ODD})
+    declined = await floor.cashier.post(f"/players/{anne}/cash-outs", {"amount": 52})
+    await floor.manager.post(f"/approvals/{declined['approval']}/decline", {"reason": ODD})
     await floor.manager.post(f"/players/{odd}/bar", {"reason": ODD})
 
 
@@ -51,9 +54,12 @@ async def wander(browser, start):
 
 async def test_no_link_is_broken_or_forbidden_and_free_text_stays_text(floor):
     await busy_night(floor)
-    for role in ("owner", "cashier", "dealer", "auditor"):
+    for role in ("owner", "manager", "cashier", "dealer", "auditor"):
         async with browsing(floor, getattr(floor, role)) as browser:
             pages = await wander(browser, "/console/floor")
+            # With no proof nothing is done, and the role is looked at first.
+            for action in {action for page in pages.values() for action in POSTS_TO.findall(page.text)}:
+                assert "not for the role" not in words(await browser.post(action)), (role, action)
         for address, page in pages.items():
             if page.headers["content-type"].startswith("text/html"):
                 assert "<script>" not in page.text and " style=" not in page.text, address

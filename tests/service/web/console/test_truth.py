@@ -64,7 +64,7 @@ async def test_a_corrected_rounds_page_and_receipt_show_both_throws_who_why_and_
         assert "Last pocket: 7 (corrected)" in await browser.read(f"/console/tables/{table}")
     # She had 185 and kept 35, so of the 180 that she owes the vault covers 145.
     assert "entered as 17 , and was corrected to 7 by Marguerite" in page
-    assert "Typed 17 for 7" in page and "Covered by the vault Anne −180 145" in page
+    assert "Typed 17 for 7" in page and "Vault paid Anne −180 145" in page
 
     key = (await floor.http.get("/key")).text
     for player, told in ((anne, True), (stranger, False)):
