@@ -62,7 +62,10 @@ def _cause(event: Event[Any], items: tuple[Item, ...]) -> str:
     if isinstance(fact, Reversed):
         return "Reversal"
     kind = MOVEMENTS.get(event.type)
-    return kind.on_statement or kind.label if kind else event.type
+    if kind is None:
+        return event.type
+    tender = getattr(fact, "tender", "cash")
+    return (kind.on_statement or kind.label) + ("" if tender == "cash" else f" by {tender}")
 
 
 def _spot(kind: str, numbers: tuple[int, ...]) -> str:

@@ -96,8 +96,8 @@ def _require_sides(transfer: Transfer, left: int, reached: int, overdraw: str | 
     if left < 0 == kind_of(transfer.source).least and transfer.source != overdraw:
         raise insufficient_funds(transfer, left + amount)
     if reached > 0 == kind_of(transfer.to).most:
-        # A till's count is blind, so not even a refusal says what it holds.
-        held = None if kind_of(transfer.to).name == "till" else amount - reached
+        # A count of cash may be blind, so not even a refusal says what there should be.
+        held = None if kind_of(transfer.to).name in ("cage", "till") else amount - reached
         detail = f"This needs {amount} from {transfer.to}, which holds {'less' if held is None else held}."
         raise INSUFFICIENT_FUNDS(detail, needed=amount, available=held, id=transfer.to)
     if (beyond := max(-left, reached) - MAX_BALANCE) > 0:

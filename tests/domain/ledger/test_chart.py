@@ -89,7 +89,7 @@ def test_an_account_stays_on_its_side_of_zero(refunded):
     salon = Salon(vault=100)
     with refused("insufficient_funds") as caught:
         salon.do(MANAGER, "house", refunded(101))
-    assert caught.value.detail == "This needs 101 from cage, which holds 100."
+    assert caught.value.detail == "This needs 101 from cage, which holds less."
     salon.do(MANAGER, "house", refunded(100))
     assert (salon.books.balance("cage"), salon.books.balance("tender:card")) == (0, -100)
 

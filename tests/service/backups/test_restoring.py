@@ -55,6 +55,18 @@ async def verdict_on(floor, since=None):
     return verify(io.BytesIO(export.content), key.text, since)
 
 
+async def test_an_open_till_comes_back_with_its_name_its_cash_and_its_slips(floor, spare):
+    till = (await floor.cashier.post("/tills", {"name": AWKWARD, "float": 500}))["id"]
+    await floor.cashier.post("/chips/sales", {"amount": 70, "tender": "card", "slip": "A1042"})
+    await restored(await backup_of(floor), floor, spare)
+    async with serve(floor.folder, spare) as again:
+        again.with_tokens_of(floor)
+        assert (await again.manager.get(f"/tills/{till}"))["name"] == AWKWARD
+        assert (await again.manager.get("/cage/transactions", till=till))["transactions"][0]["slip"] == "A1042"
+        assert (await again.cashier.post(f"/tills/{till}/close", {"counted": 500}))["difference"] == 0
+        assert (await verdict_on(again)).sound
+
+
 async def test_a_house_comes_back_with_its_tokens_names_notes_keys_and_reports(floor, spare):
     zoe = await floor.player(100, AWKWARD, ref="z")
     paid = {"amount": 5, "note": "Paid in \\ coin"}

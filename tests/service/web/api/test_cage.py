@@ -81,6 +81,7 @@ async def test_a_slip_follows_its_payment_through_approval_and_goes_with_its_gue
         ("cash", ""),
         ("transfer", "'=GB77"),
     ]
+    assert (await floor.cashier.get(f"/players/{anne}/statement"))["movements"][-1]["cause"] == "Cash-out by transfer"
     await floor.manager.post(f"/players/{anne}/erasure")
     assert await floor.sql("SELECT FROM notes WHERE text LIKE '%GB77%'") == []
 
