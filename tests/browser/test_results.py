@@ -29,7 +29,8 @@ async def test_a_corrected_spin_is_told_with_both_throws_and_what_the_house_cove
 
     # The 180 that were paid are owed back, and 80 are left.
     told = re.compile(
-        r"corrected the spin: it was entered as 17, but was really 7\..* For you, a win of 175 became a loss of 5\. "
+        r"Test manager corrected the spin: it was entered as 17, but was really 7\. "
+        r"The reason given: Misread the wheel\. For you, a win of 175 became a loss of 5\. "
         r"Your purse was 100 short, which the house covered\."
     )
     for _ in ("as it happens", "and later"):
@@ -80,6 +81,9 @@ async def test_the_choice_after_zero_comes_into_sight_and_a_void_leaves_the_pris
     await says(page, "The 10 coins in prison stayed there, for the next spin. The other stakes went back.")
     await expect(region(page, "The last round").get_by_role("row", name="Red")).to_contain_text("Still in prison")
     await expect(page.locator("#purse")).to_have_text("90")
+    await floor.manager.post(f"/rounds/{(await floor.view(table))['round']}/release", {"reason": "Closing time"})
+    await expect(region(page, "What just happened")).to_contain_text("released the prisoners. You got 10 back.")
+    await expect(page.locator("#purse")).to_have_text("100")
 
 
 async def test_the_result_names_the_winner_the_rule_and_the_rake_and_then_the_loss_limit(floor, visitor):
@@ -131,11 +135,11 @@ async def test_a_guest_has_a_history_of_results_with_its_corrections_and_voids(f
     for at, told in enumerate(
         [
             r"Void\s+Staked 10 on odd · given back",
-            r"−5\s+.*entered as 17, but was really 7\.\s+Your purse was 100 short",
+            r"−5\s+Test manager .* as 17, but was really 7\.\s+"
+            r"Your purse was 100 short, which the house covered\.\s+The reason given: Misread the wheel",
             r"Corrected since \+175\s+Staked 5 on 17 · paid 35 to 1",
         ]
     ):
         await expect(results.nth(at)).to_contain_text(re.compile(told))
     await page.get_by_role("link", name="Earlier results").tap()
     await expect(results).to_have_count(2)
-    await page.go_back()

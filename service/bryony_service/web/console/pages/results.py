@@ -1,24 +1,15 @@
 """A guest's history: how each of their rounds ended, at every table."""
 
-from typing import NamedTuple
-
 from litestar import get
 
+from bryony_domain.audit.corrections import RoundCorrection
 from bryony_domain.audit.statements import Movement
-from bryony_domain.rules import decode
-from bryony_domain.tables.correction_events import RoundCorrected, RoundResettled
 from bryony_service.usecases import rounds, statements
 from bryony_service.web.console.guards import GUEST
 from bryony_service.web.console.visit import PAGE_SIZE, Reply, Visit, Visiting
 
 RESULTS_SHOWN = 50
 _ENDINGS = ("round.settled", "round.voided", "round.resettled")
-
-
-class Correction(NamedTuple):
-    throws: RoundCorrected | None
-    """None if the round lost its prisoners to the correction of another."""
-    covered: int
 
 
 @get("/play/results", guards=GUEST)
@@ -33,7 +24,7 @@ async def own_results(visit: Visiting) -> Reply:
     shown += [movement for movement in ended[RESULTS_SHOWN:] if movement.at == shown[-1].at]
     earlier = shown[-1].at if len(shown) < len(ended) else movements[-1].at if len(movements) == PAGE_SIZE else None
     corrections = {
-        movement.position: await _correction(visit, player, movement)
+        movement.position: await _correction(visit, movement)
         for movement in shown
         if movement.type == "round.resettled"
     }
@@ -41,15 +32,7 @@ async def own_results(visit: Visiting) -> Reply:
     return visit.render("parlour/results.html", results=shown, corrections=corrections, earlier=earlier)
 
 
-async def _correction(visit: Visit, player: str, movement: Movement) -> Correction:
+async def _correction(visit: Visit, movement: Movement) -> RoundCorrection:
     assert movement.round
-    throws = None
-    for line in (await rounds.get_round(visit.call, movement.round)).events:
-        event = decode(bytes(line))
-        if isinstance(event.data, RoundCorrected):
-            throws = event.data
-        elif isinstance(event.data, RoundResettled):
-            if event.position == movement.position:
-                return Correction(throws, event.data.covered.get(player, 0))
-            throws = None
-    raise AssertionError("a round's events hold its corrections")
+    corrections = (await rounds.get_round(visit.call, movement.round)).corrections
+    return [each for each in corrections if each.position <= movement.position][-1]

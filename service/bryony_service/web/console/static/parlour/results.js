@@ -53,7 +53,7 @@ export function corrections(record, player) {
       corrected
         ? `${by ?? "A manager"} corrected the ${what}: it was entered as ${corrected.data.was.join("-")}, but was really ${corrected.data.faces.join("-")}.`
         : "The zero before this spin was corrected, so its prisoners were taken out of this round.",
-      reason && `The reason given: ${reason}`,
+      reason && `The reason given: ${reason.trim().replace(/[^.!?]$/, "$&.")}`,
       before !== after && `For you, ${stood(before)} became ${stood(after)}.`,
       covered > 0 && `Your purse was ${coins(covered)} short, which the house covered.`,
       covered < 0 && `The house took back the ${coins(-covered)} that it had covered for you.`,
