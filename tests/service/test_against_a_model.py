@@ -171,8 +171,11 @@ class RouletteHouse(RuleBasedStateMachine):
         for node in self.nodes:
             assert Counter(await node.accounts()) == Counter(books.balances)
             for player in self.players:
-                replayed = view(books, books.get(Table, self.table), books.rounds[self.table], player)
-                assert await node.view(self.table, player) == msgspec.json.decode(msgspec.json.encode(replayed))
+                replayed = view(
+                    books, books.get(Table, self.table), books.rounds[self.table], player, with_balance=True
+                )
+                served = await node.view(self.table, player) | {"last_result": None}  # That is not in the books.
+                assert served == msgspec.json.decode(msgspec.json.encode(replayed))
             rows = (await node.auditor.get("/reports/edge", min_position=books.position))["rows"]
             assert [{name: Fraction(row[name]) for name in self.edge} for row in rows] == (
                 [self.edge] if self.edge else []

@@ -34,13 +34,15 @@ class SteadyClock:
     def __init__(self) -> None:
         self._booted = system_time() - uptime()
         """The latest that the system's clock has credibly made it. So one that goes back may come forward again."""
+        self._steadied = False
+        """Only a node's is. A witness goes by its own machine's clock, whatever that says."""
         self._noted: float | None = None
         self._jump: tuple[float, float] | None = None
         """How far ahead the system's clock is, and the uptime since which it has been."""
 
     def seconds(self) -> float:
         said, up = system_time(), uptime()
-        if said - up > self._booted + STEP_LIMIT:
+        if self._steadied and said - up > self._booted + STEP_LIMIT:
             return self._booted + up
         self._booted = max(self._booted, said - up)
         return said
@@ -53,7 +55,8 @@ class SteadyClock:
 
     def resume(self, folder: Path) -> None:
         """Starting again is no reason to believe a long jump, so go by what was noted since the machine started."""
-        noted, self._noted = _read(folder) if _boot_id() else None, None
+        self._steadied, self._noted = True, None
+        noted = _read(folder) if _boot_id() else None
         if noted is not None and self._booted - noted > JUMP_LIMIT:
             self._booted = noted
 

@@ -15,12 +15,13 @@ HOUR, YEAR = 3_600, 365 * 86_400
 
 
 @pytest.fixture
-def machine(monkeypatch):
+def machine(monkeypatch, tmp_path):
     """Its clock is `wrong_by` seconds, and `passed` seconds go by on top of those that really do."""
     machine, uptime = SimpleNamespace(wrong_by=0, passed=0), clock.uptime
     monkeypatch.setattr(clock, "system_time", lambda: time.time() + machine.passed + machine.wrong_by)
     monkeypatch.setattr(clock, "uptime", lambda: uptime() + machine.passed)
     monkeypatch.setattr(clock, "steady", clock.SteadyClock())
+    clock.steady.resume(tmp_path)
     machine.followed = lambda: pytest.approx(clock.steady.seconds() - time.time() - machine.passed, abs=5)
     return machine
 
