@@ -1,6 +1,6 @@
 """The database schema, as alembic revisions."""
 
-REVISIONS = ("0001", "0002", "0003", "0004", "0005")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006")
 """Oldest first. Listed here so that a node can tell that its schema is current without loading alembic."""
 
 SERVICE_PRIVILEGES = {
@@ -15,6 +15,12 @@ SERVICE_PRIVILEGES = {
     "credentials": "SELECT, INSERT, UPDATE (seal)",
     "people": "SELECT, INSERT, UPDATE",
     "notes": "SELECT, INSERT, UPDATE, DELETE",
+    "held_refs": "SELECT, INSERT, DELETE",
+    "retained": "SELECT, INSERT, DELETE",
+    "mentions": "SELECT, INSERT, DELETE",
+    "passwords": "SELECT, INSERT, UPDATE, DELETE",
+    "guesses": "SELECT, INSERT, UPDATE, DELETE",
+    "ended_sessions": "SELECT, INSERT, DELETE",
     "imports": "SELECT, INSERT, UPDATE (removed)",
     "table_refs": "SELECT, INSERT",
     "raised_notices": "SELECT, INSERT",

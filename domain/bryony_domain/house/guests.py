@@ -7,7 +7,6 @@ from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.approvals import held_back, held_for_the_day
 from bryony_domain.house.daily_totals import add_to_daily_totals
-from bryony_domain.house.guest_records import PlayerErased as PlayerErased
 from bryony_domain.house.limits import excluded
 from bryony_domain.house.players import Erased, Player, at_stake, count_payment
 from bryony_domain.house.postings import Posting, post

@@ -1,5 +1,6 @@
 """Tokens and their roles. Their secrets, and even the hashes of those, stay out of the log."""
 
+from collections.abc import Collection
 from typing import Annotated, Any
 
 from msgspec import Meta
@@ -66,6 +67,16 @@ def find_serving(books: Books, id: str) -> Member:
     if member.left:
         raise STAFF_LEFT(f"{id} has been dismissed.")
     return member
+
+
+def serving_among(books: Books, ids: Collection[str]) -> Member | None:
+    books.need(Member.kind, ids)
+    return next((member for id in ids if (member := books.get(Member, id)) and not member.left), None)
+
+
+def unrevoked(books: Books, ids: Collection[str]) -> list[Token]:
+    books.need(Token.kind, ids)
+    return [token for id in ids if (token := books.get(Token, id)) and not token.revoked]
 
 
 def has_expired(token: Token, at: str) -> bool:

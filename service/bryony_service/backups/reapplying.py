@@ -1,10 +1,11 @@
-"""Applying again the bars, exclusions, limits, erasures and revocations that a rewind has undone."""
+"""Applying again the bars, exclusions, limits, erasures, dismissals and revocations that a rewind has undone."""
 
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from bryony_domain.core.events import Event, Fact
+from bryony_domain.house.controls import controls
 from bryony_domain.house.guest_records import PlayerErased
 from bryony_domain.house.restrictions import Restrictions
 from bryony_domain.house.roles import OPERATOR
@@ -31,14 +32,18 @@ async def reapply(house: House, lost: Lost) -> Reapplied:
     written: Counter[str] = Counter()
     subjects = lost.restrictions.subjects()
     for start in range(0, len(subjects), _AT_ONCE):
-        order = _order(house.name, lost.restrictions, subjects[start : start + _AT_ONCE], written)
+        order = _order(house, lost.restrictions, subjects[start : start + _AT_ONCE], written)
         if not (answer := await house.writer.submit(order)).ok:
             raise BackupError(f"A restriction in {house.name} could not be applied again: {answer.body.decode()}")
     return Reapplied(lost, written, await house.writer.read(lost.restrictions.strangers))
 
 
-def _order(house: str, restrictions: Restrictions, subjects: list[str], written: Counter[str]) -> Order:
+def _order(house: House, restrictions: Restrictions, subjects: list[str], written: Counter[str]) -> Order:
+    retention_days: int | None = None
+
     def work(decider: Decider) -> Done:
+        nonlocal retention_days
+        retention_days = controls(decider.books).retention_days
         for subject in subjects:
             for command in restrictions.commands(decider.books, subject, decider.at):
                 decider.decide(subject, command)
@@ -47,8 +52,8 @@ def _order(house: str, restrictions: Restrictions, subjects: list[str], written:
     async def after(connection: Connection, events: Sequence[Event[Fact]]) -> None:
         for event in events:
             if isinstance(event.data, PlayerErased):
-                await erase_person(connection, house, event.stream)
-            await write_note(connection, house, str(event.position), None, _REASON)
+                await erase_person(connection, house.name, house.keys.token, event.stream, event.at, retention_days)
+            await write_note(connection, house.name, str(event.position), None, _REASON)
         written.update(event.type for event in events)
 
     return Order(OPERATOR, work, before=allow_long_work, after=after)

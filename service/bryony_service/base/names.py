@@ -10,6 +10,7 @@ _APOSTROPHES = "'`´ʹʻʼ‘’‛′"
 _IGNORED = f"[{_APOSTROPHES}\u0300-\u036f\xad]"
 # Letters that Unicode does not take apart.
 _PLAINER = str.maketrans(dict(zip("øłđðħı", "olddhi", strict=True)) | {"æ": "ae", "œ": "oe", "þ": "th"})
+_NUMBER = re.compile(r"0*(\d+)(?:[.,]0+)?")
 _BETWEEN_WORDS = re.compile(r"[\s,.;:/()\"“”‐-―-]+")
 
 
@@ -23,6 +24,23 @@ def fold(text: str) -> str:
 
 def words_of(name: str) -> list[str]:
     return [word for word in _BETWEEN_WORDS.split(fold(name)) if word]
+
+
+def name_key(name: str) -> str:
+    """The same for namesakes."""
+    return " ".join(sorted(words_of(name))) or name
+
+
+def visible(ref: str) -> str:
+    if ref.isascii():
+        return ref
+    return "".join(letter for letter in unicodedata.normalize("NFKC", ref) if unicodedata.category(letter) != "Cf")
+
+
+def ref_key(ref: str) -> str:
+    """The same for one reference, however it is spelled. A spreadsheet saves 007 again as 7, or as 7.0."""
+    plain = fold(visible(ref)).strip()
+    return number[1] if (number := _NUMBER.fullmatch(plain)) else plain
 
 
 def word_patterns(search: str) -> list[str]:

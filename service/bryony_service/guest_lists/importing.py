@@ -14,12 +14,15 @@ from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.cage import BoughtIn
 from bryony_domain.house.players import PlayerRegistered
 from bryony_domain.ledger.accounts import CAGE, MAX_BALANCE
+from bryony_service.base import clock
 from bryony_service.base.ids import new_id
 from bryony_service.guest_lists.reading import Guest, GuestList, refuse_doubts, same_name
 from bryony_service.guest_lists.recognising import seen_before
 from bryony_service.guest_lists.warnings import ListWarning, about_guests
+from bryony_service.node.house import House
 from bryony_service.postgres.database import Connection, allow_long_work
 from bryony_service.store.imports import StoredImport, everyone_named, write_import
+from bryony_service.store.register import Register
 from bryony_service.writer.orders import Decider
 
 
@@ -70,8 +73,9 @@ def for_everyone(missing: Missing, id: str, everyone: Iterable[str]) -> Missing:
 class Import:
     """An `Order`'s `before`, `work` and `after`. It is made of ordinary commands, so no event grows with the list."""
 
-    def __init__(self, house: str, guest_list: GuestList, skip_seen: bool = False) -> None:
-        self._house = house
+    def __init__(self, house: House, guest_list: GuestList, skip_seen: bool = False) -> None:
+        self._house, self._key = house.name, house.keys.token
+        self._namesakes: list[int] = []
         self._list = guest_list
         self._skip_seen = skip_seen
         self._known: dict[int, str] = {}
@@ -102,6 +106,13 @@ class Import:
         if self._skip_seen:
             self._known |= self._seen
         self._new = {new_id("ply"): guest for guest in guests if guest.row not in self._known}
+        register = await Register.read(connection, self._house, self._key, clock.now())
+        await asyncio.to_thread(self._hold_against, register)
+
+    def _hold_against(self, register: Register) -> None:
+        for guest in self._new.values():
+            register.require_welcome(guest.ref, f"Nobody was imported. The `ref` in row {guest.row}")
+        self._namesakes = [guest.row for guest in self._new.values() if register.namesakes(guest.name)]
 
     def rehearse(self, books: Books) -> Imported:
         """What an import would do, without keeping the writer from the tables."""
@@ -153,6 +164,10 @@ class Import:
             who = about_guests({guest.row: guest.name for guest in self._list.guests}, again)
             detail = f"The house has players of these names already: {who}. `skip_seen` leaves such rows out."
             warnings.append(ListWarning("seen_before", detail, again))
+        if self._namesakes:
+            who = about_guests({guest.row: guest.name for guest in self._list.guests}, self._namesakes)
+            detail = f"A barred or excluded guest has the name of {who}. Make sure that these are other people."
+            warnings.append(ListWarning("namesake", detail, self._namesakes))
         return replace(imported, ignored_columns=self._list.ignored_columns, warnings=warnings)
 
     @property

@@ -1,12 +1,11 @@
 """A guest list's rows. What can be read in only one way is taken; what is doubtful is refused, with its row and value."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bryony_service.base.codes import DOUBTFUL_ROWS, NO_GUESTS
-from bryony_service.base.names import words_of
+from bryony_service.base.names import visible, words_of
 from bryony_service.guest_lists.amounts import DecimalMark, decimal_marks, read_coins
 from bryony_service.guest_lists.columns import Columns, find_columns, headings_among
 from bryony_service.guest_lists.headings import Field
@@ -176,12 +175,6 @@ def _name(row: Row, columns: Columns) -> str:
             first = infix = last = ""
     parts = (first, infix, whole) if first and whole else (first, whole, infix, last)
     return _text("name", " ".join(" ".join(parts).split()))
-
-
-def visible(ref: str) -> str:
-    if ref.isascii():
-        return ref
-    return "".join(letter for letter in unicodedata.normalize("NFKC", ref) if unicodedata.category(letter) != "Cf")
 
 
 def _text(field: str, value: str) -> str:

@@ -12,12 +12,13 @@ from bryony_domain.house.cage import BoughtIn
 from bryony_domain.house.guest_records import PlayerErased
 from bryony_domain.house.players import Erased, Player, PlayerRegistered, find_player
 from bryony_domain.house.reversals import Reversal, Reversed, reversal_of
+from bryony_domain.house.tokens import TokenRevoked, unrevoked
 from bryony_domain.ledger.accounts import purse
 from bryony_domain.ledger.refusals import NotFound
 from bryony_domain.rules import decode
 from bryony_service.guest_lists.importing import first_position, for_everyone
 from bryony_service.postgres.database import Connection, allow_long_work
-from bryony_service.store import imports
+from bryony_service.store import imports, searches
 from bryony_service.store.log import find_events
 from bryony_service.writer.orders import Decider
 
@@ -43,6 +44,7 @@ class Undo:
         self._first = first_position(id)
         self._buy_ins: dict[str, Reversed | None] = {}
         self._movements: dict[str, int] = {}
+        self._tokens: list[str] = []
 
     async def before(self, connection: Connection) -> None:
         await allow_long_work(connection)
@@ -58,6 +60,7 @@ class Undo:
             del self._buy_ins[event.stream]
             self._buy_ins[event.stream] = reversal_of(event)
         self._movements = await imports.movements_after(connection, self._house, list(self._buy_ins), found[0].last)
+        self._tokens = await searches.tokens_of_players(connection, self._house, self._buy_ins)
 
     def work(self, decider: Decider) -> Undone:
         books, guests = decider.books, self._buy_ins
@@ -65,6 +68,7 @@ class Undo:
             books.need(kind, guests)
         books.need(BALANCE, map(purse, guests))
         books.need(Reversal.kind, [str(reversal.original) for reversal in guests.values() if reversal])
+        tokens = unrevoked(books, self._tokens)
         asked = {approval.stream for approval in books.every(Approval)}
         done = Undone(0, 0, 0, [], [])
         for guest, reversal in guests.items():
@@ -80,6 +84,9 @@ class Undo:
                     _remove(decider, guest, None if was_reversed else reversal, done)
                 except Missing as missing:
                     raise for_everyone(missing, guest, guests) from None
+        for token in tokens:
+            if token.player and books.get(Erased, token.player):
+                decider.decide(token.id, TokenRevoked())
         done.position = decider.position
         return done
 

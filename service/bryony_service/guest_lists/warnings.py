@@ -21,7 +21,7 @@ _NOT_COMING = re.compile(
 
 
 class ListWarning(Struct, frozen=True, omit_defaults=True):
-    code: Literal["not_unicode", "amount_as_buy_in", "not_attending", "other_sheets", "seen_before"]
+    code: Literal["not_unicode", "amount_as_buy_in", "not_attending", "other_sheets", "seen_before", "namesake"]
     detail: str
     rows: list[int] = []
 

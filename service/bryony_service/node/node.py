@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import re
 import secrets
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from pathlib import Path
 
 import asyncpg
@@ -21,6 +21,7 @@ from bryony_service.node.house import House
 from bryony_service.postgres.database import Database
 from bryony_service.postgres.disk import Disk
 from bryony_service.postgres.lookups import Lookups
+from bryony_service.store.expiry import forget_expired
 from bryony_service.store.head import sealed
 from bryony_service.store.seals import LiveEvents
 
@@ -36,6 +37,7 @@ class Node:
         self.database = database
         self.disk = Disk(database)
         self.public_url = ""
+        self.webhook_origins: Sequence[str] = ()
         self.houses: dict[str, House] = {}
         self.stopping = False
         self._clock_is_ahead = False
@@ -147,6 +149,8 @@ class Node:
         while True:
             try:
                 await self.forget_old_keys()
+                async with self.database.reading() as connection:
+                    await forget_expired(connection, clock.now())
             except Unavailable:
                 pass
             except Exception as error:

@@ -142,6 +142,20 @@ _BY_PLAYER = """entries, LATERAL (SELECT stream, round, actor, type, secret, lin
                                   WHERE house = $1 AND position = entries.position LIMIT 1) AS event"""
 
 
+def done_by(parameter: str, actor: str | None) -> str:
+    """A member of staff's events are their own, and those of all their sessions and tokens."""
+    if not (actor or "").startswith("stf_"):
+        return f"actor = {parameter}"
+    return f"""actor = ANY({parameter}::text || array(
+        SELECT id FROM records WHERE house = $1 AND kind = 'token' AND value::json ->> 'staff' = {parameter}))"""
+
+
+def _condition(name: str, parameter: str, value: Any) -> str:
+    if name == "no_secrets_of":
+        return f"NOT (secret AND round = ANY({parameter}))"
+    return done_by(parameter, value) if name == "actor" else f"{name} = {parameter}"
+
+
 async def _select(
     connection: Connection,
     house: str,
@@ -153,10 +167,7 @@ async def _select(
     newest: bool,
     also: str = "",
 ) -> list[Stored]:
-    where = [
-        f"AND NOT (secret AND round = ANY(${number}))" if name == "no_secrets_of" else f"AND {name} = ${number}"
-        for number, name in enumerate(filters, 5)
-    ]
+    where = [f"AND {_condition(name, f'${number}', filters[name])}" for number, name in enumerate(filters, 5)]
     way = "DESC" if newest else "ASC"
     order = f"position {way}"
     if filters.keys() & {"type", "actor"} and not filters.keys() & {"player", "stream", "round"}:

@@ -10,7 +10,7 @@ from bryony_domain.house.day import ClosedDay
 from bryony_domain.house.founding import HouseRecord
 from bryony_domain.house.tokens import Token
 from bryony_service.postgres.database import Connection
-from bryony_service.store.log import BLOCK, IN_BLOCKS
+from bryony_service.store.log import BLOCK, IN_BLOCKS, done_by
 
 _DATA = "convert_from(line, 'UTF8')::json -> 'data'"
 
@@ -63,13 +63,22 @@ async def named_tokens(
 ) -> list[tuple[Token, str | None]]:
     rows = await connection.fetch(
         """SELECT value, text FROM records LEFT JOIN notes ON notes.house = $1 AND subject = id
-           WHERE records.house = $1 AND kind = 'token' AND id > $2
+           WHERE records.house = $1 AND kind = 'token' AND id > $2 AND value::json -> 'session' IS NULL
              AND ($4::text IS NULL OR value::json ->> 'role' = $4)
              AND ($5::text IS NULL OR value::json ->> 'player' = $5)
            ORDER BY id LIMIT $3""",
         *(house, after, limit, role, player),
     )
     return [(msgspec.json.decode(value, type=Token), name) for value, name in rows]
+
+
+async def tokens_of_players(connection: Connection, house: str, players: Collection[str]) -> list[str]:
+    """Their sign-in codes too."""
+    rows = await connection.fetch(
+        "SELECT id FROM records WHERE house = $1 AND kind = 'token' AND value::json ->> 'player' = ANY($2) ORDER BY id",
+        *(house, list(players)),
+    )
+    return [id for (id,) in rows]
 
 
 async def closed_days(
@@ -113,7 +122,7 @@ async def significant_lines(
         f"""SELECT line FROM unnest($4::text[]) AS wanted (type), LATERAL (
                 SELECT position, line FROM events
                 WHERE house = $1 AND type = wanted.type AND position > $2 AND position <= $3 AND {IN_BLOCKS}
-                  AND ($5::text IS NULL OR actor = $5) AND ($6::text IS NULL OR stream = $6)
+                  AND ($5::text IS NULL OR {done_by("$5", actor)}) AND ($6::text IS NULL OR stream = $6)
                   AND ($7::text IS NULL OR EXISTS (
                       SELECT FROM entries WHERE house = $1 AND player = $7 AND position = events.position))
                   AND ($10::text IS NULL OR $10 IN (stream, {_DATA} ->> 'till'))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
+from datetime import date
 from typing import NamedTuple
 
 from bryony_domain.core.events import Event, Fact
@@ -13,37 +14,53 @@ class Person(NamedTuple):
     player: str
     name: str | None
     ref: str | None
+    born: date | None = None
+
+
+# With the erased who are retained beyond the time `$2`, if that is given.
+_PEOPLE = """(SELECT own.player, coalesce(own.name, kept.name) AS name, coalesce(own.ref, kept.ref) AS ref,
+                     coalesce(own.born, kept.born) AS born
+              FROM people own
+              LEFT JOIN retained kept ON (kept.house, kept.player) = (own.house, own.player) AND until > $2
+              WHERE own.house = $1) AS person"""
 
 
 async def write_person(connection: Connection, house: str, person: Person) -> None:
-    await connection.execute("INSERT INTO people (house, player, name, ref) VALUES ($1, $2, $3, $4)", house, *person)
+    await connection.execute(
+        "INSERT INTO people (house, player, name, ref, born) VALUES ($1, $2, $3, $4, $5)", house, *person
+    )
+
+
+async def rewrite_person(connection: Connection, house: str, person: Person) -> None:
+    await connection.execute(
+        "UPDATE people SET name = $3, ref = $4, born = $5 WHERE house = $1 AND player = $2", house, *person
+    )
 
 
 async def people_with_refs(connection: Connection, house: str, refs: Sequence[str]) -> list[Person]:
     rows = await connection.fetch(
-        "SELECT player, name, ref FROM people WHERE house = $1 AND ref = ANY($2) ORDER BY player", house, refs
+        "SELECT player, name, ref, born FROM people WHERE house = $1 AND ref = ANY($2) ORDER BY player", house, refs
     )
     return [Person(*row) for row in rows]
 
 
-async def people(connection: Connection, house: str, players: Sequence[str]) -> list[Person]:
+async def people(
+    connection: Connection, house: str, players: Sequence[str], retained_at: str | None = None
+) -> list[Person]:
     rows = await connection.fetch(
-        "SELECT player, name, ref FROM people WHERE house = $1 AND player = ANY($2) ORDER BY player", house, players
+        f"SELECT * FROM {_PEOPLE} WHERE player = ANY($3) ORDER BY player", house, retained_at, players
     )
     return [Person(*row) for row in rows]
 
 
-async def search_people(connection: Connection, house: str, part: str, after: str, limit: int) -> list[Person]:
+async def search_people(
+    connection: Connection, house: str, part: str, after: str, limit: int, retained_at: str | None = None
+) -> list[Person]:
     """Those whose reference holds `part`, in any case, or whose name holds each of its words, whatever their accents."""
     rows = await connection.fetch(
-        """SELECT player, name, ref FROM people
-           WHERE house = $1 AND player > $3 AND ($2 = '' OR name ~ ALL($5) OR ref ~ $2)
-           ORDER BY player LIMIT $4""",
-        house,
-        in_any_case(part),
-        after,
-        limit,
-        _in_a_name(part),
+        f"""SELECT * FROM {_PEOPLE} WHERE player > $3 AND ($5 = '' OR name ~ ALL($6) OR ref ~ $5)
+            ORDER BY player LIMIT $4""",
+        *(house, retained_at, after, limit, in_any_case(part), _in_a_name(part)),
     )
     return [Person(*row) for row in rows]
 

@@ -19,6 +19,7 @@ from bryony_domain.house import tokens
 from bryony_domain.house.powers import Power, require_power
 from bryony_domain.house.roles import CLIENTS, OPERATOR, Actor, require, require_own
 from bryony_domain.ledger.refusals import Refusal, Rejection
+from bryony_service.base import clock
 from bryony_service.base.answers import Answer, Unavailable
 from bryony_service.base.codes import TOO_MANY_REQUESTS
 from bryony_service.node.house import Done, House
@@ -60,6 +61,11 @@ class Call:
     def share(self) -> Share:
         return self.house.share_of(self.actor)
 
+    @property
+    def retained_at(self) -> str | None:
+        """The time, for an auditor alone: not even a manager, who may have erased a guest, sees who is retained."""
+        return clock.now() if self.actor.role == "auditor" else None
+
     async def in_turn(self, read: Callable[[*A], Awaitable[T]], *arguments: *A, direct: bool = False) -> T:
         """Do a read within the caller's share. One that is `direct` only looks at the books, which staff may do at will."""
         if self._turn or (direct and self.actor.player is None):
@@ -95,7 +101,7 @@ class Call:
         """Have the writer do `work` as this caller, once for this key. A refusal is raised, and listed for `player`."""
 
         def if_not_revoked(decider: Decider) -> S:
-            tokens.actor(decider.books, decider.actor)
+            tokens.actor(decider.books, decider.actor, decider.at)
             return work(decider)
 
         if isinstance(share := self.share, GuestShare):
@@ -143,7 +149,7 @@ class Call:
 
         def if_not_revoked(books: Books) -> T:
             if self.actor is not ANONYMOUS:
-                tokens.actor(books, self.actor.id)
+                tokens.actor(books, self.actor.id, clock.now())
             return look(books)
 
         self.checked |= fresh

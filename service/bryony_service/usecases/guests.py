@@ -1,15 +1,13 @@
-"""Guests in numbers: a whole list of them, and a top-up for them all. And erasing one."""
+"""Guests in numbers: a whole list of them, and a top-up for them all."""
 
 import asyncio
-from collections.abc import Sequence
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from bryony_domain.core.books import HOUSE
-from bryony_domain.core.events import Event, Fact
 from bryony_domain.core.times import stamp
-from bryony_domain.house.guests import GuestsToppedUp, PlayerErased
+from bryony_domain.house.guests import GuestsToppedUp
 from bryony_domain.house.roles import AUDITORS, CASHIERS, MANAGERS
 from bryony_domain.ledger.accounts import MAX_BALANCE, AmountOrZero
 from bryony_service.base.answers import Answer
@@ -19,13 +17,12 @@ from bryony_service.guest_lists.importing import Import, Imported, first_positio
 from bryony_service.guest_lists.layout import HEADER_WITHIN
 from bryony_service.guest_lists.reading import GuestList, read_guest_list
 from bryony_service.guest_lists.undoing import Undo, Undone
-from bryony_service.node.house import Done
-from bryony_service.postgres.database import Connection, allow_long_work
-from bryony_service.store.erasure import erase_person
+from bryony_service.postgres.database import allow_long_work
 from bryony_service.store.imports import imports_before
 from bryony_service.store.texts import noting
 from bryony_service.usecases.call import Call, usecase
 from bryony_service.usecases.fields import Name, Note, PageQuery, Reason, Strict
+from bryony_service.usecases.guest_records import erase_player as erase_player
 from bryony_service.writer.orders import Decider
 
 
@@ -75,7 +72,7 @@ async def import_players(call: Call, query: ImportQuery, body: bytes) -> Answer[
 @usecase(by=CASHIERS)
 async def import_list(call: Call, query: ImportQuery, guest_list: GuestList) -> Answer[Imported]:
     """For a caller that has read the file itself, to show more of it than the answer does."""
-    guests = Import(call.house.name, guest_list, query.skip_seen)
+    guests = Import(call.house, guest_list, query.skip_seen)
     if query.dry_run:
         async with call.house.database.reading() as connection:
             await guests.look_up(connection)
@@ -145,13 +142,3 @@ async def top_up_guests(call: Call, body: TopUp) -> Answer[TopUpResult]:
         return TopUpResult(decider.position, done.guests, done.given, done.taken_back)
 
     return await call.submit(work, before=allow_long_work, after=noting(call.house.name, body.note))
-
-
-@usecase(by=MANAGERS, power="erase")
-async def erase_player(call: Call, player: str) -> Answer[Done]:
-    """Erase a player's name, reference and notes, for good. Their id, coin and events stay."""
-
-    async def erase(connection: Connection, _: Sequence[Event[Fact]]) -> None:
-        await erase_person(connection, call.house.name, player)
-
-    return await call.command(player, PlayerErased(), player=player, after=erase)

@@ -1,22 +1,28 @@
 """Tokens, and what the caller's own stands for."""
 
+from datetime import UTC
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
 from bryony_domain.core.books import Books
+from bryony_domain.core.times import stamp
 from bryony_domain.house.players import at_stake, find_player
 from bryony_domain.house.powers import Grant, PowersSet
-from bryony_domain.house.roles import AUDITORS, CLIENTS, EVERYONE, OWNERS, Role
-from bryony_domain.house.tokens import TokenIssued, TokenRevoked
-from bryony_domain.ledger.accounts import AmountOrZero, purse
+from bryony_domain.house.roles import AUDITORS, CLIENTS, CODE, EVERYONE, OWNERS, Role
+from bryony_domain.house.sign_in import CodeIssued
+from bryony_domain.house.tokens import TokenIssued, TokenRevoked, has_expired, unrevoked
+from bryony_domain.ledger.accounts import MAX_BALANCE, AmountOrZero, purse
+from bryony_domain.ledger.codes import INVALID_REQUEST
 from bryony_service.base.answers import Answer
 from bryony_service.node.house import Done
+from bryony_service.postgres.database import Connection, allow_long_work
 from bryony_service.store import searches
 from bryony_service.store.credentials import NewToken
+from bryony_service.store.log import find_events
 from bryony_service.usecases.call import Call, usecase
-from bryony_service.usecases.fields import Id, Name, PageQuery, Strict
+from bryony_service.usecases.fields import Id, Name, PageQuery, Strict, Time
 from bryony_service.usecases.powers import ClientPowers, May, client_powers
 from bryony_service.writer.orders import Decider
 
@@ -29,6 +35,9 @@ class TokenRequest(Strict, frozen=True):
     """A client's powers beyond play."""
     budget: AmountOrZero | None = None
     """The most that a client may take from the vault in a gaming day, in gifts and banks."""
+    staff: Id | None = None
+    """The member of staff for whom it counts, and with whom it ends. Without one, it counts as a person of its own."""
+    expires: Time | None = None
 
 
 class IssuedToken(Struct, omit_defaults=True):
@@ -42,9 +51,12 @@ class IssuedToken(Struct, omit_defaults=True):
 async def issue_token(call: Call, body: TokenRequest) -> Answer[IssuedToken]:
     """Issue a token."""
     token = NewToken(call.house.name, call.house.keys.token, body.name, body.player)
+    if body.expires and not 1970 < body.expires.year < 9999:
+        raise INVALID_REQUEST("`expires` must be in the future, and before the year 9999.", field="expires")
+    expires = stamp(body.expires.astimezone(UTC)) if body.expires else None
 
     def work(decider: Decider) -> IssuedToken:
-        decider.decide(token.id, TokenIssued(body.role, body.player))
+        decider.decide(token.id, TokenIssued(body.role, body.player, body.staff, expires))
         if body.may or body.budget is not None:
             decider.decide(token.id, PowersSet(Grant(body.may, body.budget)))
         return IssuedToken(decider.position, token.id)
@@ -55,10 +67,35 @@ async def issue_token(call: Call, body: TokenRequest) -> Answer[IssuedToken]:
     return answer
 
 
+class RevocationQuery(Strict, frozen=True):
+    codes: bool = False
+    """Also end the unused sign-in codes that it issued. That can be asked of a token that is revoked already."""
+
+
 @usecase(by=OWNERS)
-async def revoke_token(call: Call, token: str) -> Answer[Done]:
+async def revoke_token(call: Call, token: str, query: RevocationQuery) -> Answer[Done]:
     """Revoke a token, at once and on every node."""
-    return await call.command(token, TokenRevoked())
+    if not query.codes:
+        return await call.command(token, TokenRevoked())
+    issued: list[str] = []
+
+    async def find_codes(connection: Connection) -> None:
+        await allow_long_work(connection)
+        found = await find_events(
+            connection, call.house.name, 0, MAX_BALANCE, None, type=CodeIssued.event_type, actor=token
+        )
+        issued[:] = [event.stream for event in found]
+
+    def work(decider: Decider) -> Done:
+        codes = [it for it in unrevoked(decider.books, issued) if it.role == CODE and not has_expired(it, decider.at)]
+        for code in codes:
+            decider.decide(code.id, TokenRevoked())
+        # It comes last, since it may be the caller's own.
+        if not codes or unrevoked(decider.books, [token]):
+            decider.decide(token, TokenRevoked())
+        return Done(decider.position)
+
+    return await call.submit(work, before=find_codes)
 
 
 class TokenEntry(Struct):
@@ -69,9 +106,9 @@ class TokenEntry(Struct):
     player: str | None
     revoked: bool
     expires: str | None
-    """Of a sign-in code."""
     powers: ClientPowers | None = None
     """Of a client."""
+    staff: str | None = None
 
 
 class TokenQuery(PageQuery, frozen=True):
@@ -85,7 +122,7 @@ class Tokens(Struct):
 
 @usecase(by=AUDITORS)
 async def list_tokens(call: Call, query: TokenQuery) -> Tokens:
-    """The tokens, in the order of issuing, without their secrets."""
+    """The tokens, in the order of issuing, without their secrets. Staff's sessions are not among them."""
     async with call.house.database.reading() as connection:
         found = await searches.named_tokens(
             connection, call.house.name, query.after or "", query.limit, query.role, query.player
@@ -93,7 +130,10 @@ async def list_tokens(call: Call, query: TokenQuery) -> Tokens:
     clients = [token.id for token, _ in found if token.role in CLIENTS]
     powers = await call.read(lambda books: client_powers(books, clients)) if clients else {}
     return Tokens(
-        [TokenEntry(it.id, it.role, name, it.player, it.revoked, it.expires, powers.get(it.id)) for it, name in found]
+        [
+            TokenEntry(it.id, it.role, name, it.player, it.revoked, it.expires, powers.get(it.id), it.staff)
+            for it, name in found
+        ]
     )
 
 
@@ -106,6 +146,7 @@ class Me(Struct, omit_defaults=True):
     at_stake: int | None = None
     tables: tuple[str, ...] | None = None
     powers: ClientPowers | None = None
+    staff: str | None = None
 
 
 @usecase(by=EVERYONE)
@@ -117,7 +158,7 @@ async def get_me(call: Call) -> Me:
         if actor.role in CLIENTS:
             return Me(actor.id, actor.role, house, powers=client_powers(books, [actor.id])[actor.id])
         if actor.player is None:
-            return Me(actor.id, actor.role, house)
+            return Me(actor.id, actor.role, house, staff=actor.staff)
         player = find_player(books, actor.player)
         balance = books.balance(purse(player.id))
         return Me(actor.id, actor.role, house, player.id, balance, at_stake(books, player), player.tables)

@@ -109,7 +109,7 @@ class Batch:
     def _decide(self, order: Order) -> tuple[Answer[Any], Decider | None]:
         books = self._books
         if order.key in self._known:
-            tokens.actor(books, order.actor)
+            tokens.actor(books, order.actor, self.commit.at)
             fingerprint, first = self._known[order.key]
             self.outcomes["repeated"] += 1
             return first if fingerprint in (order.fingerprint, None) else _KEY_REUSED, None
@@ -160,7 +160,7 @@ def _order(actor: str, stream: str, command: Fact) -> Order:
 
 def _refusing(rejection: Rejection) -> Any:
     def work(decider: Decider) -> Struct:
-        tokens.actor(decider.books, decider.actor)
+        tokens.actor(decider.books, decider.actor, decider.at)
         raise rejection
 
     return work

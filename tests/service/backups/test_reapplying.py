@@ -13,6 +13,8 @@ from bryony_service.backups.restoring import restore
 from bryony_service.backups.taking import take
 from tests.floor import code, serve
 from tests.process import bryony
+from tests.service.web.console.accounts import at_work, by_password, join
+from tests.service.web.console.browsing import browsing
 
 
 @pytest.fixture
@@ -128,3 +130,32 @@ async def test_nothing_is_restored_with_an_export_that_is_not_this_logs_true_seq
         with pytest.raises(BackupError, match=cause):
             await restore(backup, floor.node.installation, spare.owner, later_exports=[io.BytesIO(export)])
     await restore(backup, floor.node.installation, spare.owner)  # Which it would refuse, had any left a house there.
+
+
+async def test_a_restore_dismisses_again_and_brings_back_no_password_role_or_session(floor, spare, tmp_path):
+    leaver, demoted, forgetful = [await join(floor, name, "manager") for name in ("Lee", "Dee", "Fay")]
+    held = await floor.token("manager", staff=leaver)
+    async with at_work(floor, "Dee") as dee:
+        (backup := tmp_path / "backup.gz").write_bytes((await backup_of(floor)).getvalue())
+        cookies = dee.cookies
+    await floor.owner.delete(f"/staff/{leaver}")
+    await floor.owner.patch(f"/staff/{demoted}", {"role": "dealer"})
+    await floor.owner.post(f"/staff/{forgetful}/password-resets")
+    (export := tmp_path / "later.gz").write_bytes(gzip.compress(await export_of(floor)))
+
+    done = await bryony(
+        "restore", backup, "--data", floor.folder, "--database-url", spare.owner, "--later-export", export
+    )
+
+    assert "Applied again: 1 dismissal, 1 changed role, 1 password reset" in done.stdout, done.stderr
+    async with serve(floor.folder, spare) as again, browsing(again) as browser:
+        staff = (await again.owner.get("/staff"))["staff"]
+        assert [(each["role"], each["status"]) for each in staff] == [
+            ("manager", "dismissed"),
+            ("dealer", "serving"),
+            ("manager", "invited"),
+        ]
+        assert code(await again.nobody.send("GET", "/me", headers=held.headers)) == (401, "unauthorized")
+        browser.cookies = cookies
+        assert (await browser.get("/console/api/staff/me")).status_code == 401
+        assert [(await by_password(browser, name)).status_code for name in ("Lee", "Fay", "Dee")] == [401, 401, 200]

@@ -1,6 +1,7 @@
 """Answers as CSV."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date
 from fractions import Fraction
 from typing import Any
 
@@ -53,4 +54,4 @@ def of_structs(kind: type[msgspec.Struct], rows: Iterable[msgspec.Struct]) -> by
 
 
 def _cell(value: Any) -> Any:
-    return value if value is None or isinstance(value, str | int) else msgspec.json.encode(value).decode()
+    return value if value is None or isinstance(value, str | int | date) else msgspec.json.encode(value).decode()

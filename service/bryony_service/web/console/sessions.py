@@ -1,6 +1,7 @@
 """A session is a token, sealed in a cookie that only the house can open.
 
-So every node knows every session with no table of them, and a session is worth exactly what its token still is.
+So every node knows every session, and a session is worth no more than its token still is. A code or a password gives a
+token that only the session holds, and that ends with it. Other sessions are listed in the database once signed out.
 """
 
 import base64
@@ -17,6 +18,7 @@ from bryony_domain.ledger.refusals import NotFound
 from bryony_service.base import clock
 from bryony_service.node.house import House
 from bryony_service.node.node import Node
+from bryony_service.store.staff import end_session, has_ended
 
 # A browser may hold one session of each side, so that trying a guest's card does not sign a cashier out.
 Side = Literal["staff", "guest"]
@@ -66,7 +68,22 @@ class Session:
         if (opened := await unseal(node, side, sealed)) is None:
             return None
         csrf, from_code, token = opened[1].split(" ", 2)
-        return cls(side, opened[0], token, from_code == "1", csrf)
+        session = cls(side, house := opened[0], token, from_code == "1", csrf)
+        if not session.from_code:
+            async with house.database.glancing() as connection:
+                if await has_ended(connection, house.name, session._id):
+                    return None
+        return session
+
+    async def end(self) -> None:
+        """So that a copy of its cookie is worth nothing, though its token lives on."""
+        until = later(clock.now(), SESSION_SECONDS[self.side])
+        async with self.house.database.reading() as connection:
+            await end_session(connection, self.house.name, self._id, until)
+
+    @property
+    def _id(self) -> str:
+        return blake2b(self.csrf.encode(), digest_size=16).hexdigest()
 
 
 def sign_in_link(node: Node, house: House, token: str) -> str:

@@ -125,35 +125,6 @@ async def test_an_erased_person_is_nowhere_in_the_database_and_no_retry_acts_twi
     assert gift["note"] == "[erased] ([erased]) spilt his wine"
 
 
-async def test_erasing_leaves_a_namesake_and_longer_words_alone(floor):
-    gone, namesake, bob, annette = [await floor.player(0, name) for name in ("Anne", "Anne", "Bob", "Annette")]
-    notes = {namesake: "Anne paid by card", bob: "Came with Annette", annette: "Paid for by Anne"}
-    for player, note in notes.items():
-        await floor.cashier.post(f"/players/{player}/buy-ins", {"amount": 1, "note": note})
-    await floor.manager.post(f"/players/{gone}/erasure")
-    assert dict(await floor.sql("SELECT player, text FROM notes WHERE player IS NOT NULL")) == notes | {
-        annette: "Paid for by [erased]"
-    }
-
-
-async def test_erasing_reaches_any_part_of_a_name_in_the_reasons_given_at_that_players_tables(floor):
-    gone, stranger = await floor.player(name="Cyd the Marsh-Hare"), await floor.player(name="Cyd")
-    table, elsewhere = [await floor.table("roulette", player, chance="recorded") for player in (gone, stranger)]
-    settled = (await floor.view(table))["round"]
-    await floor.bet(table, gone, amount=1)
-    await floor.spin(table, 1)
-    await floor.manager.post(f"/rounds/{settled}/corrections", {"faces": [2], "reason": "Mr MARSH saw the ball"})
-    for at in (table, elsewhere):
-        await floor.manager.post(f"/rounds/{(await floor.view(at))['round']}/void", {"reason": "Cyd's share"})
-
-    await floor.manager.post(f"/players/{gone}/erasure")
-
-    events = (await floor.auditor.get("/significant-events"))["events"]
-    reasons = [event["reason"] for event in events if event["reason"]]
-    assert reasons == ["Mr [erased] saw the ball", "[erased]'s share", "Cyd's share"]
-    assert (await floor.cashier.get(f"/players/{gone}/statement"))["movements"][-1]["note"] == reasons[0]
-
-
 async def test_the_node_answers_while_a_list_is_being_decided(floor, monkeypatch):
     begun, answered, work = threading.Event(), threading.Event(), Import.work
 

@@ -9,6 +9,7 @@ from bryony_service.base.codes import NOT_CSV
 from bryony_service.guest_lists import workbooks
 from bryony_service.guest_lists.reading import MAX_FILE_BYTES
 from bryony_service.usecases import (
+    guest_records,
     guests,
     limits,
     players,
@@ -44,6 +45,15 @@ async def import_players(
     return json_response(await guests.import_players(call, **arguments))
 
 
+@get("/players", usecase=players.list_players, media_types=[CSV])
+async def list_players(call: Given[Call], params: Given[players.PlayerQuery]) -> Response[bytes]:
+    found = await players.list_players(call, params)
+    if params.format == "csv":
+        rows = spreadsheets.of_structs(players.PlayerEntry, found.players)
+        return document(CSV, rows, attachment(f"{params.status or 'players'}.csv"))
+    return json_response(found)
+
+
 @get("/players/{player:str}/statement", usecase=statements.get_statement, media_types=[CSV])
 async def get_statement(call: Given[Call], arguments: Given[dict[str, Any]]) -> Response[bytes]:
     player, params = arguments["player"], arguments["query"]
@@ -55,7 +65,8 @@ async def get_statement(call: Given[Call], arguments: Given[dict[str, Any]]) -> 
 
 router = house_router(
     post("/players", usecase=players.register_player)(as_json),
-    get("/players", usecase=players.list_players)(as_json),
+    list_players,
+    patch("/players/{player:str}", usecase=guest_records.amend_player)(as_json),
     get("/players/{player:str}", usecase=players.get_player)(as_json),
     get("/players/{player:str}/limits", usecase=limits.get_limits)(as_json),
     patch("/players/{player:str}/limits", usecase=limits.set_limits)(as_json),
@@ -66,7 +77,9 @@ router = house_router(
     get("/imports", usecase=guests.list_imports)(as_json),
     post("/imports/{id:str}/undo", usecase=guests.undo_import, status_code=200, may_wait=True)(as_json),
     post("/top-ups", usecase=guests.top_up_guests, may_wait=True)(as_json),
-    post("/players/{player:str}/erasure", usecase=guests.erase_player, status_code=200)(as_json),
+    post("/players/{player:str}/erasure", usecase=guest_records.erase_player, status_code=200)(as_json),
+    get("/players/{player:str}/mentions", usecase=guest_records.list_mentions)(as_json),
+    post("/players/{player:str}/mentions/{note:str}", usecase=guest_records.settle_mention, status_code=200)(as_json),
     get_statement,
     get("/players/{player:str}/refusals", usecase=statements.list_refusals)(as_json),
 )

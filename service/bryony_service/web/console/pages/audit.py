@@ -5,7 +5,7 @@ from litestar import get
 from bryony_domain.core.events import EVENT_TYPES
 from bryony_service.usecases import audit, players, significant_events, tables, trails
 from bryony_service.web.console.guards import staff
-from bryony_service.web.console.pages.staff import staff_tokens
+from bryony_service.web.console.pages.staff import everyone, staff_tokens
 from bryony_service.web.console.rendering import as_json
 from bryony_service.web.console.visit import Reply, Visiting
 
@@ -35,7 +35,8 @@ async def trail(visit: Visiting) -> Reply:
         namesakes=namesakes,
         types=sorted(EVENT_TYPES),
         tables={table.id: table.name for table in await visit.every(tables.list_tables, tables.TableQuery())},
-        staff={token.id: token.name or token.role for token in await staff_tokens(visit)},
+        staff={each.id: each.name or each.role for each in await everyone(visit)}
+        | {token.id: token.name or token.role for token in await staff_tokens(visit)},
         house_key=await audit.get_key(call),
         checkpoint=await audit.get_checkpoint(call),
     )

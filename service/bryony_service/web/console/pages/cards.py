@@ -42,13 +42,13 @@ async def issue_cards(visit: Visiting, form: Form) -> Reply:
         raise Refusal("shown_once", detail)
     return visit.show_once(
         "card_sheet.html",
-        cards=await asyncio.to_thread(lambda: [(card, _qr(str(card.url))) for card in cards]),
+        cards=await asyncio.to_thread(lambda: [(card, qr_code(str(card.url))) for card in cards]),
         guests={id: await players.get_player(call, id) for id in chosen},
         unreachable=_is_local(visit),
     )
 
 
-def _qr(url: str) -> Markup:
+def qr_code(url: str) -> Markup:
     return Markup(segno.make_qr(url, error="m").svg_inline(omitsize=True, light="#fff"))
 
 

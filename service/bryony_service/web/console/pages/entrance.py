@@ -8,8 +8,9 @@ from litestar import get, post
 from bryony_domain.ledger.refusals import NotFound
 from bryony_service.base.codes import HOUSE_NOT_FOUND
 from bryony_service.node.house import House
-from bryony_service.usecases import sign_in
+from bryony_service.usecases import passwords, sign_in
 from bryony_service.usecases.call import Call
+from bryony_service.web.console.forms import Fields
 from bryony_service.web.console.guards import ANYONE, csrf_cookie
 from bryony_service.web.console.sessions import SIDES, Session, Side, unseal
 from bryony_service.web.console.visit import Form, Reply, Visit, Visiting
@@ -31,7 +32,7 @@ async def home(visit: Visiting) -> Reply:
 
 @get("/sign-in", middleware=[csrf_cookie])
 async def sign_in_form(visit: Visiting) -> Reply:
-    house = visit.query.text("house") or visit.cookie("house") or "main"
+    house = house_asked_for(visit)
     # Set before a code is sent, since the answer to that may be lost, and the session with it.
     visit.set_cookie("browser", _browser(visit), BROWSER_KEPT_SECONDS)
     return visit.render("sign_in.html", house=house, ended=visit.query.text("ended"), next=visit.query.text("next"))
@@ -40,15 +41,27 @@ async def sign_in_form(visit: Visiting) -> Reply:
 @post("/sign-in", middleware=[csrf_cookie])
 async def take_secret(visit: Visiting, form: Form) -> Reply:
     secret = form.required("secret", "A token or a code")
-    try:
-        house = await visit.node.house((form.text("house") or "main").lower())
-    except NotFound:
-        raise HOUSE_NOT_FOUND("There is no house of that name here. The first is called main.") from None
+    house = await house_named(visit, form)
     is_code = not secret.startswith("bry_")
     token = await _redeem(visit, form, house, secret) if is_code else secret
     side = await visit.sign_in(house, token, from_code=is_code) if token else "guest"
+    return arrive(visit, house, side)
+
+
+def house_asked_for(visit: Visit) -> str:
+    return visit.query.text("house") or visit.cookie("house") or "main"
+
+
+async def house_named(visit: Visit, form: Fields) -> House:
+    try:
+        return await visit.node.house((form.text("house") or "main").lower())
+    except NotFound:
+        raise HOUSE_NOT_FOUND("There is no house of that name here. The first is called main.") from None
+
+
+def arrive(visit: Visit, house: House, side: Side) -> Reply:
     visit.set_cookie("house", house.name, HOUSE_KEPT_SECONDS)
-    wanted = form.text("next") or ""
+    wanted = visit.form.text("next") or ""
     fits = _is_ours(wanted) and wanted.startswith(HOMES["guest"]) == (side == "guest")
     return visit.redirect(wanted if fits else HOMES[side])
 
@@ -75,9 +88,13 @@ async def enter(visit: Visiting) -> Reply:
 
 @post("/sign-out", guards=ANYONE)
 async def sign_out(visit: Visiting, form: Form) -> Reply:
-    if visit.session and visit.session.from_code:
-        await sign_in.sign_out(visit.call)
+    assert visit.session
+    by_password = visit.session.from_code and visit.session.side == "staff"
+    if visit.session.from_code:
+        await (passwords.end_own_session if by_password else sign_in.sign_out)(visit.call)
+    else:
+        await visit.session.end()
     # Both sides: whoever walks away from a shared screen means to leave nothing open on it.
     for side in SIDES:
         visit.set_cookie(side, "", 0)
-    return visit.redirect("/console/sign-in")
+    return visit.redirect("/console/sign-in/staff" if by_password else "/console/sign-in")
