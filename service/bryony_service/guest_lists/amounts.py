@@ -41,8 +41,8 @@ def decimal_marks(cells: Iterable[str]) -> set[DecimalMark]:
     return {next(iter(reading)) for reading in readings if len(reading) == 1}
 
 
-def read_coins(cell: str, mark: DecimalMark | None) -> int:
-    """Raises `ValueError` with the end of a sentence about the cell."""
+def read_coins(cell: str, mark: DecimalMark | None, places: int = 0) -> int:
+    """Raises `ValueError` with the end of a sentence about the cell. With two `places`, 12.50 is 1250."""
     readings = _readings(cell)
     if not readings:
         raise ValueError("is below zero" if _NEGATIVE.search(cell) else "is not a number of coins")
@@ -50,9 +50,9 @@ def read_coins(cell: str, mark: DecimalMark | None) -> int:
     if len(values) > 1 and mark is None:
         low, high = (f"{value.normalize():f}" for value in sorted(values))
         raise ValueError(f"could be {low} or {high}: write it without the mark, or set `decimal` to point or comma")
-    value = readings[mark] if mark in readings else values.pop()
+    value = (readings[mark] if mark in readings else values.pop()).scaleb(places)
     if value > MAX_AMOUNT:
-        raise ValueError(f"is more than the {MAX_AMOUNT} that one buy-in may be")
+        raise ValueError(f"is more than the {MAX_AMOUNT // 10**places} that one buy-in may be")
     if value != int(value):
-        raise ValueError("is not a whole number of coins")
+        raise ValueError(f"has more than {places} decimals" if places else "is not a whole number of coins")
     return int(value)

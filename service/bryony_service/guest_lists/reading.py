@@ -67,11 +67,12 @@ def read_guest_list(
     sheet: str | None = None,
     header_row: int | None = None,
     chosen: Mapping[Field, str] = {},
+    places: int = 0,
 ) -> GuestList:
     """`chosen` gives a field's column: its heading, its number from 1, or `none`."""
     table = read_table(file, encoding, sheet, header_row, headings_among(chosen))
     columns = find_columns(table, chosen)
-    guests, totals = _guests(table, columns, decimal or _decimal_mark(table, columns))
+    guests, totals = _guests(table, columns, decimal or _decimal_mark(table, columns), places)
     if not guests:
         raise NO_GUESTS(f"There are no guests below the header in row {table.header.number}.")
     if len(guests) > MAX_GUESTS:
@@ -84,7 +85,7 @@ def read_guest_list(
     return GuestList(guests, table.encoding, ignored, skipped, warnings, absent, table, columns)
 
 
-def _guests(table: Table, columns: Columns, decimal: DecimalMark | None) -> tuple[list[Guest], list[int]]:
+def _guests(table: Table, columns: Columns, decimal: DecimalMark | None, places: int) -> tuple[list[Guest], list[int]]:
     """And the rows that are totals."""
     guests: list[Guest] = []
     totals: list[int] = []
@@ -98,7 +99,7 @@ def _guests(table: Table, columns: Columns, decimal: DecimalMark | None) -> tupl
                 raise ValueError(
                     f"it has a cell too many; a value that holds {table.separator!r} needs quotation marks"
                 )
-            guest = _guest(row, table, columns, decimal)
+            guest = _guest(row, table, columns, decimal, places)
             if _is_total(guest, len(guests), in_all, since_total):
                 totals.append(row.number)
                 since_total = 0
@@ -142,7 +143,7 @@ def _decimal_mark(table: Table, columns: Columns) -> DecimalMark | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def _guest(row: Row, table: Table, columns: Columns, decimal: DecimalMark | None) -> Guest:
+def _guest(row: Row, table: Table, columns: Columns, decimal: DecimalMark | None, places: int) -> Guest:
     """Raises `ValueError`, saying what is doubtful."""
     width = len(table.header.cells)
     if width == 1 and not re.search(r"\d", "".join(row.cells[1:])):
@@ -160,7 +161,7 @@ def _guest(row: Row, table: Table, columns: Columns, decimal: DecimalMark | None
     if _ROUNDED_AWAY.fullmatch(ref):
         raise ValueError(f"the `ref` {ref[:60]!r} has lost digits in a spreadsheet; format that column as text")
     try:
-        buy_in = 0 if amount.lower() in _NOTHING else read_coins(amount, decimal)
+        buy_in = 0 if amount.lower() in _NOTHING else read_coins(amount, decimal, places)
     except ValueError as cause:
         raise ValueError(f"the `buy_in` {amount[:60]!r} {cause}") from None
     return Guest(row.number, name, None if ref.lower() in _NO_REF else _text("ref", ref), buy_in)

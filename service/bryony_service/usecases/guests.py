@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 from bryony_domain.core.books import HOUSE
 from bryony_domain.core.times import stamp
+from bryony_domain.house.currency import Decimals
 from bryony_domain.house.guests import GuestsToppedUp
 from bryony_domain.house.roles import AUDITORS, CASHIERS, MANAGERS
 from bryony_domain.ledger.accounts import MAX_BALANCE, AmountOrZero
@@ -30,6 +31,8 @@ class ImportQuery(Strict, frozen=True):
     dry_run: bool = False
     encoding: Annotated[str, Meta(max_length=40)] | None = None
     decimal: DecimalMark | None = None
+    places: Decimals = 0
+    """For amounts in the house's currency instead of its smallest unit: with 2, 12.50 is 1250."""
     sheet: Name | None = None
     header_row: Annotated[int, Meta(ge=0, le=HEADER_WITHIN)] | None = None
     """The row of the headings, or 0 for a list that has none."""
@@ -55,7 +58,9 @@ class ImportQuery(Strict, frozen=True):
         return {field: column for field, column in columns.items() if column}
 
     def read(self, file: bytes) -> GuestList:
-        found = read_guest_list(file, self.encoding, self.decimal, self.sheet, self.header_row, self.chosen())
+        found = read_guest_list(
+            file, self.encoding, self.decimal, self.sheet, self.header_row, self.chosen(), self.places
+        )
         return found.without_the_absent() if self.skip_absent else found
 
 

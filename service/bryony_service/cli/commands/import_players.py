@@ -3,6 +3,7 @@ from typing import Any, BinaryIO, get_args
 
 import click
 
+from bryony_domain.house.currency import MAX_DECIMALS
 from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.running import joined_node, run
@@ -23,6 +24,9 @@ from bryony_service.usecases.guests import ImportQuery, import_list
 @flag("--dry-run", is_flag=True, help="Read and check the list, and change nothing.")
 @flag("--encoding", metavar="NAME", help="The file's encoding, if it cannot be told from the file.")
 @flag("--decimal", type=click.Choice(get_args(DecimalMark)), help="The decimal mark, for amounts such as 1.200.")
+@flag(
+    "--places", type=click.IntRange(0, MAX_DECIMALS), default=0, help="The currency's decimals: with 2, 12.50 is 1250."
+)
 @flag("--sheet", metavar="NAME", help="A workbook's sheet, if not its first.")
 @flag("--header-row", type=click.IntRange(0, HEADER_WITHIN), help="The row of the headings, or 0 if there are none.")
 @flag("--name-column", metavar="COLUMN", help="The column of whole names.")

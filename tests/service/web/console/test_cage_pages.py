@@ -4,7 +4,7 @@ import pytest
 
 from bryony_domain.ledger.refusals import Malformed
 from bryony_service.web.console.amounts import Money
-from tests.service.web.console.browsing import browsing, words
+from tests.service.web.console.browsing import browsing, hidden_fields, words
 from tests.service.web.console.test_pages import ODD, busy_night, wander
 
 EUROS = Money("EUR", 2)
@@ -93,3 +93,16 @@ async def test_a_till_is_counted_by_denomination_and_an_empty_form_closes_nothin
             assert (await browser.submit(at, f"{at}/counts", then="close", **bad)).status_code == 400
         sheet = words(await browser.submit(at, f"{at}/counts", then="close", **{"pieces.2000": "5", "pieces.25": "2"}))
     assert "Expected 100.75" in sheet and "5 × 20.00, 2 × 0.25 100.50 0.25 short" in sheet
+
+
+async def test_a_guest_list_is_read_in_the_currency_on_a_page_and_by_the_api_only_if_asked(floor):
+    await floor.manager.patch("/settings", {"decimals": 2})
+    for query, amount, units in (("", "1250", 1250), ("&places=2", "12,5", 1250), ("&places=2", "12", 1200)):
+        read = await floor.cashier.post(
+            f"/imports/players?dry_run=true{query}", content=f"name;buy_in\nAnne;{amount}\n"
+        )
+        assert read["bought_in"] == units
+    async with browsing(floor, floor.cashier) as browser:
+        form = hidden_fields(await browser.get("/console/import"), "/console/import")
+        preview = await browser.post("/console/import", data=form, files={"list": b"name,buy_in\nAnne,12.50\nBob,3\n"})
+    assert "Cash to take 15.50" in words(preview)

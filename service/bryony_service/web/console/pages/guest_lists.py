@@ -42,7 +42,9 @@ async def import_list(visit: Visiting, form: Form) -> Reply:
         form.given("sheet", "header_row", *COLUMNS, "skip_absent", "again") if form.text("file") == file_digest else {}
     )
     again = choices.pop("again", None)
-    asked = form.into(guests.ImportQuery, "encoding", "decimal", skip_seen=not again, **choices)
+    asked = form.into(
+        guests.ImportQuery, "encoding", "decimal", skip_seen=not again, places=visit.money.decimals, **choices
+    )
     # What is imported is what was previewed: another file, or another way to read it, is previewed afresh.
     digest = sha256(f"{asked!r} {file_digest}".encode()).hexdigest()
     shown = {"asked": asked, "file": file_digest, "digest": digest, "shown": ROWS_PREVIEWED}
