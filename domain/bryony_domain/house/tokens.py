@@ -32,6 +32,7 @@ PLAYER_AND_ROLE = Invalid.declare("player_and_role", "`player` goes with the rol
 ROLE_NOT_HELD = Refusal.declare("role_not_held", "A member of staff's token cannot do more than their role may.")
 STAFF_LEFT = Refusal.declare("staff_left", "That member of staff has been dismissed.")
 STAFF_NOT_FOUND = NotFound.declare("staff_not_found", "There is no such member of staff.")
+ROLE_BY_APPOINTMENT = Invalid.declare("role_by_appointment", "A witness gets its token when it is appointed.")
 TOKEN_NOT_FOUND = NotFound.declare("token_not_found", "There is no such token.")
 
 Stamp = Annotated[str, Meta(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$")]

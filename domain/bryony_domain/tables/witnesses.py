@@ -106,7 +106,7 @@ def dismiss(decision: Decision, dismissed: WitnessDismissed) -> None:
         round = books.rounds.get(table.id)
         if round and (table.witness == witness.id or round.witness == witness.key):
             raise WITNESS_IN_USE(
-                f"{table.name} ({table.id}) draws with this witness. Change its `witness`, and let its round end.",
+                f"{table.id} draws with this witness. Change its `witness`, and let its round end.",
                 id=table.id,
             )
     decision.emit(dismissed)

@@ -21,15 +21,15 @@ from bryony_service.usecases.call import Call, usecase
 
 @usecase(by=EVERYONE)
 async def name_ids(call: Call, ids: Collection[str]) -> dict[str, str]:
-    """What to call players, tables, tills and tokens. Only staff learn the names of other people than the caller."""
+    """What to call players, tables, tills, tokens and witnesses. Only staff learn other people's names."""
     house, staff = call.house.name, call.actor.role in STAFF
     players = [id for id in ids if id.startswith("ply_") and (staff or id == call.actor.player)]
     tokens = [id for id in ids if id.startswith("tok_") and staff]
-    tills = [id for id in ids if id.startswith("til_") and staff]
+    noted = [id for id in ids if id.startswith("wit_") or (id.startswith("til_") and staff)]
     tables = [id for id in ids if id.startswith("tbl_")]
     async with call.house.database.reading() as connection:
         people = await texts.people(connection, house, players) if players else []
-        notes = await texts.notes(connection, house, [*tokens, *tills]) if tokens or tills else {}
+        notes = await texts.notes(connection, house, [*tokens, *noted]) if tokens or noted else {}
 
     def look(books: Books) -> dict[str, str]:
         books.need(Table.kind, tables)
@@ -39,7 +39,7 @@ async def name_ids(call: Call, ids: Collection[str]) -> dict[str, str]:
         return names | {id: notes.get(id) or f"a {role.replace('_in_', '-in ')}" for id, role in roles.items()}
 
     names = await call.read(look, fresh=False) if tables or tokens else {}
-    names |= {id: notes[id] for id in tills if id in notes}
+    names |= {id: notes[id] for id in noted if id in notes}
     return names | {person.player: person.name or "An erased guest" for person in people}
 
 

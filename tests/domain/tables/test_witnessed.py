@@ -130,7 +130,7 @@ def test_only_a_seeded_table_has_a_witness_and_it_must_be_appointed(salon):
 
 
 def test_a_witnesss_token_comes_only_with_its_appointment_and_a_new_one_ends_the_old(salon, table):
-    with refused("invalid_request"):
+    with refused("role_by_appointment"):
         salon.do(OWNER, "tok_new", TokenIssued("witness"))
     with refused("forbidden"):
         salon.do(MANAGER, "wit_2", WitnessAppointed(PUPPET.key, "tok_new"))

@@ -7,7 +7,7 @@ from typing import Any
 
 from bryony_service.web.console.amounts import NOTHING, Money
 
-ID = re.compile(r"\b(?:ply|tbl|tok|til)_\w+")
+ID = re.compile(r"\b(?:ply|tbl|tok|til|wit)_\w+")
 
 FIELDS = {
     "ref": "the reference",
@@ -23,6 +23,7 @@ FIELDS = {
     "max_bet": "the greatest bet",
     "closer": "the tray",
     "drop": "the box",
+    "witness_seconds": "the wait for the witness",
     "days": "the number of days",
     "after": "the place in the list",
     "by": "the breakdown",
@@ -88,14 +89,16 @@ _BY_CODE = {
     "till_open": "You have an open till already.",
     "already_reversed": "That transaction has been reversed already.",
 }
-_FOR_VERIFIERS = frozenset({"version", "options", "salt", "blind", "commitment", "seed", "items", "house"})
+_FOR_VERIFIERS = frozenset(
+    {"version", "options", "salt", "blind", "commitment", "seed", "origin", "digest", "share", "items", "house"}
+)
 _DECODER = re.compile(r"Expected `|Object (missing|contains)|Invalid (enum )?value|at `\$")
 _FIELD = re.compile(r"field `(\w+)`|`\$[\w.\[\]]*?(\w+)(?:\[\d+\])*`")
-_NAMED = re.compile(r"\b(?:(\w+):)?((?:ply|tbl|tok|til|rnd)_\w+|[0-9a-f]{32,})")
+_NAMED = re.compile(r"\b(?:(\w+):)?((?:ply|tbl|tok|til|wit|rnd)_\w+|[0-9a-f]{32,})")
 _NOUN = re.compile(r"(?i)((?:\b(?:the|that|a|an|no|one)|'s) )?`(amount|numbers|kind|faces|ref|stake|chance|time_zone)`")
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z")
 _FIXED_ACCOUNT = re.compile(r"\b(?:cage|over_short|chip_stock|(?:tender|sundry):\w+)\b")
-_STRANGERS = {"ply": "a guest", "tbl": "a table", "til": "a till", "tok": "a member of staff"}
+_STRANGERS = {"ply": "a guest", "tbl": "a table", "til": "a till", "tok": "a member of staff", "wit": "a witness"}
 
 
 def capital(text: str) -> str:

@@ -9,7 +9,7 @@ import httpx
 from tests.floor import NO_TLS
 
 FOR_PROGRAMS = re.compile(
-    r"\b(ply|tbl|tok|rnd|apr)_\w|Expected `?(int|str)|\$\.\w|\dT\d\d:\d\d:\d\d|`|\b[a-z]+_[a-z_]+\b"
+    r"\b(ply|tbl|tok|wit|rnd|apr)_\w|Expected `?(int|str)|\$\.\w|\dT\d\d:\d\d:\d\d|`|\b[a-z]+_[a-z_]+\b"
 )
 """Ids, a decoder's messages, stamps and the names of fields."""
 

@@ -9,7 +9,7 @@ from bryony_domain.games.catalogue import GAMES
 from bryony_domain.ledger.codes import FORBIDDEN
 from bryony_domain.ledger.refusals import Forbidden
 from bryony_service.base import clock
-from bryony_service.usecases import limits, lookups, tables
+from bryony_service.usecases import limits, lookups, tables, witnesses
 from bryony_service.web.console.guards import GUEST
 from bryony_service.web.console.visit import Form, Reply, Visit, Visiting
 
@@ -49,7 +49,8 @@ async def sit(visit: Visiting, form: Form, table: FromPath[str]) -> Reply:
 @get("/play/tables/{table:str}", guards=GUEST)
 async def own_table(visit: Visiting, table: FromPath[str]) -> Reply:
     view = await tables.get_table(visit.call, table, tables.As())
-    return await _render(visit, "table.html", table=view, now=clock.now())
+    named = {witness.key: witness.name for witness in (await witnesses.list_witnesses(visit.call)).witnesses}
+    return await _render(visit, "table.html", witnesses=named, table=view, now=clock.now())
 
 
 @get("/play/tables/{table:str}/names", guards=GUEST)

@@ -6,7 +6,7 @@ from litestar.params import FromPath
 
 from bryony_service.base import clock
 from bryony_service.base.codes import GAME_NOT_FOUND
-from bryony_service.usecases import cage, controls, games, pit, play, players, rounds, tables
+from bryony_service.usecases import cage, controls, games, pit, play, players, rounds, tables, witnesses
 from bryony_service.usecases.fields import Explained
 from bryony_service.web.console.guards import staff
 from bryony_service.web.console.pages.approvals import requests_about
@@ -51,7 +51,8 @@ async def choose_game(visit: Visiting) -> Reply:
 
 @get("/open/{id:str}", guards=staff(tables.open_table))
 async def opening_form(visit: Visiting, id: FromPath[str]) -> Reply:
-    return visit.render("open_table.html", game=_game(id), options=options_of(_game(id)))
+    serving = [(it.id, it.name) for it in (await witnesses.list_witnesses(visit.call)).witnesses if not it.dismissed]
+    return visit.render("open_table.html", game=_game(id), options=options_of(_game(id)), witnesses=serving)
 
 
 @post("/open/{id:str}", guards=staff(tables.open_table))
@@ -59,7 +60,7 @@ async def open_table(visit: Visiting, form: Form, id: FromPath[str]) -> Reply:
     # What was left alone takes the rules' own default, which depends on the kind of chance.
     options = {each.name: each.read(form) for each in options_of(_game(id)) if form.changed(f"option.{each.name}")}
     bank = form.optional_amount("bank", "The bank") or 0
-    asked = form.into(tables.TableRequest, "name", "chance", game=id, bank=bank, options=options)
+    asked = form.into(tables.TableRequest, "name", "chance", "witness", game=id, bank=bank, options=options)
     opened = await tables.open_table(visit.call, asked)
     return visit.done(opened, _at(opened.value.id), _STATUS_WORDS["open"])
 
@@ -71,7 +72,7 @@ async def table_page(visit: Visiting, table: FromPath[str]) -> Reply:
         return await _WITHOUT_ROUNDS[entry.game](visit, entry)
     view = await tables.get_table(visit.call, table, tables.As())
     last = await rounds.get_round(visit.call, view.last_round) if view.last_round else None
-    await visit.learn_names(view, last and last.results)
+    await visit.learn_names(view, entry, last and last.results)
     return visit.render(
         "table.html",
         view=view,

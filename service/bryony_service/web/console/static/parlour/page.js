@@ -15,6 +15,7 @@ const RECOUNT_MS = 15_000;
 
 const part = (id) => document.getElementById(id);
 const { table: id, token, now } = part("parlour").dataset;
+const witnesses = JSON.parse(part("parlour").dataset.witnesses);
 const path = `/tables/${id}`;
 const title = document.title;
 // A phone's clock may be wrong, and deadlines are by the house's.
@@ -30,7 +31,7 @@ const msLeft = () => (view.deadline ? Date.parse(view.deadline) - Date.now() - s
 const into = (id, content) => keepingFocus(part(id), () => render(content, part(id)));
 
 function drawStatus() {
-  into("status", status({ view, memory, prompt, problem, unanswered: outbox.unanswered, msLeft: msLeft(), sit, dismiss: () => report(null) }));
+  into("status", status({ view, memory, witnesses, prompt, problem, unanswered: outbox.unanswered, msLeft: msLeft(), sit, dismiss: () => report(null) }));
 }
 
 // A turn can begin while the guest is far down a long mat, and its choice is at the top.

@@ -20,6 +20,7 @@ const REFUSALS = {
   player_barred: () => "The house has barred you from play.",
   betting_closed: () => TOO_LATE,
   not_your_turn: () => TOO_LATE,
+  awaiting_witness: () => "Play has not begun: the table is waiting for its witness.",
   wrong_round: () => TOO_LATE,
   wrong_step: () => TOO_LATE,
   already_seated: () => "You have a seat here already.",
@@ -79,6 +80,7 @@ function words({ view, memory, prompt, unanswered }) {
   const seat = seatOf(view);
   if (unanswered.size) return unsure([...unanswered]);
   if (view.phase === "closed") return ["This table is closed", "The lobby lists those that are open."];
+  if (view.awaiting_witness) return ["Waiting for the witness", "Nothing is drawn until it has signed for the bets. If it does not in time, the stakes go back."];
   if (!seat) return ["You are watching", memory.news[0]?.text];
   return view.phase === "betting" ? inBetting(view, memory, seat) : inPlay(view, memory, seat, prompt);
 }
@@ -86,12 +88,22 @@ function words({ view, memory, prompt, unanswered }) {
 function timer({ view, msLeft }) {
   if (view.clock_stopped) return html`<span class="tag warn">Clock stopped</span>`;
   if (msLeft === null) return null;
-  const allowed = view.options[view.phase === "betting" ? "betting_seconds" : "move_seconds"];
+  const allowed = view.options[view.phase === "betting" ? "betting_seconds" : view.awaiting_witness ? "witness_seconds" : "move_seconds"];
   const seconds = Math.ceil(Math.min(allowed, Math.max(0, msLeft / 1000)));
   return html`
     <span class=${classes("timer", seconds <= HURRY_SECONDS && "hurry")} role="timer" aria-label="Time left" style=${{ "--left": `${(100 * seconds) / allowed}%` }}>
       ${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}
     </span>`;
+}
+
+// The house chooses the name. The key is what a guest can compare with the one that the witness's keeper gives out.
+function witnessed({ view: { witness }, witnesses }) {
+  if (!witness) return null;
+  return html`
+    <details class="witnessed small">
+      <summary>Witnessed by <bdi>${witnesses[witness] ?? witness.split("+")[0]}</bdi></summary>
+      <p>It holds half of each draw, and hands that in only once betting has closed. Its key: <code>${witness}</code></p>
+    </details>`;
 }
 
 export function status(page) {
@@ -104,6 +116,7 @@ export function status(page) {
       ${!seatOf(view) && view.round && html`<button type="button" onClick=${sit}>Take a seat</button>`}
       ${timer(page)}
     </div>
+    ${witnessed(page)}
     ${hindrance && html`<p class="hindrance" role="status">${hindrance}</p>`}
     ${problem && html`<p class="notice bad"><span role="alert">${problem}</span> <button type="button" class="link" onClick=${dismiss}>Dismiss</button></p>`}`;
 }

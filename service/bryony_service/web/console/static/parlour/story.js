@@ -21,15 +21,17 @@ function line(item, name) {
 
 function proof({ id, commitment, seed, events }, view) {
   const mine = events.filter(({ data }) => data?.player === view.as && data.seed).map(({ data }) => data.seed);
+  const share = events.find(({ type }) => type === "round.witnessed")?.data.share;
   return html`
     <details>
       <summary>Seeds and receipt</summary>
       <dl class="seeds">
         <dt>The house's commitment, given before any stake</dt><dd><code>${commitment}</code></dd>
         <dt>The house's seed, whose SHA-256 that is</dt><dd><code>${seed}</code></dd>
+        ${share && html`<dt>The witness's share, given after betting closed</dt><dd><code>${share}</code></dd>`}
         ${mine.length > 0 && html`<dt>Added by you</dt>${mine.map((each) => html`<dd><code>${each}</code></dd>`)}`}
       </dl>
-      <p class="small muted">${view.chance === "seeded" ? "Every draw comes from these seeds and the other players'." : "The dealer entered this round's throws, so no seed decided them."}
+      <p class="small muted">${view.chance === "seeded" ? `Every draw comes from these ${share ? "and the other players' seeds" : "seeds and the other players'"}.` : "The dealer entered this round's throws, so no seed decided them."}
         ${" "}Anyone can check the receipt with <code>bryony verify</code>.</p>
       <a class="button quiet compact" href="/console/api/guest/rounds/${id}/receipt" download>Download the receipt</a>
     </details>`;

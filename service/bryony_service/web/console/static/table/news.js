@@ -6,6 +6,7 @@ import { coins, count, inCoin, nameOf, sum } from "./words.js";
 
 const VOIDS = {
   not_enough_players: "Too few entered in time.",
+  no_witness: "The witness did not sign in time.",
   table_closed: "The table closed.",
   options_changed: "The table's terms changed, so a new round opened.",
 };
@@ -32,6 +33,7 @@ const ANYWHERE = {
   drew: ({ who }) => `${who} drew a card.`,
   passed: ({ who }) => `${who} passed.`,
   "round.started": () => "Betting closed.",
+  "round.witnessed": () => "The witness signed for the bets.",
   "round.voided": voided,
   "round.prisoners_freed": (facts) => `The zero was corrected, so its prisoners went free. ${sentHome(facts)}`,
   "round.prisoners_released": (facts) => `A manager released the prisoners. ${sentHome(facts)}`,
