@@ -12,6 +12,7 @@ from bryony_domain.house.totals import count
 from bryony_domain.ledger.accounts import VAULT, Transfer, bank, rake
 from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.codes import BANK_CANNOT_COVER
+from bryony_domain.tables.round import Round
 from bryony_domain.tables.roundless import ROUNDLESS
 from bryony_domain.tables.table import find_open_table, find_table
 
@@ -46,7 +47,7 @@ class Credited(Posting, frozen=True):
 
 def exposure(books: Books, table: str) -> int:
     """What the table's bank must keep for the bets that it has taken."""
-    round = books.rounds.get(table)
+    round: Round | None = books.rounds.get(table)
     return round.game.exposure(round.wagers.values()) if round else 0
 
 

@@ -120,7 +120,7 @@ def _trace_prisoners(
         return None, None
     if books.get(Released, standing.id):
         return None, None
-    live = books.rounds.get(table)
+    live: Round | None = books.rounds.get(table)
     if live is not None and live.prisoners_from == standing.id:
         if live.phase != "betting":
             raise PRISONERS_IN_PLAY("That zero's prisoners are in the spin now under way. Finish or void it first.")

@@ -20,6 +20,7 @@ from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.access import find_own_table
 from bryony_domain.tables.banks import require_banked, return_to_vault
 from bryony_domain.tables.codes import GAME_OFF
+from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import RoundVoided, TableClosed
 from bryony_domain.tables.roundless import ROUNDLESS
 from bryony_domain.tables.seating import read_options, require_room_for_a_table, with_witness
@@ -151,7 +152,7 @@ def change(decision: Decision, asked: TableChanged) -> None:
     renamed = {"name": table.name} if name != table.name else {}
     decision.emit(TableChanged(options, name, version, seats, was | renamed, witness))
     # A round that nobody has entered gives way, or the next one to be played would still have the old options.
-    round = decision.books.rounds.get(table.id)
+    round: Round | None = decision.books.rounds.get(table.id)
     if was and round is not None and not round.players:
         refund(decision, round, RoundVoided("options_changed"))
 

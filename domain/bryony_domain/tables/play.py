@@ -71,7 +71,7 @@ def all_are_in(books: Books, round: Round, at: str) -> bool:
 
 
 def deal_if_all_are_in(decision: Decision) -> None:
-    round = decision.books.rounds[decision.stream]
+    round: Round = decision.books.rounds[decision.stream]
     if all_are_in(decision.books, round, decision.at):
         _start(decision, round)
 
@@ -122,7 +122,7 @@ def require_faces(throw: Throw, faces: tuple[int, ...]) -> None:
 def carry_on(decision: Decision, timed_out: int | None = None) -> None:
     """Do all that needs nobody: draws, the defaults of whoever is away or `timed_out` at this step, and settlement."""
     while True:
-        round = decision.books.rounds[decision.stream]
+        round: Round = decision.books.rounds[decision.stream]
         awaited = round.awaited
         if isinstance(awaited, Ended | Pot):
             settle(decision, round, awaited)

@@ -187,7 +187,7 @@ for _game in EDITIONS:
 
 def _count_idle(books: Books, event: Event[Any]) -> None:
     """Counted as betting closes, so that nobody is blamed for a round that they had no chance to enter."""
-    round = books.rounds[event.stream]
+    round: Round = books.rounds[event.stream]
 
     def counted(table: Table) -> Table:
         seats = (replace(sitter, idle=0 if sitter.seat in round.players else sitter.idle + 1) for sitter in table.seats)
@@ -318,7 +318,7 @@ class TableResult(Record, frozen=True):
 
 
 def _end(books: Books, event: Event[Any], phase: Literal["settled", "void"]) -> None:
-    round = books.rounds[event.stream]
+    round: Round = books.rounds[event.stream]
     if event.data.results and books.house.rules >= 2:
         books.put(
             TableResult(event.stream, LastResult(round.id, event.position, phase, round.faces, event.data.results))

@@ -22,6 +22,7 @@ from bryony_domain.tables.banks import require_banked
 from bryony_domain.tables.codes import GAME_OFF
 from bryony_domain.tables.idle_seats import idle_sitters
 from bryony_domain.tables.play import deal_if_all_are_in
+from bryony_domain.tables.round import Round
 from bryony_domain.tables.roundless import ROUNDLESS, RoundlessKind
 from bryony_domain.tables.settlement import open_round
 from bryony_domain.tables.table import SeatFreed, SeatTaken, Table, TableOpened, find_live_table, require_seat
@@ -129,7 +130,7 @@ def sit(decision: Decision, taken: SeatTaken) -> None:
     require_invited(table, taken.player)
     if (seat := table.seat_of(taken.player)) is not None:
         raise ALREADY_SEATED(f"{taken.player} has seat {seat} at this table.")
-    round = decision.books.rounds[table.id]
+    round: Round = decision.books.rounds[table.id]
     seats = max(round.game.entrants(round.options))
     seats = min(seats, table.most_seats or seats)
     if len(table.seats) >= seats:

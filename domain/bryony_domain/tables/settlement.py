@@ -150,7 +150,7 @@ _MAY_VOID: dict[str, Set[str]] = {
 @command(RoundVoided, by=MANAGERS | CLIENTS | {TIMER})
 def void(decision: Decision, voided: RoundVoided) -> None:
     find_own_table(decision)
-    round = decision.books.rounds.get(decision.stream)
+    round: Round | None = decision.books.rounds.get(decision.stream)
     if round is None or decision.expected.round not in (None, round.id):
         raise ROUND_ENDED("That round has ended. Only a live round can be voided.")
     require(decision.actor, _MAY_VOID.get(voided.cause, frozenset()))
@@ -169,7 +169,7 @@ def void(decision: Decision, voided: RoundVoided) -> None:
 def close_unless_playable(decision: Decision) -> None:
     """A closing table takes no more stakes, so a round that lacks entrants would wait for ever."""
     if find_table(decision.books, decision.stream).status == "closing":
-        round = decision.books.rounds[decision.stream]
+        round: Round = decision.books.rounds[decision.stream]
         if round.phase == "betting" and not round.playable:
             refund(decision, round, RoundVoided("table_closed"))
 

@@ -9,6 +9,7 @@ from bryony_domain.core.events import Fact
 from bryony_domain.games.catalogue import find_game
 from bryony_domain.house.roles import CLIENTS, DEALERS, MANAGERS, PLAYERS
 from bryony_domain.tables.reading import read_move
+from bryony_domain.tables.round import Round
 from bryony_domain.tables.round_events import Moved, Result, RoundStarted, RoundVoided, Thrown
 from bryony_domain.tables.table import find_table, require_rounds
 from bryony_service.base.answers import Answer
@@ -53,7 +54,7 @@ async def make_move(call: Call, table: str, body: MoveRequest) -> Answer[Played]
     """
 
     def work(decider: Decider) -> Played:
-        round = decider.books.rounds.get(table)
+        round: Round | None = decider.books.rounds.get(table)
         game = round.game if round else find_game(require_rounds(find_table(decider.books, table)).game)
         moved = Moved(body.player, read_move(game, body.move), seed=body.seed)
         return _play(decider, table, moved, Expected(body.round, body.step))

@@ -159,7 +159,7 @@ def _tables_of(books: Books, player: str) -> list[str]:
 
 
 def _entry(books: Books, table: Table, ref: str | None, with_coin: bool) -> TableEntry:
-    round = books.rounds.get(table.id)
+    round: Round | None = books.rounds.get(table.id)
     return TableEntry(
         id=table.id,
         game=table.game,

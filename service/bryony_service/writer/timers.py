@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from bryony_domain.core.books import HOUSE, ROUND, Books
 from bryony_domain.core.events import Fact
 from bryony_domain.core.times import later
+from bryony_domain.tables.round import Round
 from bryony_domain.tables.timers import deadline, on_timeout
 from bryony_service.base.cut_offs import closing
 
@@ -30,7 +31,7 @@ class Timers:
             if books.position:
                 self._deadlines[HOUSE] = books.house.cut_off
         for table in tables:
-            round = books.rounds.get(table)
+            round: Round | None = books.rounds.get(table)
             if round and (due := deadline(round, self.not_before)):
                 self._deadlines[table] = due
             else:
