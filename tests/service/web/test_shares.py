@@ -13,6 +13,7 @@ from bryony_domain.tables.round_events import Moved
 from bryony_service.node import shares
 from bryony_service.node.house import Done
 from bryony_service.usecases.call import Call, usecase
+from bryony_service.web.api import messages
 from bryony_service.writer import feed, writer
 from bryony_service.writer.orders import Order
 from tests.floor import code, eventually
@@ -118,8 +119,9 @@ async def test_a_guest_who_leaves_answers_unread_gets_no_more_until_they_are(mon
 @pytest.mark.parametrize("path", ["/tables/{table}/stream?after=0", "/rounds/{round}/steps?limit=1000"])
 async def test_unread_replays_of_a_crowded_round_hold_little(floor, guest, path, monkeypatch):
     monkeypatch.setattr(shares, "GUEST_PERCENT", 100)
+    monkeypatch.setattr(messages, "VIEWS_KEPT_BYTES", 1 << 20)  # The node has one such cache, however many read.
     table = await crowd(floor, 4)
-    path, share = path.format(table=table, round=(await floor.view(table))["round"]), None
+    path = path.format(table=table, round=(await floor.view(table))["round"])
     share = (await call_of(floor, guest)).share
     tracemalloc.start()
     try:
@@ -139,8 +141,8 @@ async def test_a_guest_who_reads_a_crowded_round_gets_every_step_and_every_view(
     view, bets = await floor.view(table), 2 * len(SPOTS)
     steps = (await guest.get(f"/rounds/{view['round']}/steps", limit=1000))["steps"]
     assert [len(step["view"]["stakes"]) for step in steps] == list(range(bets + 1))
-    async with guest.stream(f"/tables/{table}/stream", after=view["position"] - bets) as messages:
-        assert [len((await anext(messages))[1]["stakes"]) for _ in range(bets)] == list(range(1, bets + 1))
+    async with guest.stream(f"/tables/{table}/stream", after=view["position"] - bets) as heard:
+        assert [len((await anext(heard))[1]["stakes"]) for _ in range(bets)] == list(range(1, bets + 1))
 
 
 async def test_a_stalled_reader_holds_only_so_many_stakes(floor, monkeypatch):
