@@ -125,7 +125,7 @@ def issue(decision: Decision, issued: TokenIssued) -> None:
     if (issued.role == "player") != (issued.player is not None):
         raise PLAYER_AND_ROLE("Give `player` with the role `player`, and with no other.", field="player")
     if issued.role == "witness":
-        raise INVALID_REQUEST(
+        raise ROLE_BY_APPOINTMENT(
             "A token of the `role` witness comes only with the appointment of a witness.", field="role"
         )
     if issued.player is not None:
