@@ -111,7 +111,7 @@ class Floor:
 
     @contextlib.asynccontextmanager
     async def another_node(self):
-        async with serve(self.folder, self.database) as other:
+        async with serve(self.folder, self.database, self.node.webhook_origins if self.node else ()) as other:
             yield other.with_tokens_of(self)
 
     async def token(self, role, **fields):
@@ -184,9 +184,10 @@ def client_for(url, house="main"):
 
 
 @contextlib.asynccontextmanager
-async def serve(folder, database):
+async def serve(folder, database, webhook_origins=()):
     """A node in this process. To move its clock, patch `bryony_service.base.clock.now`."""
     async with Node.open(folder, database.service) as node:
+        node.webhook_origins = webhook_origins
         await node.found("main", lambda token: keep_owner_token(folder, token))
         with server.listen("127.0.0.1", 0) as listener:
             url = server.url_of(listener)

@@ -22,6 +22,7 @@ from bryony_domain.house import (
     tokens,
     upgrades,
     vault,
+    webhooks,
 )
 from bryony_domain.house.codes import DAY_NOT_CLOSED
 from bryony_domain.house.roles import require
@@ -46,7 +47,8 @@ __all__ = ["CHAPTERS", "decide", "decode", "encode"]
 
 # Importing a module registers its events and commands. Naming it here keeps a linter from dropping the import.
 CHAPTERS = (
-    *(powers, vault, tills, currency, counted),
+    *(powers, webhooks),
+    *(vault, tills, currency, counted),
     *(staff, guest_records),
     *(founding, upgrades, tokens, sign_in, players, limits, cage, reversals, approvals, day, guests),
     *(seating, banks, betting, moves, play, settlement, timers, clocks, pit, corrections, witnesses),

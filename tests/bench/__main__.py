@@ -6,14 +6,14 @@ import sys
 import uvloop
 
 from bryony_service.web.server import tune_process
-from tests.bench import bets, crowd, greed, growth, witness
+from tests.bench import bets, clients, crowd, greed, growth, witness
 from tests.bench.figures import Figures
 from tests.bench.history import durable_database
 
 
 def main():
     parser = argparse.ArgumentParser("make bench", description=__doc__)
-    parser.add_argument("which", nargs="?", choices=("bets", "crowd", "greed", "growth", "witness"), default="bets")
+    parser.add_argument("which", nargs="?", choices=("bets", "clients", "crowd", "greed", "growth", "witness"), default="bets")
     parser.add_argument("--runs", type=int, default=3, help="how many times to take each measure")
     parser.add_argument("--seconds", type=int, default=8, help="the length of each run, 2 or more")
     parser.add_argument("--events", type=int, help="the longer log: 5,000,000 for growth, 200,000 for witness")
@@ -29,7 +29,7 @@ def main():
             uvloop.run(witness.measure(figures, *first[:2], flags.events or 200_000, flags.runs, flags.seconds))
         else:
             uvloop.run(
-                {"bets": bets, "crowd": crowd, "greed": greed}[flags.which].measure(
+                {"bets": bets, "clients": clients, "crowd": crowd, "greed": greed}[flags.which].measure(
                     figures, *first, flags.runs, flags.seconds
                 )
             )

@@ -47,24 +47,24 @@ class Reader(asyncio.Protocol):
         Reader.messages += data.count(b"\ndata: ")
 
 
-async def _open_streams(service, floor):
+async def open_streams(service, floor, query=b""):
     """Each player follows their own table, and spectators make up the thousand."""
     seated = [(table, token) for table, seats in floor.seats.items() for token in seats.values()]
     watching = zip(itertools.cycle(floor.seats), itertools.repeat(floor.dealer))
     transports = []
     for table, token in itertools.islice(itertools.chain(seated, watching), STREAMS):
         transport, _ = await asyncio.get_running_loop().create_connection(Reader, "127.0.0.1", service.port)
-        request = b"GET %b/tables/%b/stream HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer %b\r\n\r\n"
-        transport.write(request % (HOUSE, table.encode(), token))
+        request = b"GET %b/tables/%b/stream%b HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer %b\r\n\r\n"
+        transport.write(request % (HOUSE, table.encode(), query, token))
         transports.append(transport)
     return transports
 
 
-async def _quiet():
+async def quiet():
     before = -1
     while before != Reader.messages:
         before = Reader.messages
-        await asyncio.sleep(0.5)
+        await asyncio.sleep(1)
 
 
 async def measure(figures, folder, urls, _, runs, seconds):
@@ -74,8 +74,8 @@ async def measure(figures, folder, urls, _, runs, seconds):
             run = await sustained(service, games, seconds)
             figures.add("All fourteen games: moves a second, each after a view", run.rate)
             figures.add("All fourteen games: p99 of a move, ms", 1000 * run.p99)
-            transports = await _open_streams(service, roulette)
-            await _quiet()
+            transports = await open_streams(service, roulette)
+            await quiet()
             before = Reader.messages
             run = await sustained(service, roulette, seconds, CONNECTIONS)
             figures.add("1,000 streams: commands a second", run.rate)

@@ -41,11 +41,11 @@ class Line(asyncio.Protocol):
                 self._received = b""
                 self._answer.set_result((int(data[9:12]), data[head + 4 :]))
 
-    def post(self, path, token, body=b"{}"):
+    def post(self, path, token, body=b"{}", method=b"POST"):
         return self._send(
-            b"POST %b%b HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer %b\r\nIdempotency-Key: %b-%d\r\n"
+            b"%b %b%b HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer %b\r\nIdempotency-Key: %b-%d\r\n"
             b"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n%b"
-            % (HOUSE, path, token, _run, next(_keys), len(body), body)
+            % (method, HOUSE, path, token, _run, next(_keys), len(body), body)
         )
 
     def get(self, path, token):

@@ -79,6 +79,8 @@ CHANGES: dict[str, Callable[[Event[Any]], Change]] = {
     "token.powers_set": lambda event: Change(
         "Client's powers set", *msgspec.to_builtins([event.data.was, event.data.grant])
     ),
+    "webhook.added": _stating("Webhook added", "types"),
+    "webhook.removed": _stating("Webhook removed"),
     "token.revoked": _stating("Token revoked"),
     "sign_in.code_issued": _stating("Sign-in code issued", "expires"),
     "sign_in.code_redeemed": _stating("Sign-in code redeemed"),

@@ -28,5 +28,5 @@ def read_move(game: AnyGame, sent: bytes | msgspec.Raw) -> Move:
         cause = str(error)[:300].replace("`$", "`$.move")
         types = ", ".join(str(move.__struct_config__.tag) for move in move_types(game))
         raise INVALID_REQUEST(
-            f"{cause}. The `move` types of {game.id} are: {types}.", field=field_in(cause) or "move"
+            f"{cause}. The `move` types of {game.id} are: {types}.", field=field_in(str(error), within="move")
         ) from None

@@ -75,7 +75,7 @@ class House:
             return await tokens_with(connection, self.name, self.keys.token, digests)
 
     async def _read_refs(self, refs: list[Ref]) -> dict[Ref, str]:
-        async with self.database.reading() as connection:
+        async with self.database.glancing() as connection:
             return await ids_of(connection, self.name, refs)
 
     async def checkpoint(self, size: int | None = None) -> str:

@@ -11,6 +11,7 @@ from bryony_domain.ledger.accounts import MAX_BALANCE
 ID_PATTERN = r"^[A-Za-z0-9_.:-]{1,64}$(?!\n)"
 APPROVAL_ID = r"^apr_[0-9]{1,16}$(?!\n)"
 REFUSAL_ID = r"^ref_0[0-9a-f]{45}$(?!\n)"
+NOTICE_ID = r"^(ntc_)?[0-9]{1,16}(_[0-9]{1,6})?$(?!\n)"
 CURRENCY_NAME = r'^[^\x00-\x20\x7f0-9";]([^\x00-\x1f\x7f0-9";]*[^\x00-\x20\x7f0-9";])?$(?!\n)'
 _LINE = r"^(?=.*\S)[^\x00-\x1f\x7f]*$(?!\n)"
 _TEXT = r"^[^\x00]*$"
@@ -19,6 +20,7 @@ PATTERNS_IN_WORDS = {
     ID_PATTERN: "an id of up to 64 letters, digits and _ . : -",
     APPROVAL_ID: "the id of an approval, such as apr_12",
     REFUSAL_ID: "the id of a refusal",
+    NOTICE_ID: "the id of a notice, or a position",
     CURRENCY_NAME: "a name with no digits, double quotes or semicolons, and no space at either end",
     _LINE: "one line of text that is not blank and has no control characters",
     _TEXT: "text without NUL",

@@ -33,6 +33,11 @@ def client_powers(books: Books, clients: Sequence[str]) -> dict[str, ClientPower
     return {it.id: ClientPowers(it.grant.may, it.grant.budget, it.spent_today(books)) for it in found}
 
 
+@usecase(by=OWNERS)
+async def get_powers(call: Call, token: str) -> ClientPowers:
+    return await call.read(lambda books: client_powers(books, [token])[token])
+
+
 class PowersChange(Strict, frozen=True):
     may: May | UnsetType = UNSET
     budget: AmountOrZero | UnsetType | None = UNSET

@@ -16,6 +16,7 @@ from bryony_service.node.node import Node
 from bryony_service.node.poller import Poller
 from bryony_service.web.app import create_app
 from bryony_service.web.connections import Connection, drop_the_stalled
+from bryony_service.webhooks.delivery import Deliverer
 
 DRAIN_SECONDS = 20
 KEEP_ALIVE_SECONDS = 75
@@ -83,7 +84,12 @@ async def serving(node: Node, listener: socket.socket, origins: Collection[str] 
     node.resume_clocks()
     chores = [
         asyncio.create_task(chore)
-        for chore in (Poller(node).keep(), node.keep_forgetting(), drop_the_stalled(server.server_state.connections))
+        for chore in (
+            Poller(node).keep(),
+            Deliverer(node).keep(),
+            node.keep_forgetting(),
+            drop_the_stalled(server.server_state.connections),
+        )
     ]
     served = asyncio.create_task(server.serve([listener]))
     log.info("serving", url=url_of(listener))

@@ -2,7 +2,7 @@
 
 What a viewer knows is taken from the log, never from the game's view: it is the public events, and the secret ones
 whose `seat` is theirs. For as long as that is the same in both rounds the viewer is *in the dark*, and so must get the
-same view, the same moves and the same refusals. A stream sends that view after each command, and nothing else.
+same view, compact message, last result, moves and refusals. Notices are for anyone, so they must be the same for all.
 """
 
 from collections import Counter
@@ -11,6 +11,9 @@ import msgspec
 
 from bryony_domain.ledger.refusals import Rejection
 from bryony_domain.tables.round_events import Moved, Shuffled, Thrown
+from bryony_service.reports.notices import notice_of
+from bryony_service.web.api.messages import Messages
+from bryony_service.writer.feed import TableSnapshot
 from tests.domain.games.playthrough import RepeatableChance
 from tests.salon import CLIENT
 
@@ -92,6 +95,8 @@ def _follow(play, index, watch_from, command, chance, probes):
             break
         if [event.secret for event in real.events] != [event.secret for event in other.events]:
             raise Leak(f"{play}, command {number}: the number of withheld events depends on a secret")
+        if list(map(notice_of, real.events)) != list(map(notice_of, other.events)):
+            raise Leak(f"{play}, command {number}: a notice depends on a secret")
         for ours, theirs in zip(real.events, other.events, strict=True):
             if ours.data != theirs.data:
                 in_the_dark = [viewer for viewer in in_the_dark if not (_owns(viewer, ours) or _owns(viewer, theirs))]
@@ -114,8 +119,14 @@ def _again(play, books, real, command, chance):
     return play.attempt(books, CLIENT, play.moved(seat, alike[0]), real.at, chance) if alike else None
 
 
+def streamed(play, books, seat):
+    """Both kinds of message. The full one is the view, with its last result and balance."""
+    messages, snapshot = Messages(books, "", with_balances=True, reset=False), TableSnapshot.of(books, play.table)
+    return [show(snapshot, [play.players.get(seat)]) for show in (messages.full, messages.compact)]
+
+
 def _compare(play, number, viewer, real, other, probes):
-    shown = [msgspec.json.encode(play.view(books, viewer)) for books in (real, other)]
+    shown = [streamed(play, books, viewer) for books in (real, other)]
     if shown[0] != shown[1]:
         raise Leak(
             f"{play}, command {number}: seat {viewer}'s view depends on what it cannot know\n{shown[0]}\n{shown[1]}"
@@ -131,5 +142,5 @@ def _answer(play, books, seat, move):
     try:
         play.attempt(books, CLIENT, Moved(play.players[seat], move))
     except Rejection as refusal:
-        return refusal.code, refusal.detail
+        return refusal.code, refusal.detail, refusal.facts
     return "accepted"

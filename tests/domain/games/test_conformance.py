@@ -15,8 +15,9 @@ from bryony_domain.games.catalogue import EDITIONS, GAMES, find_game
 from bryony_domain.games.contract import Back, Throw, ThrowNow, Withdraw
 from bryony_domain.ledger import accounts
 from bryony_domain.ledger.refusals import Malformed, Refusal
-from bryony_domain.tables.round_events import Moved, RoundVoided, Thrown, move_types
+from bryony_domain.tables.round_events import LastResult, Moved, RoundVoided, Thrown, move_types
 from bryony_domain.tables.seating import read_options
+from bryony_service.web.api import messages
 from tests.compatibility.test_releases import RELEASES, events_of
 from tests.domain.games import disguises, recording
 from tests.domain.games.playthrough import Playthrough, at_random_or_late, by_default, fork
@@ -249,8 +250,19 @@ def test_nothing_leaks(game, plays):
     assert changed.keys() == kinds, "no change to these secrets goes unnoticed, so a public event gives them away"
 
 
-def test_the_search_for_leaks_catches_a_view_that_shows_the_state(game, plays, monkeypatch):
-    monkeypatch.setattr(type(game), "view", lambda self, state, seat: repr(state))
+@pytest.mark.parametrize("leaking", ["view", "compact message", "last result", "notice"])
+def test_the_search_for_leaks_catches_whatever_shows_a_secret(game, plays, leaking, monkeypatch):
+    def as_a_result(books, table):
+        return LastResult(repr(books.rounds[table].state), 0, "settled", None, ())
+
+    monkeypatch.setattr(
+        *{
+            "view": (type(game), "view", lambda self, state, seat: repr(state)),
+            "compact message": (messages.Messages, "compact", lambda self, snapshot, _: repr(snapshot.round.state)),
+            "last result": (messages, "last_result", as_a_result),
+            "notice": (disguises, "notice_of", lambda event: event.data),
+        }[leaking]
+    )
     try:
         for play in plays:
             disguises.search(play, tries=10)

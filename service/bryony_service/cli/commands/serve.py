@@ -16,6 +16,7 @@ from bryony_service.postgres.schema import can_change_events
 from bryony_service.store.head import LogDamaged
 from bryony_service.web import server
 from bryony_service.web.api.origins import as_browsers_write
+from bryony_service.webhooks.sending import origin_of
 
 log = structlog.get_logger()
 
@@ -33,6 +34,13 @@ def _check_origins(_: click.Context, __: click.Parameter, given: tuple[str, ...]
         raise click.BadParameter(f"{error}, as in https://play.example or http://localhost:5173") from None
 
 
+def _check_webhook_origins(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> list[str]:
+    origins = _check_origins(context, parameter, given)
+    if any(origin_of(origin) != origin for origin in origins):
+        raise click.BadParameter("a webhook's origin begins with http:// or https://")
+    return origins
+
+
 @click.command("serve")
 @flags.data
 @flag("--host", default="127.0.0.1", help="The address to listen on.")
@@ -45,6 +53,14 @@ def _check_origins(_: click.Context, __: click.Parameter, given: tuple[str, ...]
     multiple=True,
     callback=_check_origins,
     help="Let pages at this origin call the API. Repeat it, or separate several with commas.",
+)
+@flag(
+    "--webhook-origin",
+    "webhook_origins",
+    metavar="ORIGIN",
+    multiple=True,
+    callback=_check_webhook_origins,
+    help="Let owners send webhooks to this origin. Repeat it, or separate several with commas.",
 )
 @flags.database_url
 @flag(
@@ -60,6 +76,7 @@ def command(
     port: int,
     public_url: str,
     origins: list[str],
+    webhook_origins: list[str],
     database_url: str | None,
     backup_dir: Path | None,
     log_level: str,
@@ -69,7 +86,7 @@ def command(
     The first start opens the house `main`, and writes its owner's token to DIR/owner.token.
     """
     with server.listen(host, port) as listener:
-        run(_serve(data, listener, public_url, origins, database_url, backup_dir), log_level)
+        run(_serve(data, listener, public_url, origins, webhook_origins, database_url, backup_dir), log_level)
 
 
 async def _serve(
@@ -77,12 +94,13 @@ async def _serve(
     listener: socket.socket,
     public_url: str,
     origins: list[str],
+    webhook_origins: list[str],
     database_url: str | None,
     backups: Path | None,
 ) -> None:
     stop = server.stop_signal()
     async with own_node(folder, database_url) as node:
-        node.public_url = public_url
+        node.public_url, node.webhook_origins = public_url, webhook_origins
         async with node.database.reading() as connection:
             if await can_change_events(connection):
                 log.warning("this database role could change events; use one made with `bryony migrate --grant`")

@@ -1,0 +1,1 @@
+"""Delivering notices to other programs, signed as Standard Webhooks."""
