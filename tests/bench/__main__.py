@@ -13,7 +13,9 @@ from tests.bench.history import durable_database
 
 def main():
     parser = argparse.ArgumentParser("make bench", description=__doc__)
-    parser.add_argument("which", nargs="?", choices=("bets", "clients", "crowd", "greed", "growth", "witness"), default="bets")
+    parser.add_argument(
+        "which", nargs="?", choices=("bets", "clients", "crowd", "greed", "growth", "witness"), default="bets"
+    )
     parser.add_argument("--runs", type=int, default=3, help="how many times to take each measure")
     parser.add_argument("--seconds", type=int, default=8, help="the length of each run, 2 or more")
     parser.add_argument("--events", type=int, help="the longer log: 5,000,000 for growth, 200,000 for witness")
