@@ -23,7 +23,6 @@ from bryony_service.store.imports import imports_before
 from bryony_service.store.texts import noting
 from bryony_service.usecases.call import Call, usecase
 from bryony_service.usecases.fields import Name, Note, PageQuery, Reason, Strict
-from bryony_service.usecases.guest_records import erase_player as erase_player
 from bryony_service.writer.orders import Decider
 
 

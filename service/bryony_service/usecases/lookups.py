@@ -24,11 +24,11 @@ async def name_ids(call: Call, ids: Collection[str]) -> dict[str, str]:
     """What to call players, tables, tills, tokens and witnesses. Only staff learn other people's names."""
     house, staff = call.house.name, call.actor.role in STAFF
     players = [id for id in ids if id.startswith("ply_") and (staff or id == call.actor.player)]
-    tokens = [id for id in ids if id.startswith("tok_") and staff]
+    tokens = [id for id in ids if id.startswith(("tok_", "stf_")) and staff]
     noted = [id for id in ids if id.startswith("wit_") or (id.startswith("til_") and staff)]
     tables = [id for id in ids if id.startswith("tbl_")]
     async with call.house.database.reading() as connection:
-        people = await texts.people(connection, house, players) if players else []
+        people = await texts.people(connection, house, players, call.retained_at) if players else []
         notes = await texts.notes(connection, house, [*tokens, *noted]) if tokens or noted else {}
 
     def look(books: Books) -> dict[str, str]:
@@ -36,7 +36,7 @@ async def name_ids(call: Call, ids: Collection[str]) -> dict[str, str]:
         books.need(Token.kind, tokens)
         names = {id: table.name for id in tables if (table := books.get(Table, id))}
         roles = {id: token.role for id in tokens if (token := books.get(Token, id))}
-        return names | {id: notes.get(id) or f"a {role.replace('_in_', '-in ')}" for id, role in roles.items()}
+        return names | notes | {id: notes.get(id) or f"a {role.replace('_in_', '-in ')}" for id, role in roles.items()}
 
     names = await call.read(look, fresh=False) if tables or tokens else {}
     names |= {id: notes[id] for id in noted if id in notes}

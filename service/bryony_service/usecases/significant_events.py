@@ -8,7 +8,7 @@ from bryony_domain.audit.significant import CHANGES
 from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.roles import AUDITORS
-from bryony_domain.house.tokens import Token
+from bryony_domain.house.tokens import Member, Token
 from bryony_domain.ledger.codes import INVALID_REQUEST
 from bryony_domain.rules import decode
 from bryony_service.store import searches, texts
@@ -34,9 +34,9 @@ class SignificantEvent(Struct):
     role: str
     actor_name: str | None
     subject: str
-    """The player, table or token that it happened to, or `house`."""
+    """The player, table, token or member of staff that it happened to, or `house`."""
     subject_name: str | None
-    """Of a token."""
+    """Of a token or a member of staff."""
     player: str | None
     round: str | None
     was: Any
@@ -68,10 +68,12 @@ async def list_significant_events(call: Call, query: SignificantQuery) -> Signif
         )
         events = [decode(line) for line in lines]
         tokens = {id for event in events for id in (event.actor, event.stream) if id.startswith("tok_")}
-        notes = await texts.notes(connection, house, [*tokens, *(str(event.position) for event in events)])
+        staff = {id for event in events for id in (event.actor, event.stream) if id.startswith("stf_")}
+        notes = await texts.notes(connection, house, [*tokens, *staff, *(str(event.position) for event in events)])
 
     def look(books: Books) -> list[SignificantEvent]:
         books.need(Token.kind, tokens)
+        books.need(Member.kind, staff)
         return [_entry(books, event, notes) for event in events]
 
     return SignificantEvents(await call.read(look, fresh=False))
@@ -80,13 +82,14 @@ async def list_significant_events(call: Call, query: SignificantQuery) -> Signif
 def _entry(books: Books, event: Event[Fact], notes: dict[str, str]) -> SignificantEvent:
     what, was, now = CHANGES[event.type](event)
     actor, token = (books.get(Token, id) if id.startswith("tok_") else None for id in (event.actor, event.stream))
+    member = books.get(Member, event.actor) if event.actor.startswith("stf_") else None
     return SignificantEvent(
         position=event.position,
         at=event.at,
         type=event.type,
         what=what,
         actor=event.actor,
-        role=actor.role if actor else event.actor,
+        role=actor.role if actor else member.role if member else event.actor,
         actor_name=notes.get(event.actor),
         subject=event.stream,
         subject_name=notes.get(event.stream),

@@ -61,7 +61,7 @@ async def get_statement(call: Call, player: str, query: StatementQuery) -> State
             notes = await texts.notes(connection, house.name, [str(line.position) for line in movements])
             for moved in movements:
                 moved.note = notes.get(str(moved.position))
-        people = await texts.people(connection, house.name, [player])
+        people = await texts.people(connection, house.name, [player], call.retained_at)
     return Statement(
         player=player,
         name=people[0].name if people else None,

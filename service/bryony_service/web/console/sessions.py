@@ -56,20 +56,20 @@ class Session:
     side: Side
     house: House
     token: str = field(repr=False)
-    from_code: bool = False
-    """Then nobody holds the token but this session, and signing out revokes it."""
+    own_token: bool = False
+    """Then nobody holds the token but this session, and signing out ends it."""
     csrf: str = field(repr=False, default_factory=lambda: secrets.token_urlsafe(18))
 
     def sealed(self) -> str:
-        return seal(self.house, self.side, f"{self.csrf} {self.from_code:d} {self.token}", SESSION_SECONDS[self.side])
+        return seal(self.house, self.side, f"{self.csrf} {self.own_token:d} {self.token}", SESSION_SECONDS[self.side])
 
     @classmethod
     async def unsealed(cls, node: Node, side: Side, sealed: str) -> "Session | None":
         if (opened := await unseal(node, side, sealed)) is None:
             return None
-        csrf, from_code, token = opened[1].split(" ", 2)
-        session = cls(side, house := opened[0], token, from_code == "1", csrf)
-        if not session.from_code:
+        csrf, own_token, token = opened[1].split(" ", 2)
+        session = cls(side, house := opened[0], token, own_token == "1", csrf)
+        if not session.own_token:
             async with house.database.glancing() as connection:
                 if await has_ended(connection, house.name, session._id):
                     return None

@@ -82,12 +82,12 @@ class Visit:
         self.__dict__.pop("query", None)  # A guard may have read it before the house was known.
         self.session = session
 
-    async def sign_in(self, house: House, token: str, from_code: bool = False) -> Side:
+    async def sign_in(self, house: House, token: str, own_token: bool = False) -> Side:
         """Start a session, on the side that the token's role belongs to."""
         role = (await house.caller(token.encode())).role
         if role not in STAFF and role != "player":
             raise FORBIDDEN("That token is for a program. Sign in with a person's own.")
-        await self._enter(session := Session("staff" if role in STAFF else "guest", house, token, from_code))
+        await self._enter(session := Session("staff" if role in STAFF else "guest", house, token, own_token))
         self.set_cookie(session.side, session.sealed(), SESSION_SECONDS[session.side])
         return session.side
 

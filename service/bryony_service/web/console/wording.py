@@ -7,7 +7,7 @@ from typing import Any
 
 from bryony_service.web.console.amounts import NOTHING, Money
 
-ID = re.compile(r"\b(?:ply|tbl|tok|til|wit)_\w+")
+ID = re.compile(r"\b(?:ply|tbl|tok|stf|til|wit)_\w+")
 
 FIELDS = {
     "ref": "the reference",
@@ -18,6 +18,9 @@ FIELDS = {
     "cut_off_hour": "the hour",
     "approval_threshold": "the threshold",
     "approval_minutes": "the minutes that a request waits",
+    "born": "the date of birth",
+    "retention_days": "the days of retention",
+    "expires": "the end",
     "cooling_off_hours": "the hours of cooling off",
     "min_bet": "the least bet",
     "max_bet": "the greatest bet",
@@ -94,11 +97,18 @@ _FOR_VERIFIERS = frozenset(
 )
 _DECODER = re.compile(r"Expected `|Object (missing|contains)|Invalid (enum )?value|at `\$")
 _FIELD = re.compile(r"field `(\w+)`|`\$[\w.\[\]]*?(\w+)(?:\[\d+\])*`")
-_NAMED = re.compile(r"\b(?:(\w+):)?((?:ply|tbl|tok|til|wit|rnd)_\w+|[0-9a-f]{32,})")
+_NAMED = re.compile(r"\b(?:(\w+):)?((?:ply|tbl|tok|stf|til|wit|rnd)_\w+|[0-9a-f]{32,})")
 _NOUN = re.compile(r"(?i)((?:\b(?:the|that|a|an|no|one)|'s) )?`(amount|numbers|kind|faces|ref|stake|chance|time_zone)`")
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z")
 _FIXED_ACCOUNT = re.compile(r"\b(?:cage|over_short|chip_stock|(?:tender|sundry):\w+)\b")
-_STRANGERS = {"ply": "a guest", "tbl": "a table", "til": "a till", "tok": "a member of staff", "wit": "a witness"}
+_STRANGERS = {
+    "ply": "a guest",
+    "tbl": "a table",
+    "til": "a till",
+    "tok": "a member of staff",
+    "stf": "a member of staff",
+    "wit": "a witness",
+}
 
 
 def capital(text: str) -> str:
@@ -165,7 +175,7 @@ def in_words(code: str, detail: str, names: Mapping[str, str], zone: tzinfo, mon
 def unquoted(text: str) -> str:
     """With the names of options and choices as words. Ids are left for `named`."""
     return re.sub(
-        r"\b(?!ply_|tbl_|tok_|rnd_)[a-z]+(_[a-z]+)+", lambda name: name[0].replace("_", " "), text.replace("`", "")
+        r"\b(?!ply_|tbl_|tok_|stf_|rnd_)[a-z]+(_[a-z]+)+", lambda name: name[0].replace("_", " "), text.replace("`", "")
     )
 
 

@@ -8,14 +8,26 @@ from litestar.params import FromPath
 
 from bryony_domain.house.cage import BoughtIn, CashedOut, GiftGiven
 from bryony_domain.house.limits import LimitName
-from bryony_service.usecases import cage, corrections, guests, limits, lookups, players, statements, tokens
-from bryony_service.usecases.fields import Explained
+from bryony_service.usecases import (
+    cage,
+    controls,
+    corrections,
+    guest_records,
+    limits,
+    lookups,
+    players,
+    statements,
+    tokens,
+)
+from bryony_service.usecases.fields import Explained, PageQuery
 from bryony_service.web.console.guards import staff
 from bryony_service.web.console.pages.approvals import refuse_if_waiting, requests_about
 from bryony_service.web.console.visit import Form, Reply, Visit, Visiting
 
 GUESTS_LISTED = 50
 MOVEMENTS_LISTED = 20
+NAMESAKES_LISTED = 5
+NOTES_LISTED = 20
 STATEMENT_LINES = 1_000
 
 _COIN = {
@@ -44,7 +56,7 @@ async def the_cage(visit: Visiting) -> Reply:
 
 @post("/guests", guards=staff(players.register_player))
 async def register(visit: Visiting, form: Form) -> Reply:
-    asked = form.into(players.Registration, "name", "ref", "house")
+    asked = form.into(players.Registration, "name", "ref", "house", "born")
     guest = await players.register_player(visit.call, asked)
     return visit.done(guest, _at(guest.value.id), f"{asked.name} is registered.")
 
@@ -53,10 +65,19 @@ async def register(visit: Visiting, form: Form) -> Reply:
 async def guest(visit: Visiting, player: FromPath[str]) -> Reply:
     call, latest = visit.call, statements.StatementQuery(latest=True, limit=MOVEMENTS_LISTED)
     reverses, revokes = visit.may(corrections.reverse_transaction), visit.may(tokens.revoke_token)
-    await visit.learn_names(found := await players.get_player(call, player))
+    found = await players.get_player(call, player)
+    namesakes = [id for id in await players.namesakes_of(call, found.name) if id != player] if found.name else []
+    strikes = found.erased and visit.may(guest_records.list_mentions)
+    mentions = (
+        (await guest_records.list_mentions(call, player, PageQuery(limit=NOTES_LISTED))).mentions if strikes else []
+    )
+    await visit.learn_names(found, [mention.player for mention in mentions])
     return visit.render(
         "guest.html",
         guest=found,
+        namesakes=[await players.get_player(call, id) for id in namesakes[:NAMESAKES_LISTED]],
+        mentions=mentions,
+        retention_days=(await controls.get_controls(call)).retention_days,
         requests=await requests_about(visit, player),
         limits=await limits.get_limits(call, player),
         statement=await statements.get_statement(call, player, latest),
@@ -113,12 +134,6 @@ async def exclude(visit: Visiting, form: Form, player: FromPath[str]) -> Reply:
     asked = form.into(limits.ExclusionRequest, days=form.number("days", "The number of days"))
     done = await limits.exclude_player(visit.call, player, asked)
     return visit.done(done, _at(player), "The guest is excluded, at their own wish.")
-
-
-@post("/guests/{player:str}/erasure", guards=staff(guests.erase_player))
-async def erase(visit: Visiting, form: Form, player: FromPath[str]) -> Reply:
-    done = await guests.erase_player(visit.call, player)
-    return visit.done(done, _at(player), "The name, reference and notes are erased.")
 
 
 @get("/guests/{player:str}/statement", guards=staff(statements.get_statement))

@@ -70,7 +70,7 @@ async def set_recommended(visit: Visiting, form: Form) -> Reply:
 async def set_each(visit: Visiting, form: Form) -> Reply:
     def read(name: str) -> int | bool | None:
         label = capital(field_words(name))
-        if name == "blind_counts":
+        if name in ("blind_counts", "one_time_codes"):
             return form.text(name) is not None
         if form.text(name) is None:
             return REPORTING_THRESHOLD if name == "reporting_threshold" else None

@@ -44,7 +44,7 @@ async def take_secret(visit: Visiting, form: Form) -> Reply:
     house = await house_named(visit, form)
     is_code = not secret.startswith("bry_")
     token = await _redeem(visit, form, house, secret) if is_code else secret
-    side = await visit.sign_in(house, token, from_code=is_code) if token else "guest"
+    side = await visit.sign_in(house, token, own_token=is_code) if token else "guest"
     return arrive(visit, house, side)
 
 
@@ -89,8 +89,8 @@ async def enter(visit: Visiting) -> Reply:
 @post("/sign-out", guards=ANYONE)
 async def sign_out(visit: Visiting, form: Form) -> Reply:
     assert visit.session
-    by_password = visit.session.from_code and visit.session.side == "staff"
-    if visit.session.from_code:
+    by_password = visit.session.own_token and visit.session.side == "staff"
+    if visit.session.own_token:
         await (passwords.end_own_session if by_password else sign_in.sign_out)(visit.call)
     else:
         await visit.session.end()

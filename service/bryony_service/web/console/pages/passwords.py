@@ -54,7 +54,7 @@ async def _go_on(visit: Visit, house: House, outcome: Entered | Offer, notice: s
     others = [known for known in (await _browsers(visit, house)).items() if known[0] != outcome.id]
     known = msgspec.json.encode(dict([*others, (outcome.id, secrets.token_hex(8))][-PEOPLE_REMEMBERED:])).decode()
     visit.set_cookie(f"known_{house.name}", seal(house, "known", known, HOUSE_KEPT_SECONDS), HOUSE_KEPT_SECONDS)
-    await visit.sign_in(house, outcome.token, from_code=True)
+    await visit.sign_in(house, outcome.token, own_token=True)
     onward = arrive(visit, house, "staff")
     return visit.done(None, ACCOUNT, notice) if notice else onward
 
