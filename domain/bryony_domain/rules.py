@@ -16,6 +16,7 @@ from bryony_domain.house import (
     players,
     powers,
     reversals,
+    reviews,
     sign_in,
     staff,
     tills,
@@ -48,7 +49,7 @@ __all__ = ["CHAPTERS", "decide", "decode", "encode"]
 # Importing a module registers its events and commands. Naming it here keeps a linter from dropping the import.
 CHAPTERS = (
     *(powers, webhooks),
-    *(vault, tills, currency, counted),
+    *(reviews, vault, tills, currency, counted),
     *(staff, guest_records),
     *(founding, upgrades, tokens, sign_in, players, limits, cage, reversals, approvals, day, guests),
     *(seating, banks, betting, moves, play, settlement, timers, clocks, pit, corrections, witnesses),

@@ -1,6 +1,6 @@
 """The database schema, as alembic revisions."""
 
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007")
 """Oldest first. Listed here so that a node can tell that its schema is current without loading alembic."""
 
 SERVICE_PRIVILEGES = {
@@ -29,6 +29,8 @@ SERVICE_PRIVILEGES = {
     "edge": "SELECT, INSERT, UPDATE, DELETE",
     "watches": "SELECT, INSERT, UPDATE, DELETE",
     "cosignatures": "SELECT, INSERT, UPDATE",
+    "exceptions": "SELECT, INSERT, UPDATE, DELETE",
+    "exception_states": "SELECT, INSERT, UPDATE, DELETE",
     "alembic_version": "SELECT",
 }
 """All that the service's role needs, by table."""

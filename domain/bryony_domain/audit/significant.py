@@ -94,6 +94,7 @@ CHANGES: dict[str, Callable[[Event[Any]], Change]] = {
     "guests.topped_up": _stating("Guests topped up", "amount", "reset", "guests", "given", "taken_back"),
     "approval.threshold_set": _from_was("Threshold for approvals set", "threshold"),
     "house.controls_set": lambda event: Change("Controls set", event.data.was.given(), event.data.controls.given()),
+    "exception.reviewed": _stating("Exception reviewed"),
     "player.wins_confirmed": _stating("Recorded win confirmed", "amount"),
     "approval.requested": _stating("Approval requested", "type", "amount", "round"),
     "approval.granted": _stating("Approval granted", "approval", "requested_by"),

@@ -20,6 +20,8 @@ from bryony_domain.audit.replay import Replay
 from bryony_domain.audit.shares import LateVoid, Voided
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.core.quotes import Quoting, misquoted
+from bryony_domain.exceptions.finder import Finder
+from bryony_domain.exceptions.report import ExceptionRow
 from bryony_domain.house.day import DayClosed
 from bryony_domain.tables.correction_events import RoundCorrected
 from bryony_domain.tables.prisoners import PrisonersReleased
@@ -63,6 +65,8 @@ class Verdict(Struct, kw_only=True):
     days_closed: int = 0
     unchecked: Unchecked = field(default_factory=Unchecked)
     voids_after_close: list[LateVoid] = []
+    exceptions: list[ExceptionRow] = []
+    """As the house's own report should give them. They do not change the verdict."""
     witnessed: Witnessed | None = None
     """Null unless witnesses' keys were given."""
     round: str | None = None
@@ -120,10 +124,14 @@ def _verify(
     earlier = None if since is None else _earlier(key, since)
     verdict.extends = earlier.head.size if earlier else None
     audit = Audit(verdict, file.lines, head, earlier.head if earlier else None)
+    finder = Finder()
     for count, command in enumerate(audit.commands()):
         witnesses.follow(command)
+        for event in command:
+            finder.follow(event)
         if progress and not count % _PROGRESS_EVERY:
             progress(command[-1].position, head.size)
+    verdict.exceptions = finder.report()
     if since is not None and verdict.problem is None:
         witnesses.weigh_kept(since, key)
     verdict.problem = earliest(verdict.problem, witnesses.finding(through=1))

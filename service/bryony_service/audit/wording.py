@@ -53,6 +53,7 @@ def _export(verdict: Verdict) -> Iterator[str]:
     if checked.respelled:
         yield f"Right, but not spelled as this release writes them: {count(checked.respelled, 'event')}."
     yield from _witnessed(verdict)
+    yield from _exceptions(verdict)
     yield "Not checked:"
     yield from _recorded(verdict)
     if unchecked.corrections:
@@ -65,6 +66,18 @@ def _export(verdict: Verdict) -> Iterator[str]:
     if verdict.extends is None:
         yield "  - That the log was never cut back or rewritten: give --since a checkpoint that you kept."
     yield from _steering(verdict)
+
+
+def _exceptions(verdict: Verdict) -> Iterator[str]:
+    if rows := verdict.exceptions:
+        unreviewed = [row for row in rows if row.review is None]
+        yield f"Within the rules, but worth a look: {count(len(rows), 'exception')}, {len(unreviewed):,} not reviewed."
+        yield from _named(
+            [
+                f"      {row.day}, {row.kind} of {row.amount:,} at {row.positions[0]}, by {', '.join(row.actors) or 'guests'}"
+                for row in unreviewed
+            ]
+        )
 
 
 def _witnessed(verdict: Verdict) -> Iterator[str]:

@@ -14,10 +14,11 @@ from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection, Database
 from bryony_service.postgres.guarded import GuardedWrite
 from bryony_service.projections.edge import Edge
+from bryony_service.projections.exceptions import Exceptions
 from bryony_service.projections.interface import Projection
 from bryony_service.store.log import IN_BLOCKS
 
-PROJECTIONS: tuple[type[Projection], ...] = (Edge,)
+PROJECTIONS: tuple[type[Projection], ...] = (Edge, Exceptions)
 SLICE = 20_000
 
 _FOLLOWED = sorted({type for projection in PROJECTIONS for type in projection.follows})

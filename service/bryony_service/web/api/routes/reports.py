@@ -10,7 +10,9 @@ from bryony_domain.edge.alerts import Alert
 from bryony_domain.edge.figures import EdgeFigures
 from bryony_service.reports import edge, night
 from bryony_service.reports.alerts import FaceCount
+from bryony_service.reports.spreadsheet import write_csv
 from bryony_service.usecases import (
+    exceptions,
     reports,
 )
 from bryony_service.usecases.call import Call
@@ -21,6 +23,7 @@ from bryony_service.web.api.handlers import Given, as_json, house_router
 from bryony_service.web.api.replies import CSV, TEXT, document, download, json_response, streamed
 
 _FIGURES = EdgeFigures.__struct_fields__
+_EXCEPTION_COLUMNS = "id", "kind", "day", "actors", "players", "amount", "positions", "detail", "reviewed_by", "reason"
 _HOUSE_COLUMNS = "day", "players", "drop", "cash_outs", "gifts", "hold", *_FIGURES
 
 
@@ -64,6 +67,21 @@ async def get_alerts(call: Given[Call], params: Given[ReportQuery]) -> Response[
     return await _report(call, params.format, report, "alerts", Alert.__struct_fields__, report.alerts)
 
 
+@get("/reports/exceptions", usecase=exceptions.get_exceptions, media_types=[CSV])
+async def get_exceptions(call: Given[Call], params: Given[exceptions.ExceptionsQuery]) -> Response[bytes]:
+    report = await exceptions.get_exceptions(call, params)
+    if params.format == "json":
+        return json_response(report)
+    rows = [
+        [
+            *(row.id, row.kind, row.day, " ".join(row.actors), " ".join(row.players), row.amount),
+            *(" ".join(map(str, row.positions)), row.detail, row.review.by if row.review else None, row.reason),
+        ]
+        for row in report.exceptions
+    ]
+    return document(CSV, write_csv(_EXCEPTION_COLUMNS, rows), download(call, "exceptions", report.position, "csv"))
+
+
 @get("/reports/faces", usecase=reports.get_face_counts, media_types=[CSV])
 async def get_face_counts(call: Given[Call], params: Given[reports.FacesQuery]) -> Response[bytes]:
     report = await reports.get_face_counts(call, params)
@@ -88,6 +106,8 @@ router = house_router(
     get_luck_report,
     get_standings,
     get_alerts,
+    get_exceptions,
+    post("/reports/exceptions/{exception:str}/reviews", usecase=exceptions.review_exception)(as_json),
     get_face_counts,
     get_trial_balance,
     get_journal,

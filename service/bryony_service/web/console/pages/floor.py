@@ -3,8 +3,8 @@
 from litestar import get
 
 from bryony_domain.tables.roundless import ROUNDLESS
-from bryony_service.usecases import approvals, controls, reports, tables
-from bryony_service.usecases.reporting import DaysQuery, NightQuery, ReportQuery
+from bryony_service.usecases import approvals, controls, exceptions, reports, tables
+from bryony_service.usecases.reporting import DayRange, DaysQuery, NightQuery, ReportQuery
 from bryony_service.web.console.guards import staff
 from bryony_service.web.console.visit import Reply, Visiting
 
@@ -29,6 +29,7 @@ async def floor(visit: Visiting) -> Reply:
         declared=declared,
         roundless=ROUNDLESS,
         alerts=alerts,
+        unreviewed=await exceptions.count_unreviewed(call, DayRange()) if audits else 0,
         approvals=await visit.every(approvals.list_approvals, approvals.ApprovalsPage()) if approves else [],
         controls=await controls.get_controls(call),
     )
