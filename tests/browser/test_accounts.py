@@ -17,7 +17,7 @@ async def test_a_cashier_is_invited_signs_in_with_a_password_and_a_code_and_is_d
     await cashier.get_by_label("New password").fill(PASSWORD)
     await cashier.get_by_label("The same again").fill(PASSWORD)
     await cashier.get_by_role("button", name="Set the password").click()
-    secret = await cashier.get_by_role("textbox", name="Key").input_value()
+    secret = await cashier.locator("#key").inner_text()
     await cashier.get_by_label("Code from the app").fill(used := shown(secret))
     await cashier.get_by_role("button", name="Confirm").click()
     await expect(cashier.get_by_role("heading", name="Cas Reed")).to_be_visible()

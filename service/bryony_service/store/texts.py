@@ -57,8 +57,9 @@ async def search_people(
     connection: Connection, house: str, part: str, after: str, limit: int, retained_at: str | None = None
 ) -> list[Person]:
     """Those whose reference holds `part`, in any case, or whose name holds each of its words, whatever their accents."""
+    # A SQL_ASCII database knows no accents, and finds a name only as it is spelled.
     rows = await connection.fetch(
-        f"""SELECT * FROM {_PEOPLE} WHERE player > $3 AND ($5 = '' OR name ~ ALL($6) OR ref ~ $5)
+        f"""SELECT * FROM {_PEOPLE} WHERE player > $3 AND ($5 = '' OR name ~ ALL($6) OR name ~ $5 OR ref ~ $5)
             ORDER BY player LIMIT $4""",
         *(house, retained_at, after, limit, in_any_case(part), _in_a_name(part)),
     )

@@ -18,6 +18,7 @@ from bryony_domain.house.staff import (
 )
 from bryony_domain.house.tills import TillOpened
 from bryony_domain.house.tokens import Member, TokenIssued, TokenRevoked
+from tests.forgery import Log
 from tests.salon import MANAGER, OWNER, refused
 
 _numbers = itertools.count()
@@ -67,6 +68,16 @@ def test_one_person_cannot_approve_with_a_second_session_or_token_but_signing_ou
         with refused("own_request"):
             salon.do(own, "house", ApprovalGranted(approval))
     assert salon.do(MANAGER, "house", ApprovalGranted(approval))[-1].type == "cage.cashed_out"
+
+
+def test_the_verifier_refuses_a_log_in_which_one_person_asks_and_approves(salon):
+    mary = hire(salon, "manager")
+    approval, second = ask_for_cash(salon, session(salon, mary)), session(salon, mary)
+    granted = salon.do(MANAGER, "house", ApprovalGranted(approval))
+    log = Log(salon)
+    for event in granted:
+        log.edit(event.position, actor=second)
+    assert log.fault() == (granted[0].position, "refused") and "own_request" in log.verdict().problem.detail
 
 
 def test_a_leaver_is_gone_with_all_that_they_held_issued_and_asked_for(salon):

@@ -29,7 +29,7 @@ def wait(monkeypatch):
 
 
 async def enrol(browser, page, action):
-    secret = re.search(r'name="secret" value="([^"]+)"', page.text)[1].replace(" ", "")
+    secret = re.search(r'id="key">([^<]+)', page.text)[1].replace(" ", "")
     assert (await browser.post(action, data=hidden_fields(page, action) | {"code": "12345"})).status_code == 401
     done = await browser.post(action, data=hidden_fields(page, action) | {"code": shown(secret)})
     assert "with a one-time code too" in words(done)

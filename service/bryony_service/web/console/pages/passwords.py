@@ -9,6 +9,7 @@ from litestar import get, post
 
 from bryony_domain.house.staff import BAD_ONE_TIME_CODE
 from bryony_domain.ledger.codes import INVALID_REQUEST
+from bryony_service.base.answers import Answer
 from bryony_service.node.house import House
 from bryony_service.usecases import passwords
 from bryony_service.usecases.call import Call
@@ -56,7 +57,7 @@ async def _go_on(visit: Visit, house: House, outcome: Entered | Offer, notice: s
     visit.set_cookie(f"known_{house.name}", seal(house, "known", known, HOUSE_KEPT_SECONDS), HOUSE_KEPT_SECONDS)
     await visit.sign_in(house, outcome.token, own_token=True)
     onward = arrive(visit, house, "staff")
-    return visit.done(None, ACCOUNT, notice) if notice else onward
+    return visit.done(Answer(200, b""), ACCOUNT, notice) if notice else onward
 
 
 def _new_password(form: Fields) -> str:
