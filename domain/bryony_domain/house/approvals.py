@@ -86,7 +86,7 @@ def approval_id(position: int) -> str:
 def find_approval(books: Books, id: str) -> Approval:
     approval = books.get(Approval, id)
     if approval is None:
-        raise APPROVAL_NOT_FOUND(f"No request {id} is waiting. It may have been answered already.")
+        raise APPROVAL_NOT_FOUND(f"No request {id} is waiting. It may have been answered already.", id=id)
     return approval
 
 
@@ -113,7 +113,9 @@ def waits(decision: Decision, asked: Fact, amount: int, cause: Cause | None, rou
     full = len(waiting) >= MAX_WAITING
     lapsed = [approval for approval in waiting if has_lapsed(books, approval, decision.at)] if full else []
     if full and not lapsed:
-        raise TOO_MANY_APPROVALS(f"{MAX_WAITING} requests are waiting; approve or decline some first.")
+        raise TOO_MANY_APPROVALS(
+            f"{MAX_WAITING} requests are waiting; approve or decline some first.", limit=MAX_WAITING
+        )
     data = msgspec.to_builtins(asked)
     decision.emit(ApprovalRequested(asked.event_type, data, amount, round, cause, _lapses(books, decision.at)))
     for approval in lapsed:

@@ -47,7 +47,12 @@ def top_up(decision: Decision, asked: GuestsToppedUp) -> None:
     gives, takes = top_up_differences(books, asked, decision.at)
     given, taken_back = sum(gives.values()), sum(takes.values())
     if given - taken_back > (vault := books.balance(VAULT)):
-        raise INSUFFICIENT_FUNDS(f"This needs {given - taken_back} from the vault, which holds {vault}. Fund it first.")
+        raise INSUFFICIENT_FUNDS(
+            f"This needs {given - taken_back} from the vault, which holds {vault}. Fund it first.",
+            needed=given - taken_back,
+            available=vault,
+            id=VAULT,
+        )
     request = GuestsToppedUp(asked.amount, asked.reset)
     if held_back(decision, request, max((gives | takes).values(), default=0)):
         return

@@ -11,10 +11,12 @@ from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.guest_records import PlayerErased
 from bryony_domain.house.limits import Barred, Limits, LimitsSet, SelfExcluded, Unbarred, limits_in_force
 from bryony_domain.house.players import Player
+from bryony_domain.house.powers import Grant, PowersSet, powers_of
 from bryony_domain.house.roles import StaffRole, covers
 from bryony_domain.house.sign_in import CodeIssued, CodeRedeemed
 from bryony_domain.house.staff import Dismissed, PasswordReset, PasswordSet, RoleChanged, SessionEnded
 from bryony_domain.house.tokens import Member, Token, TokenRevoked
+from bryony_domain.house.webhooks import Webhook, WebhookRemoved
 
 
 class Restrictions:
@@ -22,7 +24,7 @@ class Restrictions:
 
     FOLLOWS = (
         *(Barred, Unbarred, SelfExcluded, LimitsSet, PlayerErased, TokenRevoked, CodeIssued, CodeRedeemed),
-        *(Dismissed, RoleChanged, PasswordReset, PasswordSet, SessionEnded),
+        *(Dismissed, RoleChanged, PasswordReset, PasswordSet, SessionEnded, PowersSet, WebhookRemoved),
     )
 
     def __init__(self, log: Iterable[Event[Fact]], surviving: int) -> None:
@@ -35,6 +37,8 @@ class Restrictions:
         self._dismissed: set[str] = set()
         self._roles: dict[str, StaffRole] = {}
         self._old_passwords: set[str] = set()
+        self._grants: dict[str, Grant] = {}
+        self._webhooks: set[str] = set()
         self._surviving = surviving
         newest_code: dict[str, str] = {}
         for event in log:
@@ -68,12 +72,16 @@ class Restrictions:
                 self._roles[stream] = fact.role
             case PasswordReset() | PasswordSet():
                 self._old_passwords.add(stream)
+            case PowersSet():
+                self._grants[stream] = fact.grant
+            case WebhookRemoved():
+                self._webhooks.add(stream)
 
     def subjects(self) -> list[str]:
-        """The players, staff and tokens that they concern."""
+        """The players, staff, tokens and webhooks that they concern."""
         return sorted(
             {*self._barred, *self._excluded_until, *self._limits, *self._erased, *self._revoked, *self._spent_codes}
-            | {*self._dismissed, *self._roles, *self._old_passwords}
+            | {*self._dismissed, *self._roles, *self._old_passwords, *self._grants, *self._webhooks}
         )
 
     def strangers(self, books: Books) -> list[str]:
@@ -86,12 +94,23 @@ class Restrictions:
             token = books.get(Token, subject)
             # A code that was redeemed before the rewind is its player's token by now.
             due = token and (subject in self._revoked or token.expires is not None) and not token.revoked
+            if token and not token.revoked and subject in self._grants and subject not in self._revoked:
+                return list(self._of_client(books, subject))
             return [TokenRevoked()] if due else []
+        if subject in self._webhooks:
+            return [WebhookRemoved()] if books.get(Webhook, subject) else []
         if subject.startswith("stf_"):
             member = books.get(Member, subject)
             return list(self._of_member(member)) if member and not member.left else []
         player = books.get(Player, subject)
         return list(self._of_player(player, at)) if player else []
+
+    def _of_client(self, books: Books, client: str) -> Iterator[Fact]:
+        held, later = powers_of(books, client).grant, self._grants[client]
+        budgets = [budget for budget in (held.budget, later.budget) if budget is not None]
+        narrower = Grant(tuple(power for power in held.may if power in later.may), min(budgets, default=None))
+        if narrower != held:
+            yield PowersSet(narrower)
 
     def _of_member(self, member: Member) -> Iterator[Fact]:
         if member.id in self._dismissed:

@@ -61,7 +61,7 @@ class ClosedTill(Record, frozen=True):
 def find_till(books: Books, id: str) -> Till | ClosedTill:
     till = books.get(Till, id) or books.get(ClosedTill, id)
     if till is None:
-        raise TILL_NOT_FOUND(f"There is no till {id[:80]}.")
+        raise TILL_NOT_FOUND(f"There is no till {id[:80]}.", id=id[:80])
     return till
 
 
@@ -154,9 +154,9 @@ class TillOpened(Fact, frozen=True):
 def open_till(decision: Decision, opened: TillOpened) -> None:
     books, id, cashier = decision.books, decision.stream, decision.actor.person
     if till := own_till(books, decision.actor):
-        raise TILL_OPEN(f"You have the open till {till.id}. Close it first.")
+        raise TILL_OPEN(f"You have the open till {till.id}. Close it first.", id=till.id)
     if len(books.ids(Till.kind)) >= MAX_OPEN_TILLS:
-        raise TOO_MANY_TILLS(f"A house has at most {MAX_OPEN_TILLS} open tills; close one first.")
+        raise TOO_MANY_TILLS(f"A house has at most {MAX_OPEN_TILLS} open tills; close one first.", limit=MAX_OPEN_TILLS)
     if not id.startswith("til_") or books.get(Till, id) or books.get(ClosedTill, id):
         raise BAD_ID("A till needs a new id that starts with til_.")
     decision.emit(TillOpened(opened.float, cashier), [Transfer(drawer(id), CAGE, opened.float)])
@@ -243,7 +243,9 @@ class TillRecounted(_TillCount, frozen=True):
 
 def _require_room_for_a_count(counts: tuple[CashCount, ...]) -> None:
     if len(counts) >= MAX_COUNTS:
-        raise TOO_MANY_COUNTS(f"A till is counted at most {MAX_COUNTS} times in its shift, and as often after it.")
+        raise TOO_MANY_COUNTS(
+            f"A till is counted at most {MAX_COUNTS} times in its shift, and as often after it.", limit=MAX_COUNTS
+        )
 
 
 @command(TillCounted, by=CASHIERS)

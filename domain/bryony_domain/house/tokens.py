@@ -64,7 +64,7 @@ class Member(Record, frozen=True):
 def find_serving(books: Books, id: str) -> Member:
     member = books.get(Member, id)
     if member is None:
-        raise STAFF_NOT_FOUND(f"There is no member of staff {id}.")
+        raise STAFF_NOT_FOUND(f"There is no member of staff {id}.", id=id)
     if member.left:
         raise STAFF_LEFT(f"{id} has been dismissed.")
     return member
@@ -135,7 +135,7 @@ def issue(decision: Decision, issued: TokenIssued) -> None:
             f"{issued.staff} has the role {role}, and so cannot hold a token of the role {issued.role}."
         )
     if issued.expires is not None and issued.expires <= decision.at:
-        raise INVALID_REQUEST("`expires` must be in the future.")
+        raise INVALID_REQUEST("`expires` must be in the future.", field="expires")
     require_new_id(decision)
     decision.emit(replace(issued, by=decision.actor.staff))
 

@@ -9,10 +9,12 @@ from bryony_domain.house.controls import controls
 from bryony_domain.house.guest_records import PlayerErased
 from bryony_domain.house.restrictions import Restrictions
 from bryony_domain.house.roles import OPERATOR
+from bryony_domain.house.webhooks import WebhookRemoved
 from bryony_service.backups.files import BackupError
 from bryony_service.backups.later_exports import Lost
 from bryony_service.node.house import Done, House
 from bryony_service.postgres.database import Connection, allow_long_work
+from bryony_service.store import webhooks
 from bryony_service.store.erasure import erase_person
 from bryony_service.store.texts import write_note
 from bryony_service.writer.orders import Decider, Order
@@ -53,6 +55,8 @@ def _order(house: House, restrictions: Restrictions, subjects: list[str], writte
         for event in events:
             if isinstance(event.data, PlayerErased):
                 await erase_person(connection, house.name, house.keys.token, event.stream, event.at, retention_days)
+            if isinstance(event.data, WebhookRemoved):
+                await webhooks.delete(connection, house.name, event.stream)
             await write_note(connection, house.name, str(event.position), None, _REASON)
         written.update(event.type for event in events)
 

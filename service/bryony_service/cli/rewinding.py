@@ -6,8 +6,10 @@ import click
 
 from bryony_domain.house.guest_records import PlayerErased
 from bryony_domain.house.limits import Barred, LimitsSet, SelfExcluded
+from bryony_domain.house.powers import PowersSet
 from bryony_domain.house.staff import Dismissed, PasswordReset, RoleChanged
 from bryony_domain.house.tokens import TokenRevoked
+from bryony_domain.house.webhooks import WebhookRemoved
 from bryony_service.audit.wording import count
 from bryony_service.backups.reapplying import Reapplied
 from bryony_service.backups.rewinds import Voided
@@ -33,6 +35,8 @@ _REAPPLIED = {
     RoleChanged.event_type: "changed role",
     PasswordReset.event_type: "password reset",
     TokenRevoked.event_type: "revocation",
+    PowersSet.event_type: "narrowed power",
+    WebhookRemoved.event_type: "removed webhook",
 }
 
 

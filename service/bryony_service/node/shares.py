@@ -112,7 +112,9 @@ class GuestShare(Share):
             self._date, self._commands = date, Counter()
         most = GUEST_CHANGES_A_DAY if kind in CHANGES else GUEST_COMMANDS_A_DAY
         if self._commands[kind] >= most:
-            raise TOO_MANY_COMMANDS(f"You have done this {most:,} times today. Ask a member of staff, or try tomorrow.")
+            raise TOO_MANY_COMMANDS(
+                f"You have done this {most:,} times today. Ask a member of staff, or try tomorrow.", limit=most
+            )
         self._commands[kind] += 1
 
     @asynccontextmanager

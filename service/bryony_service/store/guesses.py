@@ -40,7 +40,9 @@ class Guesses:
                 "SELECT not_before FROM guesses WHERE house = $1 AND id = $2", self._house, self._id
             )
         seconds = math.ceil(clock.seconds_until(not_before or now))
-        raise TOO_MANY_GUESSES(f"There have been too many wrong tries. Try again in {max(seconds, 1)} s.")
+        raise TOO_MANY_GUESSES(
+            f"There have been too many wrong tries. Try again in {max(seconds, 1)} s.", until=not_before
+        )
 
     async def forgive(self) -> None:
         async with self._database.reading() as connection:

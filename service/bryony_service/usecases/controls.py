@@ -113,5 +113,5 @@ async def switch_game_on(call: Call, game: str, body: Explained) -> Answer[House
 
 def _known(game: str) -> str:
     if game not in GAMES:
-        raise GAME_NOT_FOUND(f"The games are: {', '.join(GAMES)}.")
+        raise GAME_NOT_FOUND(f"The games are: {', '.join(GAMES)}.", id=game)
     return game

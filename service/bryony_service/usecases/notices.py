@@ -16,10 +16,11 @@ from bryony_service.node.house import Done
 from bryony_service.node.raising import raise_notices
 from bryony_service.postgres.database import Connection
 from bryony_service.reports.notices import FOR_CLIENTS, TYPES, Notice, NoticeType, Place, notices_after
+from bryony_service.store import webhooks
 from bryony_service.usecases.call import Call, usecase
 from bryony_service.usecases.fields import NOTICE_ID, Limit, Strict
 from bryony_service.usecases.reporting import catch_up
-from bryony_service.webhooks import rows, sending
+from bryony_service.webhooks import sending
 from bryony_service.writer.orders import Decider
 
 NoticeId = Annotated[str, Meta(pattern=NOTICE_ID)]
@@ -81,7 +82,7 @@ async def add_webhook(call: Call, body: WebhookRequest) -> Answer[AddedWebhook]:
 
     async def store(connection: Connection, events: Sequence[Event[Fact]]) -> None:
         origin = sending.require_listed(body.url, call.node.webhook_origins)
-        await rows.insert(connection, house.name, id, body.url, origin, types, Place(events[0].position).id)
+        await webhooks.insert(connection, house.name, id, body.url, origin, types, Place(events[0].position).id)
 
     answer = await call.submit(work, after=store)
     added = answer.read(AddedWebhook)
@@ -117,7 +118,7 @@ async def list_webhooks(call: Call) -> Webhooks:
         return stamp(at) if at else None
 
     async with call.house.database.reading() as connection:
-        found = await rows.of_house(connection, call.house.name)
+        found = await webhooks.of_house(connection, call.house.name)
     return Webhooks(
         [
             WebhookEntry(
@@ -151,7 +152,7 @@ async def retry_webhook(call: Call, webhook: str, body: RetryRequest) -> Answer[
         return Done(decider.position)
 
     async def hurry(connection: Connection, _: Sequence[Event[Fact]]) -> None:
-        await rows.hurry(connection, call.house.name, webhook, body.after and Place.of(body.after).id)
+        await webhooks.hurry(connection, call.house.name, webhook, body.after and Place.of(body.after).id)
 
     return await call.submit(work, after=hurry)
 
@@ -161,6 +162,6 @@ async def remove_webhook(call: Call, webhook: str) -> Answer[Done]:
     """Send nothing more to a webhook."""
 
     async def delete(connection: Connection, _: Sequence[Event[Fact]]) -> None:
-        await rows.delete(connection, call.house.name, webhook)
+        await webhooks.delete(connection, call.house.name, webhook)
 
     return await call.command(webhook, WebhookRemoved(), after=delete)

@@ -148,7 +148,11 @@ async def change_password(call: Call, proven: Proven, password: str) -> Entered 
 
 async def _hash_new(password: str, name: str) -> str:
     if not SHORTEST_PASSWORD <= len(password) <= MAX_PASSWORD:
-        raise INVALID_REQUEST(f"A password has from {SHORTEST_PASSWORD} to {MAX_PASSWORD} characters.")
+        raise INVALID_REQUEST(
+            f"A password has from {SHORTEST_PASSWORD} to {MAX_PASSWORD} characters.",
+            field="password",
+            limit=MAX_PASSWORD if len(password) > MAX_PASSWORD else SHORTEST_PASSWORD,
+        )
     if name_key(password) == name_key(name) or len(set(password)) < 5:
         raise INVALID_REQUEST("That password is too easy to guess. A few unrelated words make a good one.")
     with place_in_queue(known=False):

@@ -13,8 +13,9 @@ from bryony_service.node.house import House
 from bryony_service.node.node import Node
 from bryony_service.node.raising import raise_notices
 from bryony_service.reports.notices import RAISED, Place, notices_after
-from bryony_service.webhooks import rows, sending
-from bryony_service.webhooks.rows import Lease, Row
+from bryony_service.store import webhooks
+from bryony_service.store.webhooks import Lease, Row
+from bryony_service.webhooks import sending
 
 POLL_SECONDS = 0.5
 DELIVERIES_AT_ONCE = 100
@@ -53,7 +54,7 @@ class Deliverer:
 
     async def _start_the_due(self) -> None:
         room = DELIVERIES_AT_ONCE - len(self._under_way)
-        for house, id in await rows.find_due(self._node.database, self._node.webhook_origins, room):
+        for house, id in await webhooks.find_due(self._node.database, self._node.webhook_origins, RAISED, room):
             self._under_way.add(task := asyncio.create_task(self._take_a_turn(house, id)))
             task.add_done_callback(self._under_way.discard)
 
@@ -73,7 +74,7 @@ class Deliverer:
         if sending.origin_of(row.url) not in self._node.webhook_origins:
             await lease.fail("The operator has not listed its origin.", LONGEST_PAUSE_SECONDS)
             return
-        if RAISED.intersection(row.types) and leased - self._raised_at.get(house.name, 0) >= rows.RAISING_SECONDS:
+        if RAISED.intersection(row.types) and leased - self._raised_at.get(house.name, 0) >= webhooks.RAISING_SECONDS:
             self._raised_at[house.name] = leased
             await raise_notices(house)
         size = await house.writer.read(lambda books: books.position)
@@ -82,7 +83,7 @@ class Deliverer:
         secret = sending.secret_of(house.keys, row.id, row.url)
         for notice in notices:
             # An attempt must be over before the lease is, or two nodes could be sending at once.
-            if time.monotonic() + sending.ANSWER_SECONDS + 1 > leased + rows.LEASE_SECONDS:
+            if time.monotonic() + sending.ANSWER_SECONDS + 1 > leased + webhooks.LEASE_SECONDS:
                 await lease.release()
                 return
             if why := await sending.send(self._client, row.url, secret, notice, sending.ANSWER_SECONDS):

@@ -159,3 +159,21 @@ async def test_a_restore_dismisses_again_and_brings_back_no_password_role_or_ses
         browser.cookies = cookies
         assert (await browser.get("/console/api/staff/me")).status_code == 401
         assert [(await by_password(browser, name)).status_code for name in ("Lee", "Fay", "Dee")] == [401, 401, 200]
+
+
+async def test_a_restore_brings_back_no_power_or_webhook_that_was_taken_away(floor, spare, tmp_path):
+    floor.node.webhook_origins = [floor.url]  # It was started with none, so it sends nothing.
+    bot = await floor.token("client", may=["give_gifts", "move_cash"], budget=100)
+    webhook = (await floor.owner.post("/webhooks", {"url": floor.url}))["id"]
+    (backup := tmp_path / "backup.gz").write_bytes((await backup_of(floor)).getvalue())
+    await floor.owner.patch(f"/tokens/{bot.id}", {"may": ["give_gifts", "erase"], "budget": 10})
+    await floor.owner.delete(f"/webhooks/{webhook}")
+    (export := tmp_path / "later").write_bytes(await export_of(floor))
+    done = await bryony(
+        "restore", backup, "--data", floor.folder, "--database-url", spare.owner, "--later-export", export
+    )
+    assert "Applied again: 1 narrowed power, 1 removed webhook." in done.stdout, done.stderr
+    async with serve(floor.folder, spare) as again:
+        assert await again.owner.get("/webhooks") == {"webhooks": []}
+        powers = {token["id"]: token["powers"] for token in (await again.owner.get("/tokens"))["tokens"]}
+        assert powers[bot.id] == {"may": ["give_gifts"], "budget": 10, "spent": 0}

@@ -40,7 +40,7 @@ async def hand_on(api: ASGIApp, visit: Visit, scope: Any, receive: Receive, send
             message["headers"] = [header for header in message["headers"] if header[0] != b"content-length"]
         elif refused and message.get("body"):
             problem = msgspec.json.decode(message["body"], type=Problem)
-            detail = await visit.explain(Rejection(problem.code, problem.detail), side)
+            detail = await visit.explain(problem.rejection(), side)
             message["body"] = msgspec.json.encode(msgspec.structs.replace(problem, detail=detail))
         await send(message)
 

@@ -135,13 +135,16 @@ class Visit:
         return self.names
 
     def in_words(self, rejection: Rejection) -> str:
-        return wording.in_words(rejection.code, rejection.detail, self.names, self.zone, self.money)
+        facts = getattr(rejection, "facts", {})  # A refusal in a statement has none.
+        return wording.in_words(rejection.code, rejection.detail, facts, self.names, self.zone, self.money)
 
     async def explain(self, rejection: Rejection, *sides: Side) -> str:
         """The same, once the names in it have been looked up, if the house can be asked."""
         with suppress(Rejection):
-            if re.search(r"_|\dZ", rejection.detail) and (self.me or await self.resume(*sides)):
-                await self.learn_names(rejection.detail)
+            if re.search(r"_|\dZ", f"{rejection.detail} {rejection.facts.get('id')}") and (
+                self.me or await self.resume(*sides)
+            ):
+                await self.learn_names(rejection.detail, rejection.facts.get("id"))
         return self.in_words(rejection)
 
     def render(self, template: str, status: int = 200, /, **context: Any) -> Template:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
@@ -92,6 +93,12 @@ _BY_CODE = {
     "till_open": "You have an open till already.",
     "already_reversed": "That transaction has been reversed already.",
 }
+_BY_FACTS = {
+    "insufficient_funds": "This needs {needed} from {account}, which holds {available}.",
+    "budget_spent": "This needs {needed} from the program’s budget, which has {available} left today.",
+    "below_min_bet": "The least bet at this table is {limit}.",
+    "above_max_bet": "A bet is at most {limit} here, which leaves room for {available}.",
+}
 _FOR_VERIFIERS = frozenset(
     {"version", "options", "salt", "blind", "commitment", "seed", "origin", "digest", "share", "items", "house"}
 )
@@ -164,8 +171,22 @@ def account_name(account: str, names: Mapping[str, str]) -> str:
     return _OF_THE_HOUSE.get(account) or named(account.removeprefix("sundry:"), names, UTC)
 
 
-def in_words(code: str, detail: str, names: Mapping[str, str], zone: tzinfo, money: Money) -> str:
+def _from_facts(code: str, facts: Mapping[str, Any], names: Mapping[str, str], money: Money) -> str | None:
+    """None if a fact is lacking, as it is in a refusal from the past or from a till whose count is blind."""
+    said = {name: money.write(fact) for name, fact in facts.items() if isinstance(fact, int)}
+    if account := facts.get("id"):
+        said["account"] = account_name(account, names)
+    with suppress(KeyError):
+        return _BY_FACTS[code].format_map(said)
+    return None
+
+
+def in_words(
+    code: str, detail: str, facts: Mapping[str, Any], names: Mapping[str, str], zone: tzinfo, money: Money
+) -> str:
     """Why a request was refused."""
+    if said := _from_facts(code, facts, names, money):
+        return said
     said = _BY_CODE.get(code) or (complaint(detail, money) if code == "invalid_request" else detail)
     if code in _ABOUT_AMOUNTS:
         said = _FIXED_ACCOUNT.sub(lambda found: account_name(found[0], names), money.rewrite(said))

@@ -1,5 +1,6 @@
 """What a front end needs: powers, its own ids, errors as data, and results without asking."""
 
+import ast
 import json
 import re
 from urllib.parse import quote
@@ -11,6 +12,7 @@ from tests.contract import conforms
 from tests.floor import code
 from tests.service.web.api.test_every_route import ROUTES, body_of, path_of
 from tests.service.web.api.test_streams import take
+from tests.test_limits_page import SOURCES
 
 ODD = "chat/ß 7%2F?#@x"
 ALL = ["open_tables", "give_gifts", "move_cash", "erase"]
@@ -240,3 +242,20 @@ async def test_a_compact_stream_shows_a_guest_their_own_part_and_staff_none(floo
             async with caller.stream(f"{path}?compact=true") as messages:
                 ((_, message),) = await take(messages, 1)
             assert [part["player"] for part in message["players"]] == parts
+
+
+def test_each_refusal_of_these_kinds_is_raised_with_its_facts():
+    due = {
+        "TOO_MANY_(?!GUESSES)": "limit",
+        "INSUFFICIENT_FUNDS|_CANNOT_COVER|_LIMIT$|BUDGET": "needed",
+        "REF_TAKEN": "id",
+    }
+    lacking = [
+        f"{module}:{call.lineno} lacks {fact}"
+        for (_, module), source in SOURCES.items()
+        for call in ast.walk(ast.parse(source))
+        if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and call.func.id.isupper()
+        for pattern, fact in due.items()
+        if re.search(pattern, call.func.id) and fact not in [keyword.arg for keyword in call.keywords]
+    ]
+    assert lacking == []

@@ -1,7 +1,5 @@
 // The API for a page's script: the house's own routes, with the session in place of a token.
 
-import { withAmounts } from "./money.js";
-
 const meta = (name) => document.querySelector(`meta[name=${name}]`).content;
 const base = `/console/api/${meta("side")}`;
 const RETRIES = 4;
@@ -11,9 +9,9 @@ const SILENCE_MS = 20_000;
 const RECONNECT_MS = 1000;
 
 class Problem extends Error {
-  constructor({ status, code, detail }) {
-    super(withAmounts(code, detail));
-    Object.assign(this, { status, code, detail });
+  constructor({ status, code, detail, needed, available, limit }) {
+    super(detail);
+    Object.assign(this, { status, code, detail, needed, available, limit });
   }
 }
 

@@ -23,9 +23,3 @@ export function readCoins(text) {
   if (!whole || part.length > DECIMALS || (DECIMALS > 2 && /^\d+,\d{3}$/.test(text.trim()))) return null;
   return Number(whole.replaceAll(",", "") + part.padEnd(DECIMALS, "0"));
 }
-
-const ABOUT_AMOUNTS = /^(insufficient_funds|(balance|buy_in|loss)_limit|below_min_bet|above_max_bet|(bank|vault)_cannot_cover)$/;
-
-// The `detail` of a refusal, with its amounts as the page writes them.
-export const withAmounts = (code, detail) =>
-  DECIMALS && ABOUT_AMOUNTS.test(code) ? detail.replace(/(?<![\w:])\d+\b/g, (digits) => coins(Number(digits))) : detail;

@@ -1,9 +1,8 @@
-// What a view leaves out, fetched as the table moves on: names, the purse, what has happened, and the last round.
+// What a view leaves out, fetched as the table moves on: names, what has happened, and the last round.
 
 import { ANSWER_MS, api } from "../api.js";
 import { load } from "../table/games.js";
 import { tell } from "../table/news.js";
-import { stakedBy } from "../table/stakes.js";
 import { corrections, trueThrow, verdict } from "./results.js";
 
 const LINES_KEPT = 40;
@@ -38,6 +37,7 @@ export class Memory {
   // Views that come while it is busy are skipped, all but the newest.
   async catchUp(view) {
     this.#wanted = view;
+    this.balance = view.balance;
     this.#counted ??= view.position;
     if (this.#busy) return;
     this.#busy = true;
@@ -46,7 +46,7 @@ export class Memory {
       view = this.#wanted;
       this.#wanted = null;
       const story = this.#learnNames(view).then(() => this.#recall(view)).then(() => this.#listen(view));
-      const outcomes = await Promise.allSettled([story, this.#countCoin(view), this.#learnHindrance(view)]);
+      const outcomes = await Promise.allSettled([story, this.#learnHindrance(view)]);
       this.behind = outcomes.some(({ status }) => status === "rejected");
       this.#changed();
     }
@@ -67,12 +67,6 @@ export class Memory {
     });
   }
 
-  #countCoin(view) {
-    return this.#whenChanged("stake", `${view.round} ${stakedBy(view, seatOf(view))}`, async () => {
-      this.balance = (await api("GET", "/me")).balance;
-    });
-  }
-
   async #learnHindrance(view) {
     const hindered = view.phase === "betting" && seatOf(view) && !view.moves.length;
     if (!hindered) return void (this.hindrance = this.#known.hindrance = null);
@@ -85,7 +79,9 @@ export class Memory {
 
   #recall(view) {
     const round = view.last_round;
-    return round && this.#whenChanged("last", round, async () => {
+    // A correction changes the last result, and the round is then read again.
+    const corrected = view.last_result?.corrected ? view.last_result.faces : "";
+    return round && this.#whenChanged("last", `${round} ${corrected}`, async () => {
       const record = await api("GET", `/rounds/${round}`);
       const end = record.events.find(({ type }) => type === "round.settled" || type === "round.voided");
       const { steps } = await api("GET", `/rounds/${round}/steps?after=${end.position - 1}`);
@@ -98,17 +94,7 @@ export class Memory {
     });
   }
 
-  // A correction is no change to the live round, so no stream tells of it.
-  async lookForCorrection(view) {
-    if (view.chance !== "recorded" || this.last?.record.phase !== "settled") return;
-    const { id, events } = this.last.record;
-    const later = await api("GET", `/rounds/${id}/events?limit=1&after=${events.at(-1).position}`);
-    if (!later.events.length) return;
-    this.#known = {};
-    this.#changed(true);
-  }
-
-  // Nor does one tell of coin bought at the cage or won elsewhere, or that an earlier round was corrected.
+  // No stream tells of coin bought at the cage or won elsewhere, or that an earlier round was corrected.
   async recount(view) {
     const { position, movements, closing_balance: balance } = await api("GET", `/players/${view.as}/statement?latest=true&after=${this.#counted}`);
     for (const { type, table, round } of movements) {
@@ -118,7 +104,7 @@ export class Memory {
     }
     this.#counted = position;
     const stale = balance !== this.balance || this.hindrance !== null;
-    if (stale) this.#known.stake = this.#known.hindrance = null;
+    if (stale) this.#known.hindrance = null;
     this.#changed(stale);
   }
 

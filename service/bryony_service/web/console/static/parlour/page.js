@@ -53,7 +53,7 @@ async function draw() {
   }
   drawStatus();
   into("story", story({ view, memory, leave }));
-  if (memory.balance !== null) part("purse").textContent = coins(memory.balance);
+  part("purse").textContent = coins(view.balance);
   document.title = view.to_move.includes(view.as) ? `Your turn · ${title}` : title;
 }
 
@@ -145,5 +145,4 @@ const every = (ms, look) => setInterval(() => view && !document.hidden && look(v
 listen();
 addEventListener("online", listen);
 setInterval(tick, 1000);
-every(QUIET_MS, (seen) => memory.lookForCorrection(seen));
 every(RECOUNT_MS, (seen) => memory.recount(seen));

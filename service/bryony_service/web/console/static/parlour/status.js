@@ -11,11 +11,12 @@ const TOO_LATE = "Too late: the table had moved on, and nothing was done.";
 
 // The API's own wording is for programmers.
 const REFUSALS = {
-  insufficient_funds: () => "Your purse does not cover that. Try a smaller chip, or buy in at the cage.",
+  insufficient_funds: (_, { needed, available }) =>
+    `Your purse does not cover that: it needs ${coins(needed)}, and you have ${coins(available)}. Try a smaller chip, or buy in at the cage.`,
   below_min_bet: ({ options }) => limits(options),
-  above_max_bet: ({ options }) => `That would pass this table's limit of ${coins(options.max_bet)} on one bet.`,
+  above_max_bet: (_, { limit }) => `That would pass this table's limit of ${coins(limit)} on one bet.`,
   bank_cannot_cover: () => "The table's bank could not pay that bet. Try a smaller one.",
-  loss_limit: () => "That could take you past your daily loss limit.",
+  loss_limit: (_, { limit, available }) => `That could take you past your loss limit of ${coins(limit)}, which leaves ${coins(available)} to stake.`,
   self_excluded: () => "You have excluded yourself from play.",
   player_barred: () => "The house has barred you from play.",
   betting_closed: () => TOO_LATE,
@@ -24,16 +25,18 @@ const REFUSALS = {
   wrong_round: () => TOO_LATE,
   wrong_step: () => TOO_LATE,
   already_seated: () => "You have a seat here already.",
+  not_invited: () => "This table is private.",
   table_full: () => "Every seat here is taken.",
   no_answer: () => "The house did not answer. Once the table is back, look at it before you try again.",
 };
 // A field's name, an id, a path into a request or a time in UTC.
 const FOR_PROGRAMMERS = /[`_${[]|\dT\d\d:|\/v1/;
 
-export function explain({ code, status, message }, view, names) {
+export function explain(problem, view, names) {
+  const { code, status, message } = problem;
   const named = message.replace(/ply_\w+/g, "a player");
   const plain = status < 500 && !FOR_PROGRAMMERS.test(named) && message.replace(/ply_\w+/g, (player) => names[player] ?? "a player");
-  return REFUSALS[code]?.(view) || plain || "The house could not take that, and nothing was done.";
+  return REFUSALS[code]?.(view, problem) || plain || "The house could not take that, and nothing was done.";
 }
 
 function whyNoStake(view, { hindrance, balance }) {

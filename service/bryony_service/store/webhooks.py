@@ -8,7 +8,6 @@ from datetime import datetime
 from typing import NamedTuple
 
 from bryony_service.postgres.database import Connection, Database
-from bryony_service.reports.notices import RAISED
 
 LEASE_SECONDS = 15
 RAISING_SECONDS = 5
@@ -60,7 +59,9 @@ async def hurry(connection: Connection, house: str, id: str, after: str | None) 
     )
 
 
-async def find_due(database: Database, origins: Collection[str], limit: int) -> list[tuple[str, str]]:
+async def find_due(
+    database: Database, origins: Collection[str], raised: Collection[str], limit: int
+) -> list[tuple[str, str]]:
     """The house and id of those that may have something to send, the longest waiting first."""
     async with database.reading() as connection:
         rows = await connection.fetch(
@@ -68,7 +69,7 @@ async def find_due(database: Database, origins: Collection[str], limit: int) -> 
                WHERE origin = ANY($1) AND leased_until <= now()
                  AND (checked < size OR types && $2 AND leased_until <= now() - make_interval(secs => $3))
                ORDER BY leased_until LIMIT $4""",
-            *(list(origins), list(RAISED), RAISING_SECONDS, limit),
+            *(list(origins), list(raised), RAISING_SECONDS, limit),
         )
     return [(row["house"], row["id"]) for row in rows]
 
