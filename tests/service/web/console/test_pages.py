@@ -32,6 +32,8 @@ async def busy_night(floor):
     await floor.manager.post(f"/players/{await floor.player()}/erasure")
     day = (await floor.manager.post("/days/current/close"))["day"]
     await floor.cashier.post(f"/days/{day}/counts", {"amount": 1})
+    await floor.cashier.post("/tills", {"name": ODD, "float": 500})
+    await floor.manager.post("/tables", {"game": "counted", "name": ODD})
     await floor.owner.patch("/controls", {"approval_threshold": 50})
     await floor.manager.post(f"/players/{odd}/gifts", {"amount": 51, "note": ODD})
     declined = await floor.cashier.post(f"/players/{anne}/cash-outs", {"amount": 52})
