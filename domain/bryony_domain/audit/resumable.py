@@ -17,7 +17,7 @@ from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.games.contract import Shuffle, Throw
 from bryony_domain.house.roles import PLAYERS
-from bryony_domain.house.tokens import Token, TokenRevoked
+from bryony_domain.house.tokens import Token, TokenRevoked, has_expired
 from bryony_domain.tables.round import LiveRound
 from bryony_domain.tables.round_events import Moved, RoundFact, RoundOpened, Shuffled, Thrown
 
@@ -104,8 +104,13 @@ class ResumableReplay(Replay):
         if not isinstance(moved, Moved) or moved.automatic:
             return
         token = self.books.get(Token, event.actor)
-        valid = token is not None and (not token.revoked or self._revoked.get(token.id, 0) > event.position)
-        if not (token and valid and token.role in PLAYERS and token.player in (None, moved.player)):
+        if (
+            token is None
+            or (token.revoked and self._revoked.get(token.id, 0) < event.position)
+            or has_expired(token, event.at)
+            or token.role not in PLAYERS
+            or token.player not in (None, moved.player)
+        ):
             raise Unsound(event.position, "refused", f"{event.actor[:80]} could not move for {moved.player} here.")
 
     def _reopen(self, lines: Mapping[int, bytes]) -> None:

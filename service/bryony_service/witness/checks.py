@@ -15,6 +15,7 @@ from bryony_domain.audit.resumable import ResumableReplay, Saved
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.core.quotes import Quoting, misquoted
 from bryony_domain.core.times import later
+from bryony_domain.exceptions.finder import FOLLOWED
 from bryony_domain.tables.draws import share_text
 from bryony_domain.tables.pit import TableChanged
 from bryony_domain.tables.round_events import RoundOpened, RoundStarted, RoundWitnessed
@@ -22,13 +23,16 @@ from bryony_service.audit.stored_books import StoredBooks
 from bryony_service.audit.wording import late_void, printable
 from bryony_service.base import clock
 from bryony_service.base.cosignatures import ED25519
+from bryony_service.witness import exceptions
 from bryony_service.witness.store import Notice, NoticeKind, State, Store
 
 CLOCK_TOLERANCE_SECONDS = 60
 RELEASE = version("bryony")
 
-_OPENINGS = "CREATE TABLE IF NOT EXISTS openings (id TEXT UNIQUE, salt TEXT UNIQUE, commitment TEXT UNIQUE)"
-_SAVE_EVERY = 50_000
+_TABLES = {"openings": "(id TEXT UNIQUE, salt TEXT UNIQUE, commitment TEXT UNIQUE)"} | exceptions.TABLES
+_SAVE_EVERY = 20_000
+_SEARCHED = frozenset(FOLLOWED)
+_PEOPLE_NAMED = 10
 
 log = structlog.get_logger()
 
@@ -43,10 +47,12 @@ class Checks:
     def __init__(self, store: Store, origin: str, saved: Saved) -> None:
         self._store = store
         self._origin = origin
-        store.database.execute(_OPENINGS)
+        for table, columns in _TABLES.items():
+            store.database.execute(f"CREATE TABLE IF NOT EXISTS {table} {columns}")
         self._books = StoredBooks(store.database)
         self.replay = ResumableReplay(Origin(origin, ED25519), store, self._books, saved)
         self._started: dict[str | None, int] = {}
+        self._searched: list[Event[Fact]] = []
         self._news: list[Notice] = []
 
     @classmethod
@@ -54,7 +60,7 @@ class Checks:
         """Another release may keep its books otherwise, so after an upgrade the copy is decided again from its start."""
         if state.release == RELEASE:
             return cls(store, origin, state.replay)
-        for derived in ("books", "openings"):
+        for derived in ("books", *_TABLES):
             store.database.execute(f"DROP TABLE IF EXISTS {derived}")
         checks = cls(store, origin, Saved())
         checks.read_on(state, Frontier(), TreeHead(state.size, state.tree.root()))
@@ -70,6 +76,8 @@ class Checks:
         for count, command in enumerate(replay.read_on(self._store.lines(after.size, head.size), after, head), 1):
             for event in command:
                 found = found or self._follow(event)
+                if event.type in _SEARCHED:
+                    self._searched.append(event)
             if (ahead := command[0].at > latest) and not state.ahead:
                 detail = f"The log is dated {command[0].at} here, which was still to come by the witness's clock."
                 self._note("ahead_of_clock", command[0].position, detail)
@@ -77,9 +85,11 @@ class Checks:
             if not count % _SAVE_EVERY:
                 self._books.rule_off()
                 self._books.save()
+                self._note_exceptions()
         if finding := earliest(found, replay.finding):
             raise Unsound(finding.position, finding.code, finding.detail)
         self._note_voids()
+        self._note_exceptions()
         self._promise_shares()
         self._books.save()
         state.replay = replay.saved()
@@ -138,6 +148,12 @@ class Checks:
             self._note("void_after_close", void.position, f"Voided after its betting had closed: {detail}.")
         self.replay.checker.late_voids.clear()
 
+    def _note_exceptions(self) -> None:
+        events, self._searched = self._searched, []
+        for row in exceptions.find_exceptions(self._store.database, events) if events else ():
+            people = ", ".join([*row.actors, *row.players][:_PEOPLE_NAMED])
+            self._note("exception", row.positions[-1], f"{row.kind}, on {row.day}: {row.detail} ({people})", row.id)
+
     def _promise_shares(self) -> None:
         """For the rounds whose betting has closed in this part of the log, and that still wait at its end."""
         started, self._started = self._started, {}
@@ -147,7 +163,7 @@ class Checks:
                 if not self._store.promise_share(round.id, round.table, position, digest):
                     raise Unsound(position, "reused_round", f"The witness has signed for other bets in {round.id}.")
 
-    def _note(self, kind: NoticeKind, position: int, detail: str) -> None:
-        notice = Notice(f"{kind}:{position}", kind, position, printable(detail))
-        self._store.note(notice)
-        self._news.append(notice)
+    def _note(self, kind: NoticeKind, position: int, detail: str, id: str | None = None) -> None:
+        notice = Notice(id or f"{kind}:{position}", kind, position, printable(detail))
+        if self._store.note(notice):
+            self._news.append(notice)

@@ -218,9 +218,11 @@ class Store:
 
     # Notices
 
-    def note(self, notice: Notice) -> None:
-        """A later notice with the same id takes the place of the earlier."""
+    def note(self, notice: Notice) -> bool:
+        """Whether it is new. If not, it takes the place of the earlier one with its id."""
+        known = self.database.execute("SELECT 1 FROM notices WHERE id = ?", (notice.id,)).fetchone()
         self.database.execute("REPLACE INTO notices VALUES (?, ?, ?, ?)", msgspec.structs.astuple(notice))
+        return not known
 
     def notices(self, most: int = -1) -> Iterator[Notice]:
         """The newest first."""

@@ -14,7 +14,8 @@ import pytest
 from msgspec.structs import replace
 
 from bryony_domain.audit.merkle import TreeHead
-from bryony_domain.house.cage import BoughtIn
+from bryony_domain.house.approvals import ThresholdSet
+from bryony_domain.house.cage import BoughtIn, CashedOut, GiftGiven
 from bryony_domain.house.reversals import reversal_of
 from bryony_domain.tables.pit import TableChanged
 from bryony_domain.tables.round_events import RoundVoided
@@ -26,7 +27,7 @@ from bryony_service.witness.store import CannotWitness, Store
 from tests.domain.audited import bet
 from tests.domain.tables.test_witnessed import PUPPET, pocket
 from tests.forgery import Log, compact, open_tables, play_a_step
-from tests.salon import CASHIER, MANAGER, SIGNER, WITNESS_TOKEN, share_of
+from tests.salon import CASHIER, MANAGER, OWNER, SIGNER, WITNESS_TOKEN, share_of
 from tests.witnesses import PlayedHouse, bryony, confirm
 
 
@@ -248,6 +249,23 @@ def test_a_witness_quietly_removed_is_reported(house):
     house.salon.do(MANAGER, table.id, TableChanged({}, witness=None))
     assert house.step()
     assert notices(house, "witness_changed") == [f"Roulette ({table.id}) lost wit_1, and now has no witness."]
+
+
+def test_it_finds_the_exceptions_that_the_verifier_does_however_often_it_restarts(house):
+    salon = house.salon
+    salon.do(OWNER, "house", ThresholdSet(1_000))
+    friend = salon.player(20_000)
+    for _ in range(6):
+        salon.do(MANAGER, friend, GiftGiven(1_000))
+        salon.do(MANAGER, friend, CashedOut(1_000))
+        assert house.step()
+        house.restart()
+    salon.do(OWNER, "house", ThresholdSet(None))
+    assert house.step()
+    rows = Log(salon).verdict().exceptions
+    found = {notice.id: notice.detail for notice in house.store.notices() if notice.kind == "exception"}
+    assert {"both_sides", "control_loosened"} <= {row.kind for row in rows}
+    assert found.keys() == {row.id for row in rows} and all(row.detail in found[row.id] for row in rows)
 
 
 def test_events_dated_ahead_of_its_clock_are_reported_once(house, monkeypatch):

@@ -104,7 +104,7 @@ async def test_a_witness_that_is_down_costs_one_table_its_wait_and_then_a_refund
     listed = (await floor.auditor.get("/significant-events"))["events"]
     assert any(event["type"] == "round.voided" and event["now"]["cause"] == "no_witness" for event in listed)
     await witness.step()
-    assert [round in notice.detail for notice in witness.store.notices()] == [True]
+    assert [round in notice.detail for notice in witness.store.notices() if notice.kind != "exception"] == [True]
 
 
 async def test_a_bad_share_or_cosignature_is_refused_and_holds_up_no_good_one(floor, witness):
