@@ -1,4 +1,4 @@
-"""A witness's own pages: its status, its newest note, its shares, its notices and its metrics. All of it is public."""
+"""A witness's own pages: its status, its newest note, its shares, its notices and its metrics. They ask for no token."""
 
 import contextlib
 import socket
