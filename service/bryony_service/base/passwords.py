@@ -28,7 +28,7 @@ _waiting: set[object] = set()
 def place_in_queue(known: bool) -> Iterator[None]:
     """A `known` browser always gets one, so that strangers cannot crowd the staff out."""
     if len(_waiting) >= HASHING_LIMIT and not known:
-        raise TOO_MANY_SIGN_INS("Too many people are signing in at once. Try again in a moment.")
+        raise TOO_MANY_SIGN_INS("Too many people are signing in at once. Try again in a moment.", limit=HASHING_LIMIT)
     _waiting.add(place := object())
     try:
         yield

@@ -101,3 +101,14 @@ async def test_a_live_round_has_no_notice_and_its_secret_dice_are_no_faces_after
     (ended,) = await notices(floor.client, after=start)
     assert (ended["results"], "faces" in ended) == (answer["results"], False)
     assert (await floor.view(table))["last_result"]["faces"] is None
+
+
+async def test_an_exception_is_told_once_and_to_no_client(floor):
+    player = await floor.player(0)
+    await floor.manager.post(f"/players/{player}/gifts", {"amount": 50_000})
+    await floor.manager.post(f"/players/{player}/cash-outs", {"amount": 50_000})
+    rows = (await floor.manager.get("/reports/exceptions", min_position=await floor.size()))["exceptions"]
+    for _ in range(2):
+        raised = [it for it in await notices(floor.manager) if it["type"] == "exception.raised"]
+        assert [(it["exception"], it["players"]) for it in raised] == [(row["id"], [player]) for row in rows] != []
+    assert {it["type"] for it in await notices(floor.client)} == {"balance.changed"}

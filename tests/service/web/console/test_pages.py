@@ -13,6 +13,9 @@ async def busy_night(floor):
     """Something of each kind that a page can show, with markup in every free text."""
     anne, odd = await floor.player(name="Anne"), await floor.player(name=ODD, ref=ODD)
     await floor.owner.post("/tokens", {"role": "dealer", "name": ODD})
+    await floor.owner.post("/tokens", {"role": "client", "name": ODD, "may": ["open_tables", "erase"], "budget": 5})
+    floor.node.webhook_origins = [floor.url]  # It was started with none, so it sends nothing.
+    await floor.owner.post("/webhooks", {"url": f"{floor.url}/<script>"})
     await floor.cashier.post(f"/players/{odd}/buy-ins", {"amount": 5, "note": ODD})
     wheel = await floor.table("roulette", anne, odd, chance="recorded")
     await floor.manager.patch(f"/tables/{wheel}", {"name": ODD, "reason": ODD})
@@ -69,7 +72,7 @@ async def test_no_link_is_broken_or_forbidden_and_free_text_stays_text(floor):
         assert any(ODD in words(page) for page in pages.values())
         if role == "auditor":
             actions = {action for page in pages.values() for action in re.findall(r'action="([^"?]*)', page.text)}
-            assert actions == {"/console/sign-out"}
+            assert {action for action in actions if "/exceptions/" not in action} == {"/console/sign-out"}
 
 
 async def test_an_empty_house_says_how_to_begin(floor):
