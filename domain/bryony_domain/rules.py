@@ -35,11 +35,13 @@ from bryony_domain.tables import (
     corrections,
     counted,
     moves,
+    outside,
     pit,
     play,
     seating,
     settlement,
     timers,
+    wallet,
     witnesses,
 )
 from bryony_domain.tables.draws import Chance
@@ -49,7 +51,7 @@ __all__ = ["CHAPTERS", "decide", "decode", "encode"]
 # Importing a module registers its events and commands. Naming it here keeps a linter from dropping the import.
 CHAPTERS = (
     *(powers, webhooks),
-    *(reviews, vault, tills, currency, counted),
+    *(reviews, vault, tills, currency, counted, outside, wallet),
     *(staff, guest_records),
     *(founding, upgrades, tokens, sign_in, players, limits, cage, reversals, approvals, day, guests),
     *(seating, banks, betting, moves, play, settlement, timers, clocks, pit, corrections, witnesses),

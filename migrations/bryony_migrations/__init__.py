@@ -1,6 +1,6 @@
 """The database schema, as alembic revisions."""
 
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008")
 """Oldest first. Listed here so that a node can tell that its schema is current without loading alembic."""
 
 SERVICE_PRIVILEGES = {
@@ -22,6 +22,7 @@ SERVICE_PRIVILEGES = {
     "guesses": "SELECT, INSERT, UPDATE, DELETE",
     "ended_sessions": "SELECT, INSERT, DELETE",
     "imports": "SELECT, INSERT, UPDATE (removed)",
+    "outside_refs": "SELECT, INSERT, DELETE",
     "table_refs": "SELECT, INSERT",
     "raised_notices": "SELECT, INSERT",
     "webhooks": "SELECT, INSERT, UPDATE, DELETE",

@@ -81,6 +81,7 @@ CHANGES: dict[str, Callable[[Event[Any]], Change]] = {
     ),
     "webhook.added": _stating("Webhook added", "types"),
     "webhook.removed": _stating("Webhook removed"),
+    "token.table_set": _stating("Provider appointed", "table"),
     "token.revoked": _stating("Token revoked"),
     "sign_in.code_issued": _stating("Sign-in code issued", "expires"),
     "sign_in.code_redeemed": _stating("Sign-in code redeemed"),

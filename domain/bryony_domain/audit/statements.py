@@ -12,6 +12,7 @@ from bryony_domain.ledger.accounts import purse
 from bryony_domain.ledger.chart import MOVEMENTS
 from bryony_domain.tables.correction_events import RoundResettled
 from bryony_domain.tables.round_events import Moved, Result, RoundSettled, RoundVoided
+from bryony_domain.tables.wallet import PaidOut
 
 
 class Movement(Struct):
@@ -64,6 +65,8 @@ def _cause(event: Event[Any], items: tuple[Item, ...]) -> str:
     kind = MOVEMENTS.get(event.type)
     if kind is None:
         return event.type
+    if isinstance(fact, PaidOut) and fact.kind != "win":
+        return f"{kind.label}: {fact.kind}"
     tender = getattr(fact, "tender", "cash")
     return (kind.on_statement or kind.label) + ("" if tender == "cash" else f" by {tender}")
 

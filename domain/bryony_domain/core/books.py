@@ -13,11 +13,15 @@ BALANCE = "balance"
 ROUND = "round"
 HOUSE = "house"
 
+CACHED_PER_KIND = 200_000
+
 
 class Record(Struct, frozen=True, omit_defaults=True):
     """A piece of state that has no short stream to replay, and so is stored as a row beside the log."""
 
     kind: ClassVar[str]
+    cached: ClassVar[int] = CACHED_PER_KIND
+    """Books that can fetch them again forget all of this kind, once they hold more than this."""
     id: str
 
 
@@ -132,6 +136,20 @@ class Books:
         """Ask for many things at once, so that partial books fetch them together."""
         if not self._holds_all(kind) and (absent := [id for id in ids if id not in self.by_kind[kind]]):
             raise Missing(kind, absent)
+
+    def presume_absent(self, kind: type[Record], id: str) -> bool:
+        """Spare partial books the fetch of a record that should be new. Gives whether they had to presume.
+
+        Whoever keeps them must then make sure, or undo it.
+        """
+        unknown = id not in self.by_kind[kind.kind]
+        if unknown:
+            self._set(kind.kind, id, None)
+        return unknown
+
+    def overfull(self) -> list[str]:
+        """The kinds of which more are held than a cache should keep."""
+        return [kind for kind, held in self.by_kind.items() if len(held) > RECORD_KINDS.get(kind, Record).cached]
 
     def _holds_all(self, kind: str) -> bool:
         return self.mode == "whole" or kind in self.complete

@@ -21,10 +21,12 @@ from bryony_domain.ledger import accounts
 from bryony_domain.tables.banks import Credited, Filled, MadeUp, Returned
 from bryony_domain.tables.correction_events import RoundCorrected, RoundResettled
 from bryony_domain.tables.counted import Counted, PlayerRated, TableCounted, won
+from bryony_domain.tables.outside import Outside
 from bryony_domain.tables.pit import TableChanged, TableReopened
 from bryony_domain.tables.round_events import Result, RoundSettled, RoundVoided, Thrown
 from bryony_domain.tables.roundless import EDGE_SCALE
 from bryony_domain.tables.table import TableOpened
+from bryony_domain.tables.wallet import Debited, PaidOut, RolledBack, Transaction
 
 W = TypeVar("W", bound=Monitor)
 
@@ -181,6 +183,18 @@ def _rate(projection: EdgeProjection, event: Event[Any]) -> None:
     projection.declare(Counted.id, event.stream, rated.day, rated.player, rated.house, **play)
 
 
+def _transact(projection: EdgeProjection, event: Event[Transaction]) -> None:
+    """A rollback counts in the day on which it comes, as it does in that day's close."""
+    data, day = event.data, projection.monitor(HouseMonitor, HOUSE).day
+    play = {"win": _gain(event, accounts.outside(event.stream))}
+    if isinstance(data, Debited):
+        play |= {"rounds": 1, "turnover": data.amount, "edge": data.edge}
+    elif isinstance(data, RolledBack) and data.kind == "debit":
+        play |= {"rounds": -1, "turnover": -data.amount, "edge": data.edge}
+    if any(play.values()):
+        projection.declare(Outside.id, event.stream, day, data.player, data.house, **play)
+
+
 def _original(event: Event[Any]) -> tuple[Any, int]:
     return (event.data.restated(), -1) if isinstance(event.data, Reversed) else (event.data, 1)
 
@@ -313,6 +327,7 @@ _BY_FACT: dict[type[Fact], Callable[[EdgeProjection, Event[Any]], None]] = {
     Reversed: _reverse,
     TableCounted: _count,
     PlayerRated: _rate,
+    **dict.fromkeys((Debited, PaidOut, RolledBack), _transact),
     TableOpened: _open_table,
     TableChanged: _set_options,
     **dict.fromkeys((Filled, Credited, MadeUp, Returned, TableReopened), _fill_or_credit),

@@ -14,7 +14,7 @@ from bryony_domain.house import tokens
 from bryony_domain.house.controls import change_controls, controls, passes
 from bryony_domain.house.daily_totals import note_approval, passes_daily_threshold
 from bryony_domain.house.people import same_person
-from bryony_domain.house.roles import CASHIERS, CLIENTS, MANAGERS, OPERATOR, OWNERS, TIMER, require
+from bryony_domain.house.roles import CASHIERS, CLIENTS, MANAGERS, OPERATOR, OWNERS, PROVIDERS, TIMER, require
 from bryony_domain.ledger.accounts import AmountOrZero
 from bryony_domain.ledger.codes import NOT_A_COMMAND
 from bryony_domain.ledger.refusals import NotFound, Refusal
@@ -27,7 +27,7 @@ TOO_MANY_APPROVALS = Refusal.declare("too_many_approvals", "Too many requests wa
 
 MAX_WAITING = 1000
 
-Cause = Literal["daily_total", "correction", "recorded_win", "count"]
+Cause = Literal["daily_total", "correction", "recorded_win", "count", "payout"]
 """The control that makes a request wait, where that is not `approval_threshold`."""
 
 
@@ -141,7 +141,7 @@ def count_is_held(decision: Decision, asked: Fact, counted: int, difference: int
     return (again or abs(difference) > threshold) and waits(decision, asked, counted, "count")
 
 
-@command(ApprovalRequested, by=CASHIERS | CLIENTS)
+@command(ApprovalRequested, by=CASHIERS | CLIENTS | PROVIDERS)
 def ask(decision: Decision, request: ApprovalRequested) -> None:
     """Nobody sends this. It is how an auditor decides the command that was held back."""
     _carry_out(decision, request)

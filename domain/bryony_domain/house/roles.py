@@ -6,7 +6,7 @@ from typing import Literal
 from bryony_domain.core.decision import Actor as Actor
 from bryony_domain.ledger.codes import FORBIDDEN
 
-Role = Literal["owner", "manager", "cashier", "dealer", "auditor", "client", "player", "witness"]
+Role = Literal["owner", "manager", "cashier", "dealer", "auditor", "client", "player", "witness", "provider"]
 StaffRole = Literal["owner", "manager", "cashier", "dealer", "auditor"]
 
 # The two actors that hold no token: a deadline that has passed, and whoever runs the installation.
@@ -30,6 +30,8 @@ PLAYERS = CLIENTS | {"player"}
 EVERYONE = STAFF | PLAYERS
 WITNESSES = frozenset({"witness"})
 """Not of `EVERYONE`: a witness reads what an export holds, hands in what it signs, and does nothing else."""
+PROVIDERS = frozenset({"provider"})
+"""Nor is an outside game's server, which reaches only its own table."""
 
 
 def covers(role: str, other: str) -> bool:

@@ -1,14 +1,13 @@
 """Whole books that live in SQLite, and hold in memory only what was used lately."""
 
+import contextlib
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 
 from bryony_domain.core.books import BALANCE, HOUSE, RECORD_KINDS, ROUND, Books, R
-
-HELD_PER_KIND = 200_000
 
 SCHEMA = "CREATE TABLE IF NOT EXISTS books (kind TEXT, id TEXT, value BLOB, PRIMARY KEY (kind, id)) WITHOUT ROWID"
 
@@ -57,6 +56,12 @@ class StoredBooks(Books):
         self._unsaved |= self.changed()
         super().rule_off()
 
+    def spill(self) -> None:
+        """Save, but only if memory holds too much. For between two commands."""
+        if self.overfull():
+            self.rule_off()
+            self.save()
+
     def save(self) -> None:
         """Write all that has been ruled off. The commit is the caller's."""
         changed = [(kind, id, self.by_kind[kind][id]) for kind, id in self._unsaved if kind != ROUND]
@@ -68,6 +73,13 @@ class StoredBooks(Books):
             "DELETE FROM books WHERE kind = ? AND id = ?", [(kind, id) for kind, id, value in changed if value is None]
         )
         self._unsaved.clear()
-        for kind, held in self.by_kind.items():
-            if len(held) > HELD_PER_KIND and kind != ROUND:
-                held.clear()
+        for kind in self.overfull():
+            if kind != ROUND:
+                self.by_kind[kind].clear()
+
+
+@contextlib.contextmanager
+def temporary_books() -> Iterator[StoredBooks]:
+    with contextlib.closing(sqlite3.connect("")) as database:  # A temporary file, removed on closing.
+        database.executescript("PRAGMA journal_mode = OFF; PRAGMA temp_store = FILE")
+        yield StoredBooks(database)

@@ -18,6 +18,7 @@ from bryony_domain.audit.merkle import TreeHead
 from bryony_domain.audit.receipts import Proven, RoundReplay
 from bryony_domain.audit.replay import Replay
 from bryony_domain.audit.shares import LateVoid, Voided
+from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.core.quotes import Quoting, misquoted
 from bryony_domain.exceptions.finder import Finder
@@ -29,6 +30,7 @@ from bryony_domain.tables.round_events import Result, RoundOpened, RoundVoided
 from bryony_service.audit import files
 from bryony_service.audit.files import AuditFile, CannotRun
 from bryony_service.audit.openings import Openings
+from bryony_service.audit.stored_books import temporary_books
 from bryony_service.audit.witnessing import Trust, WitnessCheck, Witnessed
 from bryony_service.base.cosignatures import ED25519
 from bryony_service.base.signed_notes import Checkpoint, MalformedNote, NotSigned, VerifierKey
@@ -123,14 +125,17 @@ def _verify(
         return
     earlier = None if since is None else _earlier(key, since)
     verdict.extends = earlier.head.size if earlier else None
-    audit = Audit(verdict, file.lines, head, earlier.head if earlier else None)
     finder = Finder()
-    for count, command in enumerate(audit.commands()):
-        witnesses.follow(command)
-        for event in command:
-            finder.follow(event)
-        if progress and not count % _PROGRESS_EVERY:
-            progress(command[-1].position, head.size)
+    with temporary_books() as books:
+        audit = Audit(verdict, file.lines, head, earlier.head if earlier else None, books)
+        for count, command in enumerate(audit.commands()):
+            witnesses.follow(command)
+            for event in command:
+                finder.follow(event)
+            if not count % _PROGRESS_EVERY:
+                books.spill()
+                if progress:
+                    progress(command[-1].position, head.size)
     verdict.exceptions = finder.report()
     if since is not None and verdict.problem is None:
         witnesses.weigh_kept(since, key)
@@ -151,11 +156,16 @@ class Audit:
     """The replay of a log, with the checks that need more than its bounded memory. It fills in the verdict."""
 
     def __init__(
-        self, verdict: Verdict, lines: Callable[[], Iterable[bytes]], head: TreeHead, since: TreeHead | None = None
+        self,
+        verdict: Verdict,
+        lines: Callable[[], Iterable[bytes]],
+        head: TreeHead,
+        since: TreeHead | None = None,
+        books: Books | None = None,
     ) -> None:
         self._verdict = verdict
         self._lines = lines
-        self._replay = Replay(LogReader(lines(), head, since), Origin(verdict.origin or "", ED25519))
+        self._replay = Replay(LogReader(lines(), head, since), Origin(verdict.origin or "", ED25519), books)
         self.late_voids: list[Voided] = self._replay.checker.late_voids
         self.books = self._replay.books
 

@@ -2,9 +2,9 @@
 
 from bryony_service.postgres import schema
 from bryony_service.projections.cursors import ADVANCE
-from bryony_service.writer.commit import COMMIT
+from bryony_service.writer.commit import COMMIT, COMMIT_WITH_REFS
 
-GUARDED_WRITES = (COMMIT, ADVANCE)
+GUARDED_WRITES = (COMMIT, COMMIT_WITH_REFS, ADVANCE)
 
 
 async def migrate(url: str, grant: str | None = None) -> bool:

@@ -5,6 +5,7 @@ from bryony_domain.ledger.accounts import CAGE
 from bryony_domain.ledger.chart import MOVEMENTS
 from bryony_service.postgres.database import Connection
 from bryony_service.store.mentions import strike_person
+from bryony_service.store.outside import erase_refs
 from bryony_service.store.register import hold_ref
 from bryony_service.store.texts import Person, people, rewrite_person
 
@@ -27,4 +28,5 @@ async def erase_person(
         if person.name:
             await strike_person(connection, house, key, player, person.name, person.ref or "")
     await rewrite_person(connection, house, Person(player, None, None))
+    await erase_refs(connection, house, player)
     await connection.execute("DELETE FROM notes WHERE house = $1 AND player = $2", house, player)

@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bryony_domain import rules
-from bryony_domain.core.books import Books
+from bryony_domain.core.books import Books, Record
 from bryony_domain.core.decision import Expected
 from bryony_domain.core.events import Fact
 from bryony_domain.house import tokens
@@ -97,6 +97,7 @@ class Call:
         player: str | None = None,
         before: Before | None = None,
         after: After | None = None,
+        creates: tuple[type[Record], str] | None = None,
     ) -> Answer[S]:
         """Have the writer do `work` as this caller, once for this key. A refusal is raised, and listed for `player`."""
 
@@ -120,6 +121,7 @@ class Call:
                 player,
                 before,
                 after,
+                creates,
             )
         )
         self.replayed = answer.replayed

@@ -10,9 +10,10 @@ from bryony_domain.core.books import BALANCE, Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.limits import excluded
 from bryony_domain.house.players import PLAYER_NOT_FOUND, Erased, Player, PlayerRegistered, at_stake, find_player
-from bryony_domain.house.roles import AUDITORS, CASHIERS, CLIENTS, PLAYERS, STAFF, require_own
+from bryony_domain.house.roles import AUDITORS, CASHIERS, CLIENTS, PLAYERS, PROVIDERS, STAFF, require_own
 from bryony_domain.ledger.accounts import purse
 from bryony_domain.ledger.codes import INVALID_REQUEST
+from bryony_domain.tables.outside import live_session, table_of
 from bryony_service.base import clock
 from bryony_service.base.answers import Answer
 from bryony_service.base.codes import REF_TAKEN
@@ -135,9 +136,19 @@ async def list_players(call: Call, query: PlayerQuery) -> Players:
     return Players(await _entries(call, found))
 
 
-@usecase(by=SEE_BALANCES)
+@usecase(by=SEE_BALANCES | PROVIDERS)
 async def get_player(call: Call, player: str) -> PlayerEntry:
-    """One player, with their balance and the coin that they have in play."""
+    """One player, with their balance and the coin that they have in play.
+
+    A provider is given only the `balance`, and only during a session: all else is as for a new player with no name.
+    """
+
+    def for_a_provider(books: Books) -> PlayerEntry:
+        live_session(books, table_of(books, call.actor.id) or "", player, max(clock.now(), books.at))
+        return PlayerEntry(player, None, None, False, books.balance(purse(player)), 0, ())
+
+    if call.actor.role in PROVIDERS:
+        return await call.read(for_a_provider)
     require_own(call.actor, player)
     async with call.house.database.reading() as connection:
         people = await texts.people(connection, call.house.name, [player], call.retained_at)

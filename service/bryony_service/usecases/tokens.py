@@ -10,11 +10,12 @@ from bryony_domain.core.books import Books
 from bryony_domain.core.times import stamp
 from bryony_domain.house.players import at_stake, find_player
 from bryony_domain.house.powers import Grant, PowersSet
-from bryony_domain.house.roles import AUDITORS, CLIENTS, CODE, EVERYONE, OWNERS, Role
+from bryony_domain.house.roles import AUDITORS, CLIENTS, CODE, EVERYONE, OWNERS, PROVIDERS, Role
 from bryony_domain.house.sign_in import CodeIssued
 from bryony_domain.house.tokens import TokenIssued, TokenRevoked, has_expired, unrevoked
 from bryony_domain.ledger.accounts import MAX_BALANCE, AmountOrZero, purse
 from bryony_domain.ledger.codes import INVALID_REQUEST
+from bryony_domain.tables.outside import TABLE_AND_ROLE, ProviderAppointed, table_of
 from bryony_service.base.answers import Answer
 from bryony_service.node.house import Done
 from bryony_service.postgres.database import Connection, allow_long_work
@@ -38,6 +39,8 @@ class TokenRequest(Strict, frozen=True):
     staff: Id | None = None
     """The member of staff for whom it counts, and with whom it ends. Without one, it counts as a person of its own."""
     expires: Time | None = None
+    table: Id | None = None
+    """A provider's outside game."""
 
 
 class IssuedToken(Struct, omit_defaults=True):
@@ -59,6 +62,10 @@ async def issue_token(call: Call, body: TokenRequest) -> Answer[IssuedToken]:
         decider.decide(token.id, TokenIssued(body.role, body.player, body.staff, expires))
         if body.may or body.budget is not None:
             decider.decide(token.id, PowersSet(Grant(body.may, body.budget)))
+        if (body.role in PROVIDERS) != (body.table is not None):
+            raise TABLE_AND_ROLE("Give `table` with the role `provider`, and with no other.", field="table")
+        if body.table is not None:
+            decider.decide(token.id, ProviderAppointed(body.table))
         return IssuedToken(decider.position, token.id)
 
     answer = await call.submit(work, after=token.store)
@@ -109,6 +116,8 @@ class TokenEntry(Struct):
     powers: ClientPowers | None = None
     """Of a client."""
     staff: str | None = None
+    table: str | None = None
+    """Of a provider."""
 
 
 class TokenQuery(PageQuery, frozen=True):
@@ -129,9 +138,13 @@ async def list_tokens(call: Call, query: TokenQuery) -> Tokens:
         )
     clients = [token.id for token, _ in found if token.role in CLIENTS]
     powers = await call.read(lambda books: client_powers(books, clients)) if clients else {}
+    providers = [token.id for token, _ in found if token.role in PROVIDERS]
+    tables = await call.read(lambda books: {id: table_of(books, id) for id in providers}) if providers else {}
     return Tokens(
         [
-            TokenEntry(it.id, it.role, name, it.player, it.revoked, it.expires, powers.get(it.id), it.staff)
+            TokenEntry(
+                it.id, it.role, name, it.player, it.revoked, it.expires, powers.get(it.id), it.staff, tables.get(it.id)
+            )
             for it, name in found
         ]
     )
@@ -147,16 +160,19 @@ class Me(Struct, omit_defaults=True):
     tables: tuple[str, ...] | None = None
     powers: ClientPowers | None = None
     staff: str | None = None
+    table: str | None = None
 
 
-@usecase(by=EVERYONE)
+@usecase(by=EVERYONE | PROVIDERS)
 async def get_me(call: Call) -> Me:
-    """The caller's role; a player's balance and tables; a client's powers and budget."""
+    """The caller's role; a player's balance and tables; a client's powers and budget; a provider's table."""
     actor, house = call.actor, call.house.name
 
     def look(books: Books) -> Me:
         if actor.role in CLIENTS:
             return Me(actor.id, actor.role, house, powers=client_powers(books, [actor.id])[actor.id])
+        if actor.role in PROVIDERS:
+            return Me(actor.id, actor.role, house, table=table_of(books, actor.id))
         if actor.player is None:
             return Me(actor.id, actor.role, house, staff=actor.staff)
         player = find_player(books, actor.player)

@@ -9,7 +9,7 @@ import msgspec
 import structlog
 from msgspec import Struct
 
-from bryony_domain.core.books import HOUSE, Missing
+from bryony_domain.core.books import HOUSE, Missing, Record
 from bryony_domain.core.events import Fact
 from bryony_domain.house import tokens
 from bryony_domain.house.approvals import ApprovalRequested, approval_id
@@ -70,6 +70,7 @@ class Batch:
     async def decide(self, orders: Sequence[Order]) -> None:
         if self._locked:
             self._known = await self._recall([order.key for order in orders if order.key])
+            await self._fetch_together([order.creates for order in orders if order.creates])
         for order in orders:
             try:
                 answer: Answer[Any] | Exception = await self._until_whole(order)
@@ -83,6 +84,13 @@ class Batch:
     async def _recall(self, keys: list[bytes]) -> dict[bytes, Remembered]:
         return await recall(self._connection, self.commit.house, self._cache.seal_key, keys)
 
+    async def _fetch_together(self, records: list[tuple[type[Record], str]]) -> None:
+        for kind in {kind for kind, _ in records}:
+            try:
+                self._books.need(kind.kind, [id for each, id in records if each is kind])
+            except Missing as missing:
+                await self._cache.fetch(self._connection, missing, may_move=False)
+
     async def _until_whole(self, order: Order) -> Answer[Any]:
         """Decide an order, fetching whatever it turns out to need."""
         if order.before and order.key not in self._known:
@@ -90,8 +98,10 @@ class Batch:
                 await order.before(self._connection)
             except Rejection as rejection:
                 order = Order(order.actor, _refusing(rejection))
+        creates = order.creates if order.key not in self._known else None
         while True:
             mark = self._books.mark()
+            presumed = creates if creates and self._books.presume_absent(*creates) else None
             try:
                 # One that is committed alone may be for every guest. The books are still this task's, since it waits.
                 answer, decider = await asyncio.to_thread(self._decide, order) if order.before else self._decide(order)
@@ -101,7 +111,11 @@ class Batch:
                 await self._cache.fetch(self._connection, missing, may_move=False)
             except Exception as error:
                 self._books.undo(mark)
-                raise _Failed(error) from None
+                if not presumed:
+                    raise _Failed(error) from None
+                creates = None  # No insert will bear this refusal out, so look for the record and decide again.
+        if presumed:
+            self.commit.new.add((presumed[0].kind, presumed[1]))
         if decider and order.after:
             await order.after(self._connection, [event for command in decider.commands for event in command])
         return answer
@@ -114,11 +128,12 @@ class Batch:
             self.outcomes["repeated"] += 1
             return first if fingerprint in (order.fingerprint, None) else _KEY_REUSED, None
         decider = Decider(books, self._chance, order.actor, self.commit.at, self._feed)
-        status, result = order.status, order.work(decider)
+        result = order.work(decider)
         if decider.commands and isinstance((asked := decider.commands[0][0]).data, ApprovalRequested):
-            status, result = 202, Waiting(decider.position, approval_id(asked.position))
-        answer: Answer[Any] = Answer(status, _encode(result))
+            result = Waiting(decider.position, approval_id(asked.position))
+        answer: Answer[Any] = Answer(202 if isinstance(result, Waiting) else order.status, _encode(result))
         self.commit.add(decider.commands, books)
+        self.commit.refs += decider.refs
         self.snapshots += decider.snapshots
         self._remember(order, answer, "accepted")
         return answer, decider

@@ -15,8 +15,6 @@ from bryony_service.store.rows import Row, unsealed
 from bryony_service.store.seals import LiveEvents
 from bryony_service.writer.feed import Command, Feed
 
-CACHED_PER_KIND = 200_000
-"""A kind that has grown past this is emptied between batches."""
 FOLLOW_AT_MOST = 20_000
 """A node that is more events behind than this starts afresh."""
 
@@ -26,7 +24,7 @@ _ALWAYS_HELD = (HOUSE, LiveRound.kind, ROUND)
 class Overtaken(Exception):
     """The batch must be decided again, under the lock.
 
-    Another node has written, a key has been used before, or the batch removes a record.
+    Another node has written, a key or a ref has been used before, or the batch removes a record.
     """
 
 
@@ -64,9 +62,9 @@ class Cache:
 
     def trim(self) -> None:
         books = self.books
-        for kind, held in books.by_kind.items():
-            if len(held) > CACHED_PER_KIND and kind not in _ALWAYS_HELD:
-                held.clear()
+        for kind in books.overfull():
+            if kind not in _ALWAYS_HELD:
+                books.by_kind[kind].clear()
                 books.complete.discard(kind)
 
     async def catch_up(self, connection: Connection, head: Head) -> None:

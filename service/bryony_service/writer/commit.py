@@ -18,6 +18,7 @@ from bryony_service.base.codes import LOG_DAMAGED
 from bryony_service.postgres.database import Connection
 from bryony_service.postgres.guarded import GuardedWrite, as_columns
 from bryony_service.store.head import Head, sealed
+from bryony_service.store.outside import RefText
 from bryony_service.store.rows import Row, remove_records, sealed_rows
 from bryony_service.store.seals import answer_seal
 from bryony_service.store.tree import LOWEST_STORED_LEVEL
@@ -36,8 +37,7 @@ _CHANGED = rejected(LOG_DAMAGED("The answer stored under this key has been chang
 log = structlog.get_logger()
 
 # Nothing is written unless the head is still the one that the batch was decided at.
-COMMIT = GuardedWrite(
-    "commit",
+_COMMIT = (
     """UPDATE heads SET size = $3, frontier = $4, seal = $5, at = $6, due = $7
        WHERE house = $1 AND seal = $2""",
     """INSERT INTO events (house, at, position, stream, round, actor, type, secret, ends_command, line)
@@ -58,6 +58,17 @@ COMMIT = GuardedWrite(
        SELECT $1, $8::timestamptz, new.* FROM guard, unnest(
            $?::bytea[], $?::bytea[], $?::smallint[], $?::bytea[], $?::text[], $?::text[], $?::text[], $?::bigint[]) new""",
 )
+COMMIT = GuardedWrite("commit", *_COMMIT)
+
+# A statement of its own, so that other commits pay nothing for it.
+COMMIT_WITH_REFS = GuardedWrite(
+    "commit_with_refs",
+    *_COMMIT,
+    """INSERT INTO records (house, kind, id, value, seal)
+       SELECT $1, new.* FROM guard, unnest($?::text[], $?::text[], $?::text[], $?::bigint[]) new""",
+    """INSERT INTO outside_refs (house, position, "table", hash, ref, round)
+       SELECT $1, new.* FROM guard, unnest($?::bigint[], $?::text[], $?::text[], $?::text[], $?::text[]) new""",
+)
 
 
 class Commit:
@@ -68,6 +79,9 @@ class Commit:
         self._events: list[tuple[int, str, str | None, str, str, bool, bool, bytes]] = []
         self._entries: list[tuple[str, int, int | None]] = []
         self._requests: list[tuple[Any, ...]] = []
+        self.refs: list[RefText] = []
+        self.new: set[Row] = set()
+        """Records that were presumed not to exist. If one does, nothing is written."""
         self.live_sums: dict[str, int] = {}
         """For the cache to take, once this is committed."""
 
@@ -98,7 +112,7 @@ class Commit:
                 raise Overtaken  # Too rare to earn a place in the one statement, so it is done under the lock.
             await remove_records(connection, self.house, removed)
         try:
-            written = await COMMIT.run(
+            written = await (COMMIT_WITH_REFS if self.new or self.refs else COMMIT).run(
                 connection,
                 self.house,
                 self.head.seal,
@@ -123,7 +137,7 @@ class Commit:
         subtrees = frontier.extend([leaf[-1] for leaf in leaves], LOWEST_STORED_LEVEL)
         self.live_sums = cache.live.sums_after(books, leaves)
         head = sealed(key, self.house, frontier.size, frontier.packed, books.at, cache.live.digest(self.live_sums))
-        balances, records, removed = sealed_rows(key, books, changed)
+        balances, records, removed = sealed_rows(key, books, changed - self.new)
         columns = [
             *as_columns(self._events, 8),
             *as_columns(self._entries, 3),
@@ -132,6 +146,10 @@ class Commit:
             *as_columns(records, 4),
             *as_columns([(*request, answer_seal(key, *request[:4])) for request in self._requests], 8),
         ]
+        if self.new or self.refs:
+            _, new, not_created = sealed_rows(key, books, self.new)
+            assert not not_created, "an order that is accepted makes the record that it `creates`"
+            columns += [*as_columns(new, 4), *as_columns(self.refs, 5)]
         return head, columns, removed
 
 

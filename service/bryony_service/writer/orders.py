@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from bryony_domain import rules
-from bryony_domain.core.books import Books
+from bryony_domain.core.books import Books, Record
 from bryony_domain.core.decision import Expected
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.approvals import ApprovalRequested
@@ -16,13 +16,14 @@ from bryony_domain.tables.draws import Chance
 from bryony_domain.tables.round_events import Result, RoundSettled, RoundVoided
 from bryony_service.base.answers import Answer
 from bryony_service.postgres.database import Connection
+from bryony_service.store.outside import RefText
 from bryony_service.writer.feed import Command, Feed, TableSnapshot
 
 
 class Decider:
     """Where one order's commands are decided. They all stand, or none does."""
 
-    __slots__ = ("_chance", "_feed", "actor", "at", "books", "commands", "snapshots")
+    __slots__ = ("_chance", "_feed", "actor", "at", "books", "commands", "refs", "snapshots")
 
     def __init__(self, books: Books, chance: Chance, actor: str, at: str, feed: Feed) -> None:
         self.books = books
@@ -30,6 +31,8 @@ class Decider:
         self.at = at
         self.commands: list[Command] = []
         self.snapshots: list[TableSnapshot] = []
+        self.refs: list[RefText] = []
+        """Text to keep beside the log. Unlike an order's `after`, it takes no lock and no round trip."""
         self._chance = chance
         self._feed = feed
 
@@ -84,4 +87,6 @@ class Order:
     """
     after: After | None = None
     """Writes what stays out of the log, in the same commit, if the order is accepted."""
+    creates: tuple[type[Record], str] | None = None
+    """A record that is nearly always new. It is not looked for: its insert makes sure, as a key's does."""
     answered: Future[Answer[Any]] = field(default_factory=Future)

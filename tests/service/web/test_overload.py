@@ -3,11 +3,12 @@
 import asyncio
 import contextlib
 
+from bryony_domain.core.books import Record
 from bryony_service.audit import exports
 from bryony_service.postgres.database import POOL_SIZE, Database
 from bryony_service.usecases import audit, call
 from bryony_service.web.api import reading, streaming
-from bryony_service.writer import cache, writer
+from bryony_service.writer import writer
 from tests.databases import connected, waiting_on_locks
 from tests.floor import Caller, code, eventually
 
@@ -133,7 +134,7 @@ async def test_unknown_tokens_and_houses_share_their_queries_and_leave_nothing_b
 
 
 async def test_asking_for_players_that_do_not_exist_does_not_fill_the_cache(floor, monkeypatch):
-    monkeypatch.setattr(cache, "CACHED_PER_KIND", 10)
+    monkeypatch.setattr(Record, "cached", 10)
     for number in range(40):
         assert (await floor.cashier.send("GET", f"/players/ply_{number}")).status_code == 404
     assert await floor.node.houses["main"].writer.read(lambda books: max(map(len, books.by_kind.values()))) <= 11

@@ -4,13 +4,14 @@ import asyncpg
 import pytest
 from prometheus_client import REGISTRY
 
+from bryony_domain.core.books import Record
 from bryony_domain.house.cage import BoughtIn
 from bryony_service.base import clock
 from bryony_service.base.installation import InstallationError
 from bryony_service.node.house import Done
 from bryony_service.node.node import Node
 from bryony_service.web import server
-from bryony_service.writer import cache, commit
+from bryony_service.writer import commit
 from bryony_service.writer.orders import Order
 from tests.floor import code, eventually, serve
 
@@ -91,7 +92,7 @@ async def test_every_read_on_one_node_reflects_the_last_write_on_the_other(floor
     table = await floor.table("roulette", player)
     for number in range(1, 13):
         if number == 7:  # The same again, for a node that keeps forgetting what it had fetched.
-            monkeypatch.setattr(cache, "CACHED_PER_KIND", 0)
+            monkeypatch.setattr(Record, "cached", 0)
         writer, reader = (floor, other) if number % 3 else (other, floor)
         await writer.bet(table, player, amount=1)
         assert ((await reader.view(table))["stakes"][0]["amount"], await reader.balance(player)) == (

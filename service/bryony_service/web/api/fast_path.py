@@ -8,7 +8,7 @@ from litestar.types import Method, Receive, Send
 
 from bryony_service.base.answers import Answer
 from bryony_service.node.node import Node
-from bryony_service.usecases import play, tables
+from bryony_service.usecases import outside, play, tables
 from bryony_service.usecases.call import Call, UseCase
 from bryony_service.web.api import refs
 from bryony_service.web.api.auth import bearer
@@ -22,6 +22,7 @@ class Play(NamedTuple):
     path: str
     usecase: UseCase[..., Any]
     status: int = 200
+    may_wait: bool = False
 
 
 PLAY = (
@@ -31,6 +32,9 @@ PLAY = (
     Play("POST", "/tables/{table:str}/seats", tables.take_seat, 201),
     Play("DELETE", "/tables/{table:str}/seats/{player:str}", tables.retire),
     Play("GET", "/tables/{table:str}", tables.get_table),
+    Play("POST", "/tables/{table:str}/debits", outside.debit_player, 201),
+    Play("POST", "/tables/{table:str}/payouts", outside.pay_player, 201, may_wait=True),
+    Play("POST", "/tables/{table:str}/rollbacks", outside.roll_back, 201),
 )
 """These are litestar's routes too, for OpenAPI and for whatever is unusual: HEAD, a preflight, a final slash."""
 
@@ -62,7 +66,7 @@ class FastPath:
         if (found := find_play(scope["method"], scope["path"])) is None:
             await self._rest(scope, receive, send)
             return
-        (_, _, usecase, status), path = found
+        (_, _, usecase, status, _), path = found
         state, headers, call = scope["state"], dict(scope["headers"]), None
         state["operation"] = usecase.__name__
         try:

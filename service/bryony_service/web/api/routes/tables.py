@@ -13,8 +13,8 @@ from bryony_service.web.api.handlers import as_json, house_router
 
 router = house_router(
     *(
-        route(path, http_method=[method], usecase=usecase, status_code=status)(as_json)
-        for method, path, usecase, status in PLAY
+        route(path, http_method=[method], usecase=usecase, status_code=status, may_wait=may_wait)(as_json)
+        for method, path, usecase, status, may_wait in PLAY
     ),
     post("/tables", usecase=tables.open_table)(as_json),
     get("/tables", usecase=tables.list_tables)(as_json),
