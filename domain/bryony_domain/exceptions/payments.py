@@ -53,6 +53,7 @@ def bought(search: Search, event: Event[BoughtIn | ChipsSold]) -> None:
         search.house.used = True
         guest = search.guest(event.stream)
         guest.bought_in += event.data.amount
+        guest.last_paid = ""
         _cash(search, event, "in", event.data.amount, event.data.tender)
 
 

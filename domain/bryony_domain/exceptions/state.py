@@ -111,7 +111,7 @@ class GuestState(State):
     trails: dict[str, Trail] = {}
     """By what they are of, such as cash paid out."""
     last_paid: str = ""
-    """Empty once the guest has played since."""
+    """Empty once the guest has played or bought in since."""
     mirrors: dict[str, Mirror] = {}
     dealings: dict[str, Dealings] = {}
     payout: tuple[str, str, Trail] | None = None

@@ -144,6 +144,8 @@ class RoundResettled(Fact, frozen=True):
     """None, on either side, is a round that counts for nothing."""
     covered: dict[str, int] = field(default_factory=dict)
     """What the vault paid for players who had spent it, or got back from them if negative."""
+    approved: bool = False
+    """A second person agreed to the correction, so what it gives needs no confirming."""
 
     @property
     def results(self) -> tuple[Result, ...]:
@@ -170,7 +172,8 @@ class RoundResettled(Fact, frozen=True):
         for player, difference in self.differences().items():
             assert played is not None
             count_correction(books, event, player, difference + self.covered.get(player, 0), played.day)
-            count_recorded_win(books, player, event.actor, max(difference, 0))
+            if difference > 0 and not self.approved:
+                count_recorded_win(books, player, event.actor, difference)
         struck, entered = (settled.rake if settled else 0 for settled in (self.struck, self.entered))
         count(books, event, rake=entered - struck)
 

@@ -160,7 +160,9 @@ def _resettle(decision: Decision, played: FirstPlay, results: Sequence[Result]) 
         *(Transfer(stakes, account, gain) for account, gain in gains.items() if gain > 0),
         *(Transfer(purse(player), VAULT, -amount) for player, amount in covered.items() if amount < 0),
     ]
-    decision.emit(RoundResettled(books.house.day, struck, entered, covered), transfers, round=played.round)
+    decision.emit(
+        RoundResettled(books.house.day, struck, entered, covered, decision.approved), transfers, round=played.round
+    )
 
 
 def _cover(books: Books, differences: dict[str, int], standing: Correction) -> dict[str, int]:

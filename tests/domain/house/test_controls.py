@@ -146,6 +146,15 @@ def test_a_recorded_win_is_paid_only_once_somebody_who_neither_threw_nor_asked_c
     assert not waiting(salon.do(CASHIER, guest, CashedOut(2_000)))
 
 
+@pytest.mark.parametrize("approved", [False, True])
+def test_a_win_by_a_correction_is_one_persons_word_unless_it_was_approved(salon, approved):
+    control(salon, win_threshold=1_000, correction_threshold=0 if approved else None)
+    table = salon.table("roulette", 1, chance="recorded")
+    if approval := waiting(correct(table, spin(table.move(1, on(7, 100)), 8), 7)):
+        grant(salon, approval)
+    assert bool(waiting(salon.do(CASHIER, table.players[1], CashedOut(1)))) != approved
+
+
 def test_a_win_at_a_seeded_table_needs_no_confirming(salon):
     control(salon, win_threshold=0)
     table = salon.table("roulette", 1).move(1, on(7, 100))
