@@ -3,7 +3,7 @@ from playwright.async_api import expect
 from tests.service.web.console.accounts import PASSWORD, shown
 
 
-async def test_a_cashier_is_invited_signs_in_with_a_password_and_a_code_and_is_dismissed(floor, visitor):
+async def test_a_cashier_is_invited_signs_in_with_a_code_is_dismissed_and_has_an_exception_reviewed(floor, visitor):
     guest = await floor.player(0, "Anne")
     await floor.owner.patch("/controls", {"one_time_codes": True})
     owner, cashier = await visitor(floor.owner), await visitor(phone=True)
@@ -42,6 +42,13 @@ async def test_a_cashier_is_invited_signs_in_with_a_password_and_a_code_and_is_d
     await owner.get_by_role("button", name="Dismiss now").click()
     await expect(owner.get_by_text("Cas Reed is dismissed")).to_be_visible()
     await expect(cashier.get_by_text("Your session has ended")).to_be_visible()
+
+    await owner.get_by_role("link", name="Audit", exact=True).click()
+    await owner.get_by_role("link", name="Exceptions").click()
+    await expect(owner.get_by_role("article")).to_contain_text(["Cas Reed"])
+    await owner.get_by_label("What you found").fill("The cash is in the safe")
+    await owner.get_by_role("button", name="Mark as reviewed").click()
+    await expect(owner.get_by_text("No exception awaits a review")).to_be_visible()
 
 
 async def test_a_guests_record_is_corrected_and_erased_and_the_exclusion_stays(floor, visitor):
