@@ -38,6 +38,7 @@ from bryony_domain.tables.counted import TableCounted
 from bryony_domain.tables.pit import TableChanged, TableReopened
 from bryony_domain.tables.round_events import RoundSettled, RoundStarted, RoundVoided
 from bryony_domain.tables.table import TableOpened
+from bryony_domain.tables.wallet import Debited
 from bryony_domain.tables.witnesses import WitnessDismissed
 
 
@@ -62,6 +63,8 @@ def subjects(event: Event[Any]) -> Iterator[Subject]:
     elif isinstance(data, RoundSettled):
         yield from [(GuestState.kind, result.player) for result in data.results]
         yield TokenState.kind, data.recorded_by or event.actor
+    elif isinstance(data, Debited):
+        yield GuestState.kind, data.player
     elif isinstance(data, RoundResettled):
         yield from [(GuestState.kind, player) for player in data.differences()]
     elif isinstance(data, CashCounted | TillClosed | TillRecounted | ApprovalRequested):
@@ -107,6 +110,7 @@ _BY_FACT: dict[type[Fact], tuple[Callable[[Search, Event[Any]], None], ...]] = {
     GuestsToppedUp: (payments.topped_up,),
     Reversed: (payments.reversed_payment, counts.reversed_count, counts.follow_chips),
     PlayerErased: (payments.erased,),
+    Debited: (payments.played_outside,),
     RoundStarted: (play.started,),
     RoundSettled: (play.settled,),
     RoundVoided: (play.voided,),

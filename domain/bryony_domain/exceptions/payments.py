@@ -11,6 +11,7 @@ from bryony_domain.house.cage import BoughtIn, CashedOut, ChipsRedeemed, ChipsSo
 from bryony_domain.house.guest_records import PlayerErased
 from bryony_domain.house.guests import GuestsToppedUp
 from bryony_domain.house.reversals import Reversed
+from bryony_domain.tables.wallet import Debited
 
 SOON_SECONDS = 7 * 86_400
 """An erasure is soon after a payout for so long."""
@@ -55,6 +56,10 @@ def bought(search: Search, event: Event[BoughtIn | ChipsSold]) -> None:
         guest.bought_in += event.data.amount
         guest.last_paid = ""
         _cash(search, event, "in", event.data.amount, event.data.tender)
+
+
+def played_outside(search: Search, event: Event[Debited]) -> None:
+    search.guest(event.data.player).last_paid = ""
 
 
 def paid(search: Search, event: Event[CashedOut | ChipsRedeemed | SundryPaid]) -> None:

@@ -14,6 +14,9 @@ from bryony_service.postgres.database import Connection
 from bryony_service.postgres.guarded import as_columns
 from bryony_service.projections.interface import Rows
 
+_BLANK = "{}"
+"""A state that has nothing to remember needs no row."""
+
 
 class Exceptions:
     follows: ClassVar[Collection[str]] = FOLLOWED
@@ -57,13 +60,15 @@ class Exceptions:
         return {subject: _text(state) async for subject, state in paced(self._finder.states.items())}
 
     async def arguments(self) -> list[Any]:
-        changed = [(*key, text) for key, text in (await self._states()).items() if text != self._stored.get(key)]
+        changed = [
+            (*key, text) for key, text in (await self._states()).items() if text != self._stored.get(key, _BLANK)
+        ]
         return [*as_columns(await self._entries(), 6), *as_columns(changed, 3)]
 
     async def rows(self) -> Rows:
         return {
             "exception": {row[:3]: row[3:] for row in await self._entries()},
-            "exception state": await self._states(),
+            "exception state": {key: text for key, text in (await self._states()).items() if text != _BLANK},
         }
 
     async def stored(self, connection: Connection, house: str, generation: int) -> Rows:
@@ -77,7 +82,7 @@ class Exceptions:
         )
         return {
             "exception": {tuple(row[:3]): tuple(row[3:]) async for row in paced(entries)},
-            "exception state": {(kind, id): state async for kind, id, state in paced(states)},
+            "exception state": {(kind, id): state async for kind, id, state in paced(states) if state != _BLANK},
         }
 
 

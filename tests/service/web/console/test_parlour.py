@@ -18,6 +18,8 @@ async def test_a_guest_can_lower_their_loss_limit_and_exclude_themselves(floor):
     purse = "/console/play/purse"
     async with browsing(floor, await floor.token("player", player=guest)) as browser:
         assert "at most 50 in a day" in words(await browser.submit(purse, f"{purse}/loss-limit", loss="50"))
+        weekly = await browser.submit(purse, f"{purse}/loss-limit", loss="200", period="weekly")
+        assert "at most 200 in a week" in words(weekly)
         raised = await browser.submit(purse, f"{purse}/loss-limit", loss="51")
         assert (raised.status_code, "only a manager can raise it" in words(raised)) == (403, True)
 

@@ -6,6 +6,7 @@ from litestar import get, post
 from litestar.params import FromPath
 
 from bryony_domain.games.catalogue import GAMES
+from bryony_domain.house.players import PERIODS
 from bryony_domain.ledger.codes import FORBIDDEN
 from bryony_domain.ledger.refusals import Forbidden
 from bryony_service.base import clock
@@ -65,12 +66,15 @@ async def purse(visit: Visiting) -> Reply:
 
 @post("/play/purse/loss-limit", guards=GUEST)
 async def limit_losses(visit: Visiting, form: Form) -> Reply:
-    asked = form.into(limits.LimitsRequest, loss=form.amount("loss", "The limit"))
+    period = next((each for each in PERIODS if each == form.text("period")), None)
+    asked = form.into(
+        limits.LimitsRequest, **{f"{period}_loss" if period else "loss": form.amount("loss", "The limit")}
+    )
     try:
         done = await limits.set_limits(visit.call, _player(visit), asked)
     except Forbidden:
         raise FORBIDDEN("You can lower your limit here, but only a manager can raise it.") from None
-    return visit.done(done, PURSE, "Your daily loss limit is set.")
+    return visit.done(done, PURSE, f"Your {period or 'daily'} loss limit is set.")
 
 
 @post("/play/purse/self-exclusion", guards=GUEST)
