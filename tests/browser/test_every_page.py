@@ -8,11 +8,13 @@ from litestar.routes import HTTPRoute
 
 from bryony_service.web.console.app import application
 from tests.browser.visitor import DESKTOP, PHONE
+from tests.service.web.console.accounts import PASSWORD
 from tests.service.web.console.browsing import FOR_PROGRAMS, browsing
 from tests.service.web.console.test_pages import busy_night, wander
 
 # They only redirect, or answer a script.
 NOT_PAGES = {"/", "/console", "/console/enter", "/console/play/tables/{table}/names", "/console/static/{file_path}"}
+WAYS_IN = ("/console/sign-in", "/console/sign-in/staff", "/console/join")
 ROUTES = {
     route.path_format: re.compile(re.sub(r"{\w+}", "[^/]+", route.path_format))
     for route in application().routes
@@ -71,7 +73,7 @@ async def faults_of(page):
 async def test_a_link_leads_to_every_page(floor):
     """So that a new page cannot escape the tests below. Give `busy_night` whatever it needs to be linked."""
     await busy_night(floor)
-    reached = {"/console/sign-in"}
+    reached = {*WAYS_IN, "/console/account"}
     for caller, start in (await callers(floor)).values():
         for address, text in (await found_from(floor, caller, start)).items():
             reached |= {route_of(each) for each in (address, *re.findall(r'hx-get="([^"]+)"', text))}
@@ -98,17 +100,38 @@ async def test_every_page_is_accessible_fits_a_phone_and_speaks_to_people(floor,
 
 async def test_so_are_the_pages_that_have_no_link(floor, visitor):
     player = await floor.player()
-    page = await visitor()
-    await page.goto("/console/sign-in")
-    faults, page = await faults_of(page), await visitor(floor.owner)
+    page, faults = await visitor(), []
+    for address in WAYS_IN:
+        await page.goto(address)
+        faults += await faults_of(page)
+    await page.get_by_label("Invitation").fill(
+        (await floor.owner.post("/staff", {"name": "Olive", "role": "owner"}))["invitation"]
+    )
+    for label in ("New password", "The same again"):
+        await page.get_by_label(label).fill(PASSWORD)
+    await page.get_by_role("button", name="Set the password").click()
+    await page.get_by_role("heading", name="Olive").wait_for()
+    faults += await faults_of(page)
+    await page.get_by_role("textbox", name="Your password").first.fill(PASSWORD)
+    await page.get_by_role("button", name="Set up a code").click()
+    await page.get_by_label("Code from the app").wait_for()
+    faults += await faults_of(page)
+
     await page.goto(f"/console/guests/{player}")
     await page.get_by_role("button", name="Sign-in code").click()
     await page.get_by_role("heading", name="Sign-in cards").wait_for()
     faults += await faults_of(page)
 
     await page.goto("/console/staff")
-    await page.get_by_label("Name").fill("Bo")
+    await page.get_by_label("Their name").fill("Bo")
     await page.get_by_role("radio", name="Dealer").check()
+    await page.get_by_role("button", name="Invite").click()
+    await page.get_by_text("Let them scan this").wait_for()
+    faults += await faults_of(page)
+
+    await page.goto("/console/staff")
+    await page.get_by_text("Issue a token").click()
+    await page.get_by_label("What it is for").fill("A kiosk")
     await page.get_by_role("button", name="Issue").click()
     await page.get_by_text("Copy it now").wait_for()
     faults += await faults_of(page)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from bryony_domain.core.books import HOUSE, Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.day import DayClosed
+from bryony_domain.house.people import same_person
 from bryony_domain.house.players import Player
 from bryony_domain.house.reversals import Reversal
 from bryony_domain.house.roles import AUDITORS, CASHIERS, EVERYONE, MANAGERS, STAFF
@@ -111,3 +112,14 @@ async def list_unused_codes(call: Call, players: Collection[str]) -> dict[str, s
         return {each.player: each.expires for each in tokens if each.player and each.expires and each.expires > now}
 
     return await call.read(look)
+
+
+@usecase(by=STAFF)
+async def list_own_tokens(call: Call, tokens: Collection[str]) -> set[str]:
+    """Those of them that are the caller's too, such as an earlier session."""
+
+    def look(books: Books) -> set[str]:
+        books.need(Token.kind, tokens)
+        return {token for token in tokens if same_person(books, token, call.actor.id)}
+
+    return await call.read(look, fresh=False)

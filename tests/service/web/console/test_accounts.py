@@ -212,3 +212,12 @@ async def test_a_token_expires_even_in_a_quiet_house_and_can_take_its_unused_cod
     await floor.owner.delete(f"/tokens/{floor.cashier.id}?codes=true")
     assert code(await floor.nobody.send("POST", "/sign-ins", {"code": unused["code"]})) == (401, "bad_code")
     await floor.nobody.post("/sign-outs", headers={"Authorization": f"Bearer {guest['token']}"})
+
+
+async def test_signing_in_again_does_not_let_a_person_review_their_own_exception(floor):
+    guest = await floor.player(0)
+    await join(floor, "Mary", "manager")
+    async with at_work(floor, "Mary") as browser:
+        await browser.submit(f"/console/guests/{guest}", f"/console/guests/{guest}/coin/buy-ins", amount="12000")
+    async with at_work(floor, "Mary") as browser:
+        assert "a colleague must review it" in await browser.read("/console/audit/exceptions")

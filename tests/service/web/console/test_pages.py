@@ -12,7 +12,8 @@ POSTS_TO = re.compile(r'<form method="post" action="([^"]+)"')
 async def busy_night(floor):
     """Something of each kind that a page can show, with markup in every free text."""
     anne, odd = await floor.player(name="Anne"), await floor.player(name=ODD, ref=ODD)
-    await floor.owner.post("/tokens", {"role": "dealer", "name": ODD})
+    dealer = await floor.owner.post("/staff", {"name": ODD, "role": "dealer"})
+    await floor.owner.post("/tokens", {"role": "dealer", "name": ODD, "staff": dealer["id"]})
     await floor.owner.post("/tokens", {"role": "client", "name": ODD, "may": ["open_tables", "erase"], "budget": 5})
     floor.node.webhook_origins = [floor.url]  # It was started with none, so it sends nothing.
     await floor.owner.post("/webhooks", {"url": f"{floor.url}/<script>"})

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from litestar import get, post
 from litestar.params import FromPath
 
-from bryony_service.usecases import exceptions
+from bryony_service.usecases import exceptions, lookups
 from bryony_service.web.console.guards import staff
 from bryony_service.web.console.visit import Form, Reply, Visiting
 
@@ -44,7 +44,8 @@ async def the_exceptions(visit: Visiting) -> Reply:
         asked = exceptions.ExceptionsQuery(first_day=day, end_day=str(end), limit=LISTED)
     report = await exceptions.get_exceptions(visit.call, asked)
     await visit.learn_names(report)
-    return visit.render("exceptions.html", report=report, asked=asked, headings=HEADINGS, listed=LISTED)
+    own = await lookups.list_own_tokens(visit.call, {actor for row in report.exceptions for actor in row.actors})
+    return visit.render("exceptions.html", own=own, report=report, asked=asked, headings=HEADINGS, listed=LISTED)
 
 
 @post("/audit/exceptions/{exception:str}", guards=staff(exceptions.review_exception))
