@@ -167,7 +167,7 @@ class Visit:
         """Go on to a page that says what was done, so that a reload there does nothing again."""
         tone = "good" if answer else "plain"
         if answer and answer.waiting:
-            tone, notice = "waiting", "That is not done yet: it is above the threshold, and waits for approval."
+            tone, notice = "waiting", "That is not done yet: it needs a second person, and waits for approval."
         if answer and answer.replayed:
             notice += " This form had been sent before, so nothing was done twice."
         sealed = seal(self.call.house, "notice", f"{tone} {notice[:600]}", NOTICE_SECONDS)
