@@ -32,8 +32,8 @@ class Client:
     async def delete(self, path: str) -> Any:
         return await self._send("DELETE", path, self._keyed())
 
-    async def as_role(self, role: str, name: str) -> "Client":
-        return Client(self._http, (await self.post("/tokens", role=role, name=name))["token"])
+    async def as_role(self, role: str, name: str, **more: Any) -> "Client":
+        return Client(self._http, (await self.post("/tokens", role=role, name=name, **more))["token"])
 
     def _keyed(self) -> dict[str, str]:
         return self._authorization | {"Idempotency-Key": str(uuid.uuid4())}

@@ -1,8 +1,10 @@
 """The list that an outside game's own is reconciled with."""
 
+from collections.abc import AsyncGenerator
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event
@@ -12,13 +14,16 @@ from bryony_domain.ledger.codes import INVALID_REQUEST
 from bryony_domain.rules import decode
 from bryony_domain.tables.outside import outside_table, require_provider
 from bryony_domain.tables.wallet import Debited, PaidOut, PayoutHeld, PayoutKind, Ref, RolledBack, ref_id
+from bryony_service.reports.spreadsheet import csv_lines
 from bryony_service.store import outside
 from bryony_service.store.outside import RefText, hashed
 from bryony_service.usecases.call import Call, usecase
-from bryony_service.usecases.fields import Format, Id, Name
+from bryony_service.usecases.fields import Format, Id, Limit, Name
 from bryony_service.usecases.trails import LogPage
 
 MAX_REFS_OF_A_ROUND = 10_000
+
+_PAGE, _CSV_PAGE = 100, 1_000
 
 Type = Literal["debit", "payout", "held_payout", "rollback"]
 Status = Literal["stands", "rolled_back", "waiting", "approved", "declined"]
@@ -27,6 +32,8 @@ _TYPES: dict[type, Type] = {Debited: "debit", PaidOut: "payout", PayoutHeld: "he
 
 
 class OutsideQuery(LogPage, frozen=True):
+    limit: Limit | None = None  # type: ignore[assignment]
+    """By default 100, but for CSV, which then has all that match."""
     ref: Name | None = None
     round: Name | None = None
     player: Id | None = None
@@ -61,7 +68,28 @@ class OutsideTransactions(Struct):
 @usecase(by=AUDITORS | PROVIDERS)
 async def list_outside_transactions(call: Call, table: str, query: OutsideQuery) -> OutsideTransactions:
     """An outside game's debits, payouts and rollbacks. With `order=newest`, `after` goes on to older ones."""
+    return OutsideTransactions(await _page(call, table, query))
 
+
+@usecase(by=AUDITORS | PROVIDERS)
+async def export_outside_transactions(call: Call, table: str, query: OutsideQuery) -> AsyncGenerator[bytes, None]:
+    """The same, as CSV. It is sent as it is read, so it may be of any length."""
+
+    async def pages() -> AsyncGenerator[bytes, None]:
+        # With a byte-order mark for Excel, since a later page may not be ASCII.
+        heading = "\ufeff" + csv_lines([OutsideTransaction.__struct_fields__])
+        asked = replace(query, limit=query.limit or _CSV_PAGE)
+        while True:
+            page = await _page(call, table, asked)
+            yield (heading + csv_lines(map(astuple, page))).encode()
+            if query.limit or len(page) < _CSV_PAGE:
+                return
+            heading, asked = "", replace(asked, after=page[-1].position)
+
+    return pages()
+
+
+async def _page(call: Call, table: str, query: OutsideQuery) -> list[OutsideTransaction]:
     def size_if_allowed(books: Books) -> int:
         if call.actor.role in PROVIDERS:
             require_provider(books, call.actor, table)
@@ -76,7 +104,7 @@ async def list_outside_transactions(call: Call, table: str, query: OutsideQuery)
             house.name,
             table,
             await query.span(connection, house.name, size),
-            query.limit,
+            query.limit or _PAGE,
             among=among,
             player=query.player,
             unsettled=query.unsettled,
@@ -90,7 +118,7 @@ async def list_outside_transactions(call: Call, table: str, query: OutsideQuery)
     async with house.database.reading() as connection:
         found = await outside.texts_at(connection, house.name, table, [ref.first for ref in refs.values()])
     texts = {text.hash: text for text in found.values()}
-    return OutsideTransactions([_entry(event, refs[event.data.ref], texts, waiting) for event in events])
+    return [_entry(event, refs[event.data.ref], texts, waiting) for event in events]
 
 
 async def _refs(call: Call, table: str, hashes: list[str]) -> dict[str, Ref]:

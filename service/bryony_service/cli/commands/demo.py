@@ -15,7 +15,7 @@ from bryony_service.base.installation import TOKEN_FILE, has_secret, keep_owner_
 from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.running import own_node, run
-from bryony_service.demo import cage, night, visitors
+from bryony_service.demo import cage, night, provider, visitors
 from bryony_service.demo.client import ApiError, Client
 from bryony_service.demo.witness import witnessing
 from bryony_service.node.node import Node
@@ -93,6 +93,7 @@ async def _evening(console: Console, node: Node, folder: Path, seed: Seed, round
             )
             await night.play(console, seed.title, tables, rounds)
             await cage.work_a_shift(owner, company[0].players, Random())
+            await provider.run_the_slots(owner, company[0].players, Random())
         except* ApiError as refused:
             raise click.ClickException(f"A bot was refused. {refused.exceptions[0]}") from None
         await night.print_accounts(console, owner)

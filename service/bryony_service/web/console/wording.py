@@ -61,7 +61,7 @@ AMOUNTS: tuple[str, ...] = (
     "max_bet",
     "rake_cap",
 )
-AMOUNTS += tuple(f"{of}_threshold" for of in ("daily", "correction", "win", "count", "reporting"))
+AMOUNTS += tuple(f"{of}_threshold" for of in ("daily", "correction", "win", "count", "reporting", "payout"))
 AMOUNTS += tuple(f"{period}_{of}" for period in ("weekly", "monthly") for of in ("buy_in", "loss"))
 AMOUNTS += (
     "balance",
@@ -76,7 +76,7 @@ AMOUNTS += (
     "win",
     "average_bet",
 )
-AMOUNTS += ("float", "counted", "expected", "closer", "drop", "topped_up", "skimmed", "taken", "paid")
+AMOUNTS += ("float", "counted", "expected", "closer", "drop", "topped_up", "skimmed", "taken", "paid", "unrecovered")
 _NUMBERS = ("rounds", "voids", "corrections")
 """The figures of a day that are not amounts."""
 _ABOUT_AMOUNTS = (
@@ -90,6 +90,7 @@ _BY_CODE = {
     "no_throw_due": "The round waits for a player’s choice, not for a throw.",
     "approval_not_found": "That request is no longer waiting. Someone may have answered it already.",
     "count_needed": "Count the tray first: enter its chips, after the last fill or credit.",
+    "no_session": "There is no session at that game. It may have ended already.",
     "till_open": "You have an open till already.",
     "already_reversed": "That transaction has been reversed already.",
 }

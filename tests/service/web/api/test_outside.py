@@ -7,6 +7,7 @@ import pytest
 from bryony_domain.core.times import later
 from bryony_domain.tables.wallet import Ref
 from bryony_service.base import clock
+from bryony_service.usecases import outside_transactions
 from tests.floor import code
 from tests.outside import Game
 from tests.reconciling import assert_reconciles
@@ -26,7 +27,7 @@ async def close_day(floor):
     return figures
 
 
-async def test_a_night_at_an_outside_game_reaches_the_close_the_reports_and_the_statement(floor, game):
+async def test_a_night_at_an_outside_game_reaches_the_close_the_reports_and_the_statement(floor, game, monkeypatch):
     anne = await game.player(1000)
     assert (await game.debit("d1", anne, 100, round="r1")).json()["balance"] == 900
     assert (await game.payout("p1", anne, 30, debit="d1", round="r1")).json()["balance"] == 930
@@ -43,6 +44,7 @@ async def test_a_night_at_an_outside_game_reaches_the_close_the_reports_and_the_
     assert [(each["ref"], each["debit"]) for each in await game.listed(round="r1")] == [("d1", None), ("p1", "d1")]
     undone = [(each["type"], each["net"], each["status"]) for each in await game.listed(ref="d4", player=anne)]
     assert undone == [("debit", -7, "rolled_back"), ("rollback", 7, "stands")]
+    monkeypatch.setattr(outside_transactions, "_CSV_PAGE", 3)
     sheet = await game.provider.send("GET", f"{game.path}/transactions", params={"format": "csv"})
     assert sum(int(row["net"]) for row in csv.DictReader(io.StringIO(sheet.content.decode("utf-8-sig")))) == -129
 

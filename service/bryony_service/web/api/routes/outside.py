@@ -2,25 +2,24 @@
 
 from typing import Any
 
-from litestar import Response, delete, get, post
+from litestar import Request, delete, get, post
+from litestar.types import ASGIApp
 
 from bryony_service.usecases import outside
 from bryony_service.usecases.call import Call
-from bryony_service.usecases.outside_transactions import OutsideQuery, OutsideTransaction, list_outside_transactions
-from bryony_service.web.api import spreadsheets
+from bryony_service.usecases.outside_transactions import export_outside_transactions, list_outside_transactions
 from bryony_service.web.api.handlers import Given, as_json, house_router
-from bryony_service.web.api.replies import CSV, document, download, json_response
+from bryony_service.web.api.replies import CSV, download, json_response, streamed
 
 
 @get("/tables/{table:str}/transactions", usecase=list_outside_transactions, media_types=[CSV])
 async def list_transactions(
-    call: Given[Call], arguments: Given[dict[str, Any]], params: Given[OutsideQuery]
-) -> Response[bytes]:
-    size, listed = await call.log_size(), await list_outside_transactions(call, **arguments)
-    if params.format == "csv":
-        table = spreadsheets.of_structs(OutsideTransaction, listed.transactions)
-        return document(CSV, table, download(call, "transactions", size, "csv"))
-    return json_response(listed)
+    request: Request[Any, Any, Any], call: Given[Call], arguments: Given[dict[str, Any]]
+) -> ASGIApp:
+    if arguments["query"].format == "csv":
+        named = download(call, "transactions", await call.log_size(), "csv")
+        return streamed(CSV, await export_outside_transactions(call, **arguments), named)
+    return json_response(await list_outside_transactions(call, **arguments)).to_asgi_response(None, request)
 
 
 router = house_router(

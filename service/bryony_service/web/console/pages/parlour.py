@@ -9,8 +9,9 @@ from bryony_domain.games.catalogue import GAMES
 from bryony_domain.house.players import PERIODS
 from bryony_domain.ledger.codes import FORBIDDEN
 from bryony_domain.ledger.refusals import Forbidden
+from bryony_domain.tables.outside import Outside
 from bryony_service.base import clock
-from bryony_service.usecases import limits, lookups, tables, witnesses
+from bryony_service.usecases import limits, lookups, outside, tables, witnesses
 from bryony_service.web.console.guards import GUEST
 from bryony_service.web.console.visit import Form, Reply, Visit, Visiting
 
@@ -37,7 +38,11 @@ async def lobby(visit: Visiting) -> Reply:
     every, own = await visit.every(tables.list_tables, tables.TableQuery()), _seated_at(visit)
     mine = [await tables.get_table(visit.call, id, tables.As()) for id in own]
     others = [table for table in every if table.round and table.id not in own]
-    return await _render(visit, "lobby.html", mine=mine, others=others)
+    elsewhere = await visit.every(tables.list_tables, tables.TableQuery(game=Outside.id))
+    live = (await outside.list_sessions(visit.call, _player(visit))).sessions if elsewhere else []
+    sessions = {session.table: session for session in live}
+    offered = [game for game in elsewhere if game.status == "open" or game.id in sessions]
+    return await _render(visit, "lobby.html", mine=mine, others=others, outside_games=offered, sessions=sessions)
 
 
 @post("/play/tables/{table:str}/sit", guards=GUEST)

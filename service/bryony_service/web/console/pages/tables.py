@@ -11,13 +11,14 @@ from bryony_service.usecases.fields import Explained
 from bryony_service.web.console.guards import staff
 from bryony_service.web.console.pages.approvals import requests_about
 from bryony_service.web.console.pages.counted import counted_page
+from bryony_service.web.console.pages.outside import outside_page
 from bryony_service.web.console.rendering import as_json
 from bryony_service.web.console.table_options import options_of
 from bryony_service.web.console.visit import Form, Reply, Visiting
 
 GUESTS_OFFERED = 8
 
-_WITHOUT_ROUNDS = {"counted": counted_page}
+_WITHOUT_ROUNDS = {"counted": counted_page, "outside": outside_page}
 _CHANGES = {"pause": pit.pause_table, "resume": pit.resume_table, "close": pit.close_table}
 _STATUS_WORDS = {
     "open": "The table is open.",
