@@ -36,6 +36,10 @@ class TableSnapshot:
     result: LastResult | None = None
     balances: dict[str, int | None] = field(default_factory=dict)
     """Its players'. Like `result`, they are only what the books held: a stream must not make the writer fetch a row."""
+    stakes: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.stakes = len(self.round.wagers) if self.round else 0
 
     @classmethod
     def of(cls, books: Books, table: str, left: tuple[str, ...] = ()) -> "TableSnapshot":
@@ -47,10 +51,6 @@ class TableSnapshot:
     @property
     def position(self) -> int:
         return max(self.table.position, self.round.position if self.round else 0)
-
-    @property
-    def stakes(self) -> int:
-        return len(self.round.wagers) if self.round else 0
 
     @property
     def players(self) -> list[str]:
