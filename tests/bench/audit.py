@@ -106,6 +106,7 @@ def verify(export, key):
         f"Verified {events:,} events in {seconds:.1f} s on one core, start-up included ({cpu:.1f} s of CPU): "
         f"{events / seconds:,.0f} a second, in {int(done.stderr) / 1024:.0f} MB."
     )
+    return int(done.stderr) / 1024
 
 
 async def measure(houses, events, count):

@@ -75,6 +75,12 @@ class Client:
     async def repeat(self, asked):
         self._model.told_again(asked, *await self._insist(*asked.request))
 
+    async def repeat_under_a_new_key(self):
+        """Its last request, which must have been accepted, and be one that has a `ref`."""
+        asked = next(asked for asked in reversed(self._model.asked) if asked.actor == self._token.id)
+        method, path, _, body = asked.request
+        self._model.told_again(asked, *await self._insist(method, path, str(next(self._keys)), body))
+
 
 class Table:
     """The players at one table and their dealer, who cope with whatever the timers have done meanwhile."""
@@ -177,6 +183,30 @@ class Shift:
         path, body, type, stream = random.choice(choices)
         if await post(path, body, {"stream": stream, "type": type, "data": body}) and type == "till.closed":
             self._till = None
+
+
+class Provider:
+    """An outside game that takes its bets from the cashiers' guests, rolls some back, and repeats itself."""
+
+    def __init__(self, guests, table, provider, random):
+        self._guests, self._table, self._provider = guests, table, provider
+        self._random = Random(random.random())
+        self._spins = itertools.count(1)
+
+    async def act(self, noting=True):
+        random, spin, guest = self._random, next(self._spins), self._random.choice(self._guests)
+        stake, win = {"ref": f"d{spin}", "player": guest}, {"ref": f"p{spin}", "player": guest}
+        calls = [
+            ("debits", stake | {"amount": random.randint(0, 30), "round": str(spin)}, "debited"),
+            ("payouts", win | {"amount": random.randint(0, 30), "debit": stake["ref"]}, "paid_out"),
+        ]
+        for undone in (win, stake):
+            if random.random() < 0.2:
+                calls.insert(random.randint(0, len(calls)), ("rollbacks", undone, "rolled_back"))
+        for route, body, type in calls:
+            event = {"stream": self._table, "type": f"outside.{type}", "data": {"player": guest}}
+            if await self._provider.post(f"/tables/{self._table}/{route}", body, event) and random.random() < 0.2:
+                await self._provider.repeat_under_a_new_key()
 
 
 async def follow(rig, token, heard, random):

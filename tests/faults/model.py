@@ -123,6 +123,8 @@ class Model:
                 cash += _money_in(asked)
                 if asked.event.get("type") in ("cage.bought_in", "cage.cashed_out"):
                     told[asked.answer["position"]] = f"player:{asked.event['stream']}", asked.answer["balance"]
+                elif asked.event.get("type", "").startswith("outside."):
+                    told[asked.answer["position"]] = f"player:{asked.event['data']['player']}", asked.answer["balance"]
         for event in log:
             for transfer in event["transfers"]:
                 balances[transfer["from"]] -= transfer["amount"]

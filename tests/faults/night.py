@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 from bryony_service.usecases.seed_files import shipped_seed
-from tests.faults.clients import PATIENCE_SECONDS, Cage, Client, Shift, Table, follow
+from tests.faults.clients import PATIENCE_SECONDS, Cage, Client, Provider, Shift, Table, follow
 from tests.faults.mishaps import MISHAPS
 from tests.faults.model import Heard, Model, Wrong
 from tests.process import bryony
@@ -92,12 +92,17 @@ class Night:
         guests = [await floor.player(0) for _ in range(2)]
         cashiers = [await floor.token("cashier") for _ in range(3)]
         counted, pit_boss = await floor.table("counted", bank=500), await floor.token("manager")
+        slots = await floor.table("outside", bank=0)
+        provider = await floor.token("provider", table=slots)
+        for guest in guests:
+            await floor.client.post(f"/tables/{slots}/sessions", {"player": guest})
         self.model = Model(await floor.size(), VAULT + PURSE * sum(plan.bots for plan in self._plan))
         self.model.unasked |= {self.witness.token} if self.witness else set()
         self._tables = [Table(id, players, *map(self._client, tokens), self.random) for id, players, *tokens in seated]
         # Cashiers wait for an answer, where the others soon hang up and try again.
         self._cages = [Cage(guests, self._client(token, 30), self.model, self.random) for token in cashiers]
         self._cages.append(Shift(guests, counted, self._client(pit_boss, 30), self.random))
+        self._cages.append(Provider(guests, slots, self._client(provider, 30), self.random))
         followed = [None, *(table.id for table in self.random.sample(self._tables, min(2, len(self._tables))))]
         self.model.streams = [Heard(table, self.model.start) for table in followed]
 
