@@ -100,7 +100,9 @@ def change_cut_off(decision: Decision, changed: CutOffChanged) -> None:
     house = decision.books.house
     require_cut_off(changed.cut_off, decision.at)
     if house.rules >= 2 and changed.cut_off > (latest := later(house.day_opened_at, LONGEST_DAY_HOURS * 3600)):
-        raise DAY_TOO_LONG(f"The open day must end by {latest}. Close it first, or choose an earlier hour.")
+        raise DAY_TOO_LONG(
+            f"The open day must end by {latest}. Close it first, or choose an earlier hour.", field="cut_off_hour"
+        )
     was: dict[str, str | int] = {
         "time_zone": house.time_zone,
         "cut_off_hour": house.cut_off_hour,

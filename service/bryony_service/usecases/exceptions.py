@@ -64,7 +64,7 @@ async def get_exceptions(call: Call, query: ExceptionsQuery) -> ExceptionsReport
         reasons = await notes(connection, house, [str(row.review.position) for row in rows if row.review])
     if len(rows) > MAX_ROWS:
         raise REPORT_HAS_TOO_MANY_ROWS(
-            f"A report has at most {MAX_ROWS} rows. Ask for fewer days, with `from` and `to`."
+            f"A report has at most {MAX_ROWS} rows. Ask for fewer days, with `from` and `to`.", limit=MAX_ROWS
         )
     entries = [
         ExceptionEntry(**asdict(row), reason=reasons.get(str(row.review.position)) if row.review else None)
@@ -96,7 +96,7 @@ async def review_exception(call: Call, exception: str, body: ReviewRequest) -> A
 
     def work(decider: Decider) -> Done:
         if not found:
-            raise EXCEPTION_NOT_FOUND(f"There is no exception {exception}.")
+            raise EXCEPTION_NOT_FOUND(f"There is no exception {exception}.", id=exception)
         through = found[0].positions[-1]
         if any(same_person(decider.books, actor, decider.actor) for actor in found[0].actors):
             raise OWN_EXCEPTION("You had a part in this, so somebody else must review it.")
