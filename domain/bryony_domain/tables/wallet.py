@@ -93,14 +93,21 @@ class NetPayouts(Record, frozen=True):
 
     night: str = ""
     amount: int = 0
+    peak: int = 0
+    """The highest that the rollback of a debit has taken it to.
 
-    def tonight(self, books: Books) -> int:
-        return self.amount if self.night == books.house.night else 0
+    A rollback cannot be made to wait. But for this, a provider could debit, pay out as much and roll back, again and again.
+    """
+
+    def tonight(self, books: Books) -> "NetPayouts":
+        return self if self.night == books.house.night else NetPayouts(self.id, books.house.night)
 
 
-def _add_to_net_payouts(books: Books, table: str, more: int) -> None:
-    def added(before: NetPayouts) -> NetPayouts:
-        return NetPayouts(table, books.house.night, before.tonight(books) + more)
+def _add_to_net_payouts(books: Books, table: str, more: int, by_rollback: bool = False) -> None:
+    def added(last: NetPayouts) -> NetPayouts:
+        before = last.tonight(books)
+        amount = before.amount + more
+        return NetPayouts(table, before.night, amount, max(before.peak, amount) if by_rollback else before.peak)
 
     books.update(NetPayouts, table, added, first=NetPayouts(table))
 
@@ -214,7 +221,7 @@ class RolledBack(Fact, frozen=True):
         elif not debit:
             count_correction(books, event, self.player, self.returned, self.night)
         if debit or (tonight and not self.approved):
-            _add_to_net_payouts(books, event.stream, self.returned)
+            _add_to_net_payouts(books, event.stream, self.returned, by_rollback=debit)
 
 
 Transaction = Debited | PaidOut | RolledBack
@@ -303,7 +310,8 @@ def _passes_threshold(books: Books, table: Table, amount: int) -> bool:
     threshold: int | None = table.options["payout_threshold"]
     if threshold is None or not amount:
         return False
-    return (books.get(NetPayouts, table.id) or NetPayouts(table.id)).tonight(books) + amount > threshold
+    net = (books.get(NetPayouts, table.id) or NetPayouts(table.id)).tonight(books)
+    return max(net.amount + amount, net.peak) > threshold
 
 
 def _ask_approval(decision: Decision, payout: PaidOut, held: Ref | None) -> None:

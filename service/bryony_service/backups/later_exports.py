@@ -7,8 +7,8 @@ from typing import IO, NamedTuple
 from bryony_domain import rules
 from bryony_domain.audit.lines import leaf_of
 from bryony_domain.audit.merkle import Frontier, TreeHead, leaf_hash
+from bryony_domain.audit.restrictions import Restrictions
 from bryony_domain.core.events import Event, Fact
-from bryony_domain.house.restrictions import Restrictions
 from bryony_service.audit.exports import EXPORT_PAGE
 from bryony_service.audit.files import AuditFile, CannotRun
 from bryony_service.audit.verification import Progress, verify

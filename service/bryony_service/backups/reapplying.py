@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bryony_domain.audit.restrictions import Restrictions
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.controls import controls
 from bryony_domain.house.guest_records import PlayerErased
-from bryony_domain.house.restrictions import Restrictions
 from bryony_domain.house.roles import OPERATOR
 from bryony_domain.house.webhooks import WebhookRemoved
 from bryony_service.backups.files import BackupError

@@ -10,6 +10,7 @@ from bryony_domain.house.powers import PowersSet
 from bryony_domain.house.staff import Dismissed, PasswordReset, RoleChanged
 from bryony_domain.house.tokens import TokenRevoked
 from bryony_domain.house.webhooks import WebhookRemoved
+from bryony_domain.tables.outside import SessionEnded
 from bryony_service.audit.wording import count
 from bryony_service.backups.reapplying import Reapplied
 from bryony_service.backups.rewinds import Voided
@@ -37,6 +38,7 @@ _REAPPLIED = {
     TokenRevoked.event_type: "revocation",
     PowersSet.event_type: "narrowed power",
     WebhookRemoved.event_type: "removed webhook",
+    SessionEnded.event_type: "ended session",
 }
 
 

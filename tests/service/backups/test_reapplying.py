@@ -12,6 +12,7 @@ from bryony_service.backups.files import BackupError
 from bryony_service.backups.restoring import restore
 from bryony_service.backups.taking import take
 from tests.floor import code, serve
+from tests.outside import Game
 from tests.process import bryony
 from tests.service.web.console.accounts import at_work, by_password, join
 from tests.service.web.console.browsing import browsing
@@ -43,7 +44,9 @@ async def test_a_restore_applies_again_what_was_forbidden_since_and_loosens_noth
         for player in (barred, pardoned, limited, signed_in)
     ]
     session = await floor.nobody.post("/sign-ins", {"code": old["code"]})
-    dismissed = await floor.token("cashier")
+    dismissed, slots = await floor.token("cashier"), await Game.open(floor)
+    spinner = await slots.player(10)
+    stake = (await slots.debit("d1", spinner, 4)).json()
     (backup := tmp_path / "backup.gz").write_bytes((await backup_of(floor)).getvalue())
 
     await floor.nobody.post("/sign-ins", {"code": used["code"]})
@@ -57,6 +60,7 @@ async def test_a_restore_applies_again_what_was_forbidden_since_and_loosens_noth
     await floor.manager.patch(f"/players/{limited}/limits", {"loss": 5, "buy_in": 500})
     await floor.manager.post(f"/players/{erased}/erasure")
     await floor.owner.delete(f"/tokens/{dismissed.id}")
+    await floor.client.delete(f"{slots.path}/sessions/{spinner}")
     (export := tmp_path / "later.gz").write_bytes(gzip.compress(await export_of(floor)))
 
     done = await bryony(
@@ -64,12 +68,18 @@ async def test_a_restore_applies_again_what_was_forbidden_since_and_loosens_noth
     )
 
     assert done.returncode == 0, done.stderr
-    assert "Applied again: 1 bar, 1 self-exclusion, 1 tightened limit, 1 erasure, 3 revocations." in done.stdout
+    assert (
+        "Applied again: 1 bar, 1 self-exclusion, 1 tightened limit, 1 erasure, 3 revocations, 1 ended session."
+        in done.stdout
+    )
     assert newcomer in done.stdout and "work again" not in done.stdout
     async with serve(floor.folder, spare) as again:
         again.with_tokens_of(floor)
         held = {id: await again.cashier.get(f"/players/{id}/limits") for id in (barred, pardoned, excluded, limited)}
         assert (held[barred]["barred"], held[pardoned]["barred"]) == (True, False)
+        assert (await slots.at(again).debit("d1", spinner, 4)).json() == stake
+        assert code(await slots.at(again).debit("d2", spinner, 4)) == (409, "no_session")
+        assert [each["ref"] for each in await slots.at(again).listed()] == ["d1"]
         assert until <= held[excluded]["excluded_until"] < later(until, 86_400)
         assert (held[limited]["loss"], held[limited]["buy_in"]) == (5, 50)
         assert not await again.sql("SELECT FROM notes WHERE text ~ 'Zo' UNION SELECT FROM people WHERE name ~ 'Zo'")

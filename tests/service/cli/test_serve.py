@@ -94,6 +94,7 @@ async def test_the_demo_plays_every_table_and_its_books_balance(tmp_path):
         rows = (await floor.owner.get("/reports/edge", by="game"))["rows"]
         assert {row["game"] for row in rows} >= {
             "counted",
+            "outside",
             *(table.game for table in shipped_seed("longest_night").tables),
         }
         shares = await floor.owner.get("/events", type="round.witnessed")

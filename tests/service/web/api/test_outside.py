@@ -8,6 +8,9 @@ from bryony_domain.core.times import later
 from bryony_domain.tables.wallet import Ref
 from bryony_service.base import clock
 from bryony_service.usecases import outside_transactions
+from bryony_service.usecases.call import Call
+from bryony_service.usecases.outside import DebitRequest, debit_player
+from bryony_service.writer.cache import Cache
 from tests.floor import code
 from tests.outside import Game
 from tests.reconciling import assert_reconciles
@@ -151,6 +154,28 @@ async def test_net_payouts_above_the_threshold_wait_for_a_manager(floor):
     assert [each["status"] for each in await game.listed(ref="p2")] == ["approved", "stands"]
     assert [each["status"] for each in await game.listed(ref="p3")] == ["declined", "rolled_back", "stands"]
     await assert_sound(floor)
+
+
+async def test_rolling_back_the_debit_that_made_room_stops_the_nights_payouts(floor):
+    game = await Game.open(floor, payout_threshold=10)
+    anne = await game.player(100)
+    await game.debit("d1", anne, 100)
+    await game.payout("p1", anne, 110)
+    assert (await game.rollback("d1", anne)).json()["balance"] == 210
+    await game.debit("d2", anne, 210)
+    assert (await game.payout("p2", anne, 110)).status_code == 202
+
+
+async def test_debits_share_commits_and_fetch_nothing(floor, game, monkeypatch):
+    anne = await game.player(100)
+    await game.debit("first", anne, 1)
+    call = Call(floor.node, house := await floor.node.house("main"), await house.caller(game.provider.token.encode()))
+    for costly in ("fetch", "catch_up"):  # The second follows the taking of the lock.
+        monkeypatch.delattr(Cache, costly)
+    debits = (debit_player(call, game.table, DebitRequest(f"d{n}", anne, 1, f"r{n}")) for n in range(10))
+    assert [answer.value.balance for answer in await asyncio.gather(*debits)] == list(range(98, 88, -1))
+    monkeypatch.undo()
+    assert len({each["at"] for each in (await game.listed())[1:]}) == 1
 
 
 async def test_a_refs_text_stays_out_of_the_log_and_goes_with_its_player(floor, game):

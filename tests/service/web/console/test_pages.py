@@ -3,6 +3,7 @@
 import html
 import re
 
+from tests.outside import Game
 from tests.service.web.console.browsing import browsing, words
 
 ODD = "<script>alert('\"&')</script>"
@@ -38,6 +39,12 @@ async def busy_night(floor):
     await floor.cashier.post(f"/days/{day}/counts", {"amount": 1})
     await floor.cashier.post("/tills", {"name": ODD, "float": 500})
     await floor.manager.post("/tables", {"game": "counted", "name": ODD})
+    slots = await Game.open(floor, ODD, payout_threshold=10)
+    await floor.client.post(f"{slots.path}/sessions", {"player": anne})
+    await slots.debit(ODD, anne, 3, round=ODD)
+    await slots.payout("won", anne, 2, debit=ODD, kind="bonus")
+    await slots.rollback("won", anne)
+    await slots.payout("held", anne, 70)
     await floor.owner.patch("/controls", {"approval_threshold": 50})
     await floor.manager.post(f"/players/{odd}/gifts", {"amount": 51, "note": ODD})
     declined = await floor.cashier.post(f"/players/{anne}/cash-outs", {"amount": 52})

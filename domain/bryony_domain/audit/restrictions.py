@@ -17,6 +17,7 @@ from bryony_domain.house.sign_in import CodeIssued, CodeRedeemed
 from bryony_domain.house.staff import Dismissed, PasswordReset, PasswordSet, RoleChanged, SessionEnded
 from bryony_domain.house.tokens import Member, Token, TokenRevoked
 from bryony_domain.house.webhooks import Webhook, WebhookRemoved
+from bryony_domain.tables import outside
 
 
 class Restrictions:
@@ -25,6 +26,7 @@ class Restrictions:
     FOLLOWS = (
         *(Barred, Unbarred, SelfExcluded, LimitsSet, PlayerErased, TokenRevoked, CodeIssued, CodeRedeemed),
         *(Dismissed, RoleChanged, PasswordReset, PasswordSet, SessionEnded, PowersSet, WebhookRemoved),
+        outside.SessionEnded,
     )
 
     def __init__(self, log: Iterable[Event[Fact]], surviving: int) -> None:
@@ -39,6 +41,7 @@ class Restrictions:
         self._old_passwords: set[str] = set()
         self._grants: dict[str, Grant] = {}
         self._webhooks: set[str] = set()
+        self._sessions: dict[str, set[str]] = {}
         self._surviving = surviving
         newest_code: dict[str, str] = {}
         for event in log:
@@ -76,12 +79,14 @@ class Restrictions:
                 self._grants[stream] = fact.grant
             case WebhookRemoved():
                 self._webhooks.add(stream)
+            case outside.SessionEnded():
+                self._sessions.setdefault(stream, set()).add(fact.player)
 
     def subjects(self) -> list[str]:
-        """The players, staff, tokens and webhooks that they concern."""
+        """The players, staff, tokens, webhooks and outside games that they concern."""
         return sorted(
             {*self._barred, *self._excluded_until, *self._limits, *self._erased, *self._revoked, *self._spent_codes}
-            | {*self._dismissed, *self._roles, *self._old_passwords, *self._grants, *self._webhooks}
+            | {*self._dismissed, *self._roles, *self._old_passwords, *self._grants, *self._webhooks, *self._sessions}
         )
 
     def strangers(self, books: Books) -> list[str]:
@@ -99,6 +104,9 @@ class Restrictions:
             return [TokenRevoked()] if due else []
         if subject in self._webhooks:
             return [WebhookRemoved()] if books.get(Webhook, subject) else []
+        if ended := sorted(self._sessions.get(subject, ())):
+            sessions = {player: books.get(outside.Session, outside.session_id(subject, player)) for player in ended}
+            return [outside.SessionEnded(player) for player, it in sessions.items() if it and it.is_live(at)]
         if subject.startswith("stf_"):
             member = books.get(Member, subject)
             return list(self._of_member(member)) if member and not member.left else []
