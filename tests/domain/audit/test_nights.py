@@ -8,13 +8,26 @@ import pytest
 
 from bryony_domain.core.decision import RULES
 from bryony_domain.core.times import later
-from bryony_domain.house import approvals, cage, day, founding, guests, limits, reversals, sign_in, tokens
+from bryony_domain.house import (
+    approvals,
+    cage,
+    day,
+    founding,
+    guest_records,
+    guests,
+    limits,
+    reversals,
+    sign_in,
+    tokens,
+)
+from bryony_domain.house.upgrades import VersionsRaised
 from bryony_domain.ledger.refusals import Rejection
 from bryony_domain.tables import banks, clocks, pit, witnesses
 from bryony_domain.tables.correction_events import RoundCorrected, restate
 from bryony_domain.tables.round_events import RoundVoided
 from bryony_domain.tables.table import SeatFreed, SeatTaken
 from bryony_domain.tables.timers import deadline
+from tests.domain.audit.back_office import back_office
 from tests.forgery import Log, judge
 from tests.salon import CASHIER, CLIENT, MANAGER, OWNER, Salon
 
@@ -70,7 +83,7 @@ class Night:
             lambda: salon.do(MANAGER, player, random.choice([cage.GiftGiven, cage.CashedOut, cage.BoughtIn])(amount)),
             lambda: salon.do(MANAGER, cage_event.stream, reversals.reversal_of(cage_event)),
             lambda: salon.do(MANAGER, "house", guests.GuestsToppedUp(1000, reset=random.random() < 0.5)),
-            lambda: salon.do(MANAGER, salon.player(coins=0), guests.PlayerErased()),
+            lambda: salon.do(MANAGER, salon.player(coins=0), guest_records.PlayerErased()),
             lambda: salon.do(CASHIER, player, limits.LimitsSet({"loss": 500})),
             lambda: salon.do(CASHIER, salon.player(), limits.SelfExcluded(1)),
             lambda: [salon.do(MANAGER, player, fact) for fact in (limits.Barred(), limits.Unbarred())],
@@ -108,6 +121,7 @@ def night(seed):
             played.step()
         exports.append(Log(played.salon).export())
     witnessed_spin(played.salon)
+    back_office(played.salon)
     return played.salon, [*exports, Log(played.salon).export()]
 
 
@@ -132,7 +146,7 @@ def test_an_honest_night_is_sound_at_any_moment(seed):
 
 def test_the_nights_use_every_control():
     used = {type(event.data) for seed in SEEDS for event in night(seed)[0].events}
-    assert set(RULES) - used <= {sign_in.CodeRedeemed}
+    assert set(RULES) - used <= {sign_in.CodeRedeemed, VersionsRaised}
     assert {"round.resettled", "round.prisoners_freed"} <= {e.type for seed in SEEDS for e in night(seed)[0].events}
 
 
