@@ -12,7 +12,7 @@ from bryony_service.web.api.handlers import Given, as_json, house_router
 from bryony_service.web.api.replies import CSV, download, json_response, streamed
 
 
-@get("/tables/{table:str}/transactions", usecase=list_outside_transactions, media_types=[CSV])
+@get("/tables/{table:str}/transactions", usecase=list_outside_transactions, media_types=[CSV], refusals=[409])
 async def list_transactions(
     request: Request[Any, Any, Any], call: Given[Call], arguments: Given[dict[str, Any]]
 ) -> ASGIApp:
