@@ -33,7 +33,6 @@ _BY_STATUS = {
     429: [(b"retry-after", b"1")],
     503: [(b"retry-after", b"1")],
 }
-_PIECE = 16 * 1024
 _NONE: Headers = {}
 
 encode = msgspec.json.Encoder().encode
@@ -86,16 +85,6 @@ def download(call: Call, name: str, position: int, extension: str) -> Headers:
 
 def _typed(media_type: str, headers: Headers) -> dict[str, str]:
     return {"content-type": media_type, "cache-control": "no-store", "x-content-type-options": "nosniff", **headers}
-
-
-def in_pieces(media_type: str, body: bytes, headers: Headers = _NONE) -> ASGIApp:
-    """A large body that many share. A client that does not read holds a few pieces of it, not a copy."""
-
-    async def pieces() -> AsyncGenerator[bytes, None]:
-        for start in range(0, len(body), _PIECE):
-            yield body[start : start + _PIECE]
-
-    return streamed(media_type, pieces(), {"content-length": str(len(body)), **headers})
 
 
 def streamed(media_type: str, chunks: AsyncGenerator[bytes, None], headers: Headers = _NONE) -> ASGIApp:

@@ -22,9 +22,9 @@ from bryony_service.base.codes import BODY_TOO_LARGE, NOT_FOUND
 from bryony_service.node.node import Node
 from bryony_service.web.api.reading import MAX_BODY, uploading
 from bryony_service.web.api.replies import failure
+from bryony_service.web.api.static_files import static_files
 from bryony_service.web.console import guards, pages, rendering, scripts
 from bryony_service.web.console.forms import MAX_FIELDS, FormRequest
-from bryony_service.web.console.static_files import static_files
 from bryony_service.web.console.visit import Reply, Visit
 
 _HEADERS = {

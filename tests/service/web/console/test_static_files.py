@@ -1,8 +1,9 @@
 import asyncio
 
+import pytest
 from litestar import Litestar
 
-from bryony_service.web.console.static_files import CHUNK_BYTES, static_files
+from bryony_service.web.api.static_files import CHUNK_BYTES, static_files
 
 
 async def test_a_file_is_sent_again_only_if_it_has_changed(floor):
@@ -31,3 +32,13 @@ async def test_a_connection_that_is_not_read_holds_one_piece_of_a_file(tmp_path)
 
     await Litestar([static_files("/files", tmp_path)], logging_config=None)(scope, receive, send)
     assert (b"".join(pieces), max(map(len, pieces))) == (content, CHUNK_BYTES)
+
+
+@pytest.mark.parametrize("path", ["/console/static/vendor/htmx.min.js", "/docs/swagger-ui.css", "/openapi.json"])
+async def test_a_file_is_gzipped_for_those_who_ask(floor, path):
+    plain, packed = [
+        await floor.http.get(floor.url + path, headers={"accept-encoding": asked}) for asked in ("identity", "br, gzip")
+    ]
+    assert (plain.headers.get("content-encoding"), packed.headers["content-encoding"]) == (None, "gzip")
+    assert (packed.content, packed.headers["vary"]) == (plain.content, "Accept-Encoding")
+    assert packed.num_bytes_downloaded < len(plain.content) / 2

@@ -2,9 +2,7 @@
 
 from litestar import get, patch, post
 
-from bryony_service.usecases import (
-    controls,
-)
+from bryony_service.usecases import controls
 from bryony_service.web.api.handlers import as_json, house_router
 
 router = house_router(

@@ -6,9 +6,7 @@ from litestar.params import FromPath
 from bryony_domain.house.currency import currency
 from bryony_service.node.house import Done
 from bryony_service.reports import closes
-from bryony_service.usecases import (
-    days,
-)
+from bryony_service.usecases import days
 from bryony_service.usecases.call import Call
 from bryony_service.web.api.handlers import Given, as_json, house_router
 from bryony_service.web.api.replies import CSV, TEXT, document, download, json_response

@@ -11,9 +11,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from bryony_service.base.codes import GAME_NOT_FOUND
-from bryony_service.usecases import (
-    games,
-)
+from bryony_service.usecases import games
 from bryony_service.web.console.guards import ANYONE
 from bryony_service.web.console.sessions import Side
 from bryony_service.web.console.visit import Reply, Visiting
