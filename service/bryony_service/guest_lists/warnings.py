@@ -21,7 +21,9 @@ _NOT_COMING = re.compile(
 
 
 class ListWarning(Struct, frozen=True, omit_defaults=True):
-    code: Literal["not_unicode", "amount_as_buy_in", "not_attending", "other_sheets", "seen_before", "namesake"]
+    code: Literal[
+        "not_unicode", "amount_as_buy_in", "blank_buy_in", "not_attending", "other_sheets", "seen_before", "namesake"
+    ]
     detail: str
     rows: list[int] = []
 
@@ -53,6 +55,11 @@ def warnings_about(
             f"The column {heading[:60]!r} was read as the buy-in. If it is a ticket's price, choose no buy-in column."
         )
         warnings.append(ListWarning("amount_as_buy_in", detail))
+    # calamine gives an error, and a formula that was never calculated, as an empty cell.
+    guests = [row for row in table.rows if row.number in names] if table.sheets and "buy_in" in columns else []
+    if rows := [row.number for row in guests if not row.cell(columns["buy_in"])]:
+        detail = "These get no buy-in, because their cell is empty, or holds an error or a formula with no result"
+        warnings.append(ListWarning("blank_buy_in", f"{detail}: {about_guests(names, rows)}.", rows))
     if rows := sorted(names.keys() & absent):
         detail = f"By the list, these have declined, cancelled or have no place: {about_guests(names, rows)}."
         warnings.append(ListWarning("not_attending", detail, rows))

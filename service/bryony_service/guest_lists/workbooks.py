@@ -14,7 +14,7 @@ import threading
 from contextlib import suppress
 from typing import NamedTuple
 
-from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from bryony_service.base.codes import NOT_CSV
 
@@ -61,7 +61,8 @@ def read_sheet(file: bytes, name: str | None) -> Sheet:
 def _sheet_or_refusal(file: bytes, wanted: str | None) -> Sheet | str:
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(file))
-        names = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        worksheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        names = [sheet.name for sheet in worksheets if sheet.visible == SheetVisibleEnum.Visible]
         if wanted is not None and wanted not in names:
             return f"This workbook has no sheet {wanted!r}. It has {', '.join(map(repr, names[:20]))}."
         sheets = map(workbook.get_sheet_by_name, [wanted] if wanted else names)

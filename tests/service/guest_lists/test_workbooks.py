@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import pytest
 
 from bryony_service.guest_lists.reading import read_guest_list
 from tests.salon import refused
 from tests.service.guest_lists.workbooks import ods, xlsx, xlsx_cell, zipped
 
+SAVED = Path(__file__).parents[2] / "cases" / "workbooks"
 ROWS = [
     [],
     [None, "Name", "Ref", "Buy-in"],
@@ -54,3 +57,20 @@ def test_an_archive_that_is_no_workbook_is_refused():
     with refused("not_csv") as caught:
         read_guest_list(zipped({"guests.csv": "name\nAnne\n"}))
     assert "no workbook" in caught.value.detail
+
+
+@pytest.mark.parametrize(
+    ("name", "guests", "blank"),
+    [
+        # A chart's sheet, a merged title, a price in euros, #N/A, a formula that was never calculated, and a true 0.
+        ("openpyxl.xlsx", [("Zoë Müller", "007", 500), ("Bob", "8", 0), ("Cat", "9", 0), ("Dev", "10", 0)], [4, 5]),
+        # Shared strings, rich text, a comment, a formula's result, =NA(), and a line break in a name.
+        ("xlsxwriter.xlsx", [("Zoë Müller", "7", 500), ("Bob O’Neil", "b", 0), ("Cat Ann Li", "c", 20)], [4]),
+        # An annotation, a currency, =NA(), and a million empty rows that are repeated.
+        ("odfpy.ods", [("Zoë Müller", "007", 500), ("Bob", "b", 0)], [3]),
+    ],
+)
+def test_a_workbook_as_a_library_saves_it_is_read_and_its_errors_are_pointed_out(name, guests, blank):
+    found = read_guest_list((SAVED / name).read_bytes())
+    assert [guest[1:] for guest in found.guests] == guests
+    assert [(warning.code, warning.rows) for warning in found.warnings] == [("blank_buy_in", blank)]
