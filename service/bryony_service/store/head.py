@@ -63,3 +63,7 @@ async def lock_head(connection: Connection, house: str) -> Head:
         "UPDATE heads SET size = size WHERE house = $1 RETURNING size, frontier, seal, at", house
     )
     return head_of(row)
+
+
+async def houses_with_events(connection: Connection) -> list[str]:
+    return [row[0] for row in await connection.fetch("SELECT house FROM heads WHERE size > 0 ORDER BY house")]

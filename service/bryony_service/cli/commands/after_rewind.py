@@ -11,6 +11,7 @@ from bryony_service.cli import flags
 from bryony_service.cli.progress import progress_bar
 from bryony_service.cli.rewinding import report_rewind
 from bryony_service.cli.running import failing_as, joined_node, run
+from bryony_service.store.head import houses_with_events
 
 
 @click.command("after-rewind")
@@ -35,7 +36,7 @@ def command(
 async def _void(folder: Path, database_url: str | None, names: tuple[str, ...], later: list[IO[bytes]]) -> list[Voided]:
     async with joined_node(folder, database_url) as node:
         async with node.database.reading() as connection:
-            every = [row[0] for row in await connection.fetch("SELECT house FROM heads WHERE size > 0 ORDER BY house")]
+            every = await houses_with_events(connection)
         if not every:
             raise click.ClickException("This database has no house in it. Check --data and --database-url.")
         houses = [await node.house(name) for name in dict.fromkeys(names or every)]
