@@ -71,12 +71,14 @@ async def guest(visit: Visiting, player: FromPath[str]) -> Reply:
     mentions = (
         (await guest_records.list_mentions(call, player, PageQuery(limit=NOTES_LISTED))).mentions if strikes else []
     )
+    cards = await lookups.list_unused_codes(call, [player]) if visit.may(lookups.list_unused_codes) else {}
     await visit.learn_names(found, [mention.player for mention in mentions])
     return visit.render(
         "guest.html",
         guest=found,
         namesakes=[await players.get_player(call, id) for id in namesakes[:NAMESAKES_LISTED]],
         mentions=mentions,
+        card_until=cards.get(player),
         retention_days=(await controls.get_controls(call)).retention_days,
         requests=await requests_about(visit, player),
         limits=await limits.get_limits(call, player),
