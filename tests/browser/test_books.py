@@ -5,6 +5,8 @@ import json
 from playwright.async_api import expect
 
 from tests.browser.test_night import button, follow, last_part, open_table, press, sit
+from tests.floor import Caller
+from tests.outside import Game
 from tests.process import bryony
 from tests.reconciling import assert_reconciles
 from tests.service.reports.test_hledger import judged
@@ -78,6 +80,26 @@ async def test_a_night_with_tills_a_card_chips_and_tables_of_every_kind(floor, v
     await expect(phone.locator("main")).to_contain_text("You have staked 2.00")
     await floor.manager.post(f"/rounds/{(await floor.view(wheel))['round']}/void", {"reason": "No spin"})
 
+    # At the slots she stakes 3 and wins 1.25. A second stake is rolled back.
+    await follow(owner, "Floor", "Open a table", "An outside game")
+    await fill(owner, Name="Slots", Edge="4")
+    await press(owner, "Open the table", "The table is open")
+    slots = last_part(owner)
+    await fill(owner, Provider="Lucky Reels")
+    await button(owner, "Issue a token").click()
+    game = Game(floor, slots, Caller(floor.http, await owner.get_by_label("Token", exact=True).input_value()))
+    await phone.goto("/console/play")
+    await press(phone, "Allow for an hour", "The game may now take your bets")
+    for response in (
+        await game.debit("a", anne, 300),
+        await game.payout("b", anne, 125, debit="a"),
+        await game.debit("c", anne, 500),
+        await game.rollback("c", anne),
+    ):
+        assert response.is_success, response.text
+    await phone.reload()
+    await expect(phone.locator("#purse")).to_have_text("50.75")
+
     # The worked example: 30 + 47 - 20 - 50 is a win of 7, and leaves 23 in guests' hands.
     await follow(manager, "Floor", "Open a table", "A counted table")
     await fill(manager, Name="Blackjack 1", Opener="50", Edge="1.5")
@@ -108,7 +130,11 @@ async def test_a_night_with_tills_a_card_chips_and_tables_of_every_kind(floor, v
     await follow(owner, "Cage", "The safe")
     await fill(owner, Out_of_the_vault="25")
     await press(owner, "Withdraw", "Took 25.00 out of the vault")
-    await follow(manager, "Accounts", "Gaming days")
+    await fill(owner, To_the_vault="1")
+    await owner.locator("section", has_text="The win of Slots").get_by_role("button", name="Clear").last.click()
+    await expect(owner.locator("main > .notice")).to_contain_text("now stands at 0.75")
+    await follow(manager, "Floor")
+    await expect(manager.locator(".figures")).to_contain_text("8.75 declared")
     await manager.goto("/console/days/current")
     await press(manager, "Close the day", "closed")
 
@@ -117,10 +143,11 @@ async def test_a_night_with_tills_a_card_chips_and_tables_of_every_kind(floor, v
         "cage": -cash,
         "tender:card": -4000,
         "chip_stock": -7000,
-        "vault": 10**9 + 7000 - 50_000 - 7000 + 3000 - 2500,
+        "vault": 10**9 + 7000 - 50_000 - 7000 + 3000 - 2500 + 100,
         f"bank:{wheel}": 50_000,
         f"bank:{blackjack}": 4700,
-        f"player:{anne}": 5250,
+        f"player:{anne}": 5075,
+        f"outside:{slots}": 75,
         "sundry:expenses": -320,
         "over_short": -180,
     }
@@ -129,8 +156,8 @@ async def test_a_night_with_tills_a_card_chips_and_tables_of_every_kind(floor, v
     assert_reconciles(figures := day["figures"])
     assert [figures[name] for name in ("closing_cash", "closing_liability", "win", "over_short")] == [
         cash,
-        5250,
-        700,
+        5075,
+        875,
         -180,
     ]
     journal = (await floor.auditor.send("GET", "/reports/journal")).text
