@@ -21,7 +21,8 @@ from hypothesis import strategies as st
 from bryony_domain.audit.merkle import TreeHead
 from bryony_domain.games.catalogue import GAMES
 from bryony_domain.ledger.refusals import Rejection
-from bryony_service.audit.files import CannotRun, kept_checkpoint
+from bryony_service.audit.files import CannotRun
+from bryony_service.audit.kept import kept_checkpoint
 from bryony_service.audit.wording import describe, printable
 from bryony_service.base.signed_notes import MalformedNote, NotSigned, VerifierKey
 from bryony_service.guest_lists.reading import read_guest_list

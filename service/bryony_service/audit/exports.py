@@ -1,6 +1,7 @@
-"""Making exports and receipts. A connection is held for one page at a time, since the log behind a head never changes."""
+"""Making exports, receipts and schedules. A connection is held for one page at a time: what is behind a head stays."""
 
 from collections.abc import AsyncGenerator, Sequence
+from hashlib import sha256
 
 import msgspec
 
@@ -9,10 +10,13 @@ from bryony_domain.audit.proofs import consistency_path, inclusion_path
 from bryony_domain.audit.receipts import Proven
 from bryony_domain.tables.round import LiveRound
 from bryony_service.audit.files import Heading
+from bryony_service.audit.schedule import Entry, signed_text
 from bryony_service.base.cosignatures import Cosigned
+from bryony_service.base.pacing import paced
 from bryony_service.node.house import House
 from bryony_service.postgres.database import Connection
 from bryony_service.store import cosignatures
+from bryony_service.store import schedule as scheduled
 from bryony_service.store.cosignatures import StoredCosignature
 from bryony_service.store.head import Head, LogDamaged, head_of
 from bryony_service.store.log import Horizon, Stored, command_end, find_events
@@ -93,6 +97,35 @@ async def receipt(
         yield _encode_lines(
             Proven(event.position, event.line.decode(), proof) for event, proof in zip(page, proofs, strict=True)
         )
+
+
+async def schedule(house: House) -> AsyncGenerator[bytes, None]:
+    digest = sha256()
+    async for entries in _schedule_pages(house):
+        digest.update(page := _encode_lines(entries))
+        yield page
+    yield _encode_lines([Entry(signed=house.signer.sign(signed_text(house.signer.name, digest.digest())))])
+
+
+async def _schedule_pages(house: House) -> AsyncGenerator[list[Entry], None]:
+    guests = scheduled.GuestNames()
+    after: str | None = ""
+    while after is not None:
+        async with house.database.reading() as connection:
+            after = await guests.learn_page(connection, house.name, after)
+    for read in (scheduled.names, scheduled.reasons):
+        last = ""
+        while True:
+            async with house.database.reading() as connection:
+                page = await read(connection, house.name, last)
+            if not page:
+                break
+            yield [
+                Entry(position=int(subject), at=at, reason=guests.struck(text)) if at else Entry(subject, text)
+                async for subject, text, at in paced(page)
+                if at or read is scheduled.names
+            ]
+            last = page[-1].subject
 
 
 async def newest_cosignatures(house: House) -> list[StoredCosignature]:

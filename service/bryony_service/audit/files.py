@@ -15,7 +15,6 @@ from bryony_domain.audit.log_reader import UnreadableLog
 from bryony_domain.tables.witnesses import MAX_WITNESSES
 from bryony_service.base.cosignatures import Cosigned
 from bryony_service.base.pipes import rereadable
-from bryony_service.base.signed_notes import MAX_NOTE_BYTES
 
 MAX_LINE_BYTES = 8 << 20
 """The longest event is the correction of two rounds in which every move was a bet."""
@@ -25,10 +24,9 @@ MAX_EXPANSION = 200
 """How many times its own size a gzip file may unpack to. Every event has a position, so no log packs so well."""
 MAX_STRAY_LINES = 1_000
 """Those that are blank or too short to be an event. Each takes as long to pass over as a real one."""
-MAX_KEPT_BYTES = 32 << 20
 
 _SHORTEST_EVENT = 64
-_GZIP = b"\x1f\x8b"
+GZIP = b"\x1f\x8b"
 
 
 class CannotRun(Exception):
@@ -44,10 +42,6 @@ class Heading(Struct, frozen=True, omit_defaults=True):
     cosigned: Annotated[tuple[Cosigned, ...], Meta(max_length=MAX_WITNESSES)] = ()
     remarks: dict[int, tuple[str | None, str | None]] = {}
     """Who made the correction at a position, and why. Nothing signs these."""
-
-
-class _Kept(Struct):
-    checkpoint: msgspec.Raw
 
 
 class AuditFile:
@@ -73,7 +67,7 @@ class AuditFile:
 
     def _all_lines(self) -> Iterator[bytes]:
         self._file.seek(0)
-        zipped = self._file.read(len(_GZIP)) == _GZIP
+        zipped = self._file.read(len(GZIP)) == GZIP
         self._file.seek(0)
         readline = (gzip.GzipFile(fileobj=self._file, mode="rb") if zipped else self._file).readline
         unpacked = allowed = stray = 0
@@ -103,19 +97,3 @@ def read(source: IO[bytes]) -> Iterator[AuditFile]:
     # A correction quotes events from long before it, and those are checked in a second reading.
     with rereadable(source) as file:
         yield AuditFile(file)
-
-
-def kept_checkpoint(source: IO[bytes]) -> str:
-    """The checkpoint in a kept file: the note itself, the note as a JSON string, or the `checkpoint` of a JSON object."""
-    kept = source.read(MAX_KEPT_BYTES)
-    if kept.startswith(_GZIP):
-        with contextlib.suppress(zlib.error):
-            kept = zlib.decompressobj(wbits=31).decompress(kept, MAX_KEPT_BYTES)
-    kept = kept.removeprefix(codecs.BOM_UTF8).strip()
-    for document in (kept, kept[: kept.find(b"\n")]):
-        with contextlib.suppress(*UNREADABLE):
-            note = msgspec.json.decode(document, type=_Kept).checkpoint if document.startswith(b"{") else document
-            if len(note) <= MAX_LINE_BYTES:
-                return msgspec.json.decode(note, type=str)
-    # A note has no carriage returns and ends with one line break, whatever a shell or an editor has done to it since.
-    return kept[: 2 * MAX_NOTE_BYTES].decode(errors="replace").replace("\r\n", "\n") + "\n"

@@ -27,8 +27,11 @@ from bryony_domain.house.day import DayClosed
 from bryony_domain.tables.correction_events import RoundCorrected
 from bryony_domain.tables.prisoners import PrisonersReleased
 from bryony_domain.tables.round_events import Result, RoundOpened, RoundVoided
+from bryony_domain.tables.table import find_table
 from bryony_service.audit import files
+from bryony_service.audit.derivation import Asked, Derived, deriving
 from bryony_service.audit.files import AuditFile, CannotRun
+from bryony_service.audit.kept import read_checkpoint
 from bryony_service.audit.openings import Openings
 from bryony_service.audit.stored_books import temporary_books
 from bryony_service.audit.witnessing import Trust, WitnessCheck, Witnessed
@@ -48,9 +51,10 @@ class Unchecked(Struct):
     recorded_throws: int = 0
     corrections: int = 0
     voids_after_a_draw: int = 0
+    """At a recorded table, any after the close of betting: the ball may have landed without being keyed."""
 
 
-class Verdict(Struct, kw_only=True):
+class Verdict(Derived, kw_only=True):
     sound: bool = False
     kind: Literal["export", "receipt"]
     problem: Finding | None = None
@@ -66,8 +70,8 @@ class Verdict(Struct, kw_only=True):
     checked: Checked = field(default_factory=Checked)
     days_closed: int = 0
     unchecked: Unchecked = field(default_factory=Unchecked)
-    voids_after_close: list[LateVoid] = []
-    exceptions: list[ExceptionRow] = []
+    voids_after_close: list[LateVoid] = field(default_factory=list)
+    exceptions: list[ExceptionRow] = field(default_factory=list)
     """As the house's own report should give them. They do not change the verdict."""
     witnessed: Witnessed | None = None
     """Null unless witnesses' keys were given."""
@@ -82,7 +86,12 @@ class Verdict(Struct, kw_only=True):
 
 
 def verify(
-    source: IO[bytes], key: str, since: str | None = None, progress: Progress | None = None, trust: Trust | None = None
+    source: IO[bytes],
+    key: str,
+    since: str | None = None,
+    progress: Progress | None = None,
+    trust: Trust | None = None,
+    asked: Asked | None = None,
 ) -> Verdict:
     """Raises `CannotRun` if there is no verdict to give."""
     try:
@@ -93,7 +102,7 @@ def verify(
     with files.read(source) as file:
         verdict = Verdict(kind="export" if file.heading.receipt is None else "receipt", round=file.heading.receipt)
         try:
-            _verify(verdict, file, trusted, since, progress, witnesses)
+            _verify(verdict, file, trusted, since, progress, witnesses, asked or Asked())
         except Unsound as unsound:
             verdict.problem = unsound.finding
     verdict.witnessed = witnesses.report()
@@ -111,6 +120,7 @@ def _verify(
     since: str | None,
     progress: Progress | None,
     witnesses: WitnessCheck,
+    asked: Asked,
 ) -> None:
     try:
         origin, head = key.checkpoint(file.heading.checkpoint)
@@ -121,33 +131,36 @@ def _verify(
     if file.heading.receipt is not None:
         if since is not None:
             raise CannotRun("A receipt cannot show that the log extends an earlier checkpoint. Leave out --since.")
+        if any(asked):
+            raise CannotRun("This is a receipt. --to, --against, --schedule and --sample need an export.")
         _check_receipt(verdict, file.heading.receipt, origin, head, file, witnesses)
         return
     earlier = None if since is None else _earlier(key, since)
     verdict.extends = earlier.head.size if earlier else None
     finder = Finder()
-    with temporary_books() as books:
+    with temporary_books() as books, deriving(asked, key) as derivation:
         audit = Audit(verdict, file.lines, head, earlier.head if earlier else None, books)
         for count, command in enumerate(audit.commands()):
             witnesses.follow(command)
             for event in command:
                 finder.follow(event)
+                derivation.follow(event)
             if not count % _PROGRESS_EVERY:
                 books.spill()
                 if progress:
                     progress(command[-1].position, head.size)
-    verdict.exceptions = finder.report()
-    if since is not None and verdict.problem is None:
-        witnesses.weigh_kept(since, key)
-    verdict.problem = earliest(verdict.problem, witnesses.finding(through=1))
-    verdict.voids_after_close = witnesses.late_voids(audit.late_voids, origin)
+        verdict.exceptions = finder.report()
+        if since is not None and verdict.problem is None:
+            witnesses.weigh_kept(since, key)
+        verdict.problem = earliest(verdict.problem, witnesses.finding(through=1))
+        verdict.voids_after_close = witnesses.late_voids(audit.late_voids, origin)
+        if verdict.problem is None and head.size:
+            derivation.finish(verdict, (origin, head.size, verdict.root), books, file.lines, verdict.exceptions)
 
 
 def _earlier(key: VerifierKey, since: str) -> Checkpoint:
     try:
-        return key.checkpoint(since)
-    except MalformedNote as error:
-        raise CannotRun(f"The earlier checkpoint cannot be read: {error}.") from None
+        return read_checkpoint(key, since, "The earlier checkpoint")
     except NotSigned as error:
         raise Unsound(None, "bad_signature", f"The earlier checkpoint is worthless: {error}.") from None
 
@@ -182,7 +195,7 @@ class Audit:
                     elif isinstance(data, Quoting):
                         quoting.append(event)
                         verdict.unchecked.corrections += isinstance(data, RoundCorrected)
-                    elif isinstance(data, RoundVoided) and data.draws:
+                    elif isinstance(data, RoundVoided) and (data.draws or self._ends_a_real_throw(event)):
                         verdict.unchecked.voids_after_a_draw += 1
                 verdict.first_at = verdict.first_at or command[0].at
                 yield command
@@ -192,6 +205,10 @@ class Audit:
             verdict.last_at = replay.books.at or None
             verdict.unchecked.live_rounds = replay.open_rounds()
             verdict.unchecked.recorded_throws = replay.checker.recorded_throws
+
+    def _ends_a_real_throw(self, void: Event[Fact]) -> bool:
+        after_close = bool(self.late_voids) and self.late_voids[-1].void.position == void.position
+        return after_close and find_table(self.books, void.stream).chance == "recorded"
 
     def _misquoted(self, quoting: list[Event[Fact]]) -> Finding | None:
         """The rules took what reversals and corrections restate on trust, so read the log again for the originals."""

@@ -6,6 +6,8 @@ from bryony_domain.audit.corrections import RoundCorrection
 from bryony_domain.audit.findings import OpenRound
 from bryony_domain.audit.shares import LateVoid
 from bryony_domain.audit.statements import itemise
+from bryony_domain.exceptions.report import ExceptionRow
+from bryony_service.audit import derived_wording
 from bryony_service.audit.verification import Verdict
 
 _ROUNDS_NAMED = 10
@@ -43,6 +45,7 @@ def _unsound(verdict: Verdict) -> Iterator[str]:
 
 def _export(verdict: Verdict) -> Iterator[str]:
     checked, unchecked = verdict.checked, verdict.unchecked
+    yield from derived_wording.differences(verdict)
     yield f"Sound: {count(verdict.size or 0, 'event')} of {verdict.origin}, from {verdict.first_at} to {verdict.last_at}."
     yield (
         f"Decided again: {count(checked.commands, 'command')}, {count(checked.rounds, 'ended round')}, "
@@ -50,6 +53,7 @@ def _export(verdict: Verdict) -> Iterator[str]:
     )
     if verdict.extends is not None:
         yield f"The log extends the earlier checkpoint, of {count(verdict.extends, 'event')}."
+    yield from derived_wording.agreements(verdict)
     if checked.respelled:
         yield f"Right, but not spelled as this release writes them: {count(checked.respelled, 'event')}."
     yield from _witnessed(verdict)
@@ -59,25 +63,29 @@ def _export(verdict: Verdict) -> Iterator[str]:
     if unchecked.corrections:
         yield f"  - {count(unchecked.corrections, 'correction')} of a recorded throw: a manager's word for the true one."
     if unchecked.voids_after_a_draw:
-        yield f"  - {count(unchecked.voids_after_a_draw, 'round')} voided after a draw: whether there was good reason."
+        voids = count(unchecked.voids_after_a_draw, "round")
+        yield f"  - {voids} voided after a draw, or after the close at a real table: whether there was good reason."
     if unchecked.live_rounds:
         yield f"  - {count(len(unchecked.live_rounds), 'live round')}: a seed is shown only when its round ends."
         yield from _named([*_drawn([round for round in unchecked.live_rounds if round.draws or round.withheld])])
     if verdict.extends is None:
         yield "  - That the log was never cut back or rewritten: give --since a checkpoint that you kept."
     yield from _steering(verdict)
+    yield from derived_wording.revenue(verdict)
+    yield from derived_wording.sample(verdict)
 
 
 def _exceptions(verdict: Verdict) -> Iterator[str]:
     if rows := verdict.exceptions:
         unreviewed = [row for row in rows if row.review is None]
         yield f"Within the rules, but worth a look: {count(len(rows), 'exception')}, {len(unreviewed):,} not reviewed."
-        yield from _named(
-            [
-                f"      {row.day}, {row.kind} of {row.amount:,} at {row.positions[0]}, by {', '.join(row.actors) or 'guests'}"
-                for row in unreviewed
-            ]
-        )
+        yield from _named([_exception(row, verdict) for row in unreviewed])
+
+
+def _exception(row: ExceptionRow, verdict: Verdict) -> str:
+    actors = (f"{verdict.names[actor]} ({actor})" if actor in verdict.names else actor for actor in row.actors)
+    reason = next((f": {verdict.reasons[at]!r}" for at in row.positions if at in verdict.reasons), "")
+    return f"      {row.day}, {row.kind} of {row.amount:,} at {row.positions[0]}, by {', '.join(actors) or 'guests'}{reason}"
 
 
 def _witnessed(verdict: Verdict) -> Iterator[str]:

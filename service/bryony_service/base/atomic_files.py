@@ -16,12 +16,12 @@ ORDINARY = 0o666
 def drafting(path: Path, mode: int = PRIVATE, *, replace: bool = True) -> Iterator[IO[bytes]]:
     """Without `replace`, a file that has the name already stays, and the draft is dropped."""
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
-    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    file = open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode))  # noqa: SIM115
     try:
-        with open(descriptor, "wb") as file:
+        with file:
             yield file
             file.flush()
-            os.fsync(descriptor)
+            os.fsync(file.fileno())
         if replace:
             draft.replace(path)
         else:

@@ -145,6 +145,10 @@ class VerifierKey:
             raise NotSigned(f"it is not signed by this key, {self.name}")
         return text
 
+    def resembles(self, signature: tuple[str, bytes]) -> bool:
+        """Whether one of a note's signatures has this key's name, or else its id."""
+        return signature[0] == self.name or signature[1][:4] == self._id
+
     def checkpoint(self, note: str) -> Checkpoint:
         lines = self.open(note)[:-1].split("\n")
         if len(lines) < 3 or not all(lines) or not _SIZE.fullmatch(lines[1]):

@@ -5,6 +5,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import msgspec
+import segno
 from msgspec import Struct
 
 from bryony_domain.core.books import Books
@@ -105,7 +106,15 @@ def as_sheet(day: SignedDay, time_zone: str, money: Currency = COIN) -> str:
         written = ((label, f"{amount:,}" if label in NUMBERS else money.write(amount)) for label, amount in entries)
         lines += ["", heading, *(f"  {label:<36}{amount:>22}" for label, amount in written)]
     witnessed = (line for note in day.cosigned for line in ("Cosigned", note.checkpoint))
-    return "\n".join([*lines, "", "Key", day.key, "", "Checkpoint", day.checkpoint, *witnessed])
+    evidence = [*_qr_code(day.checkpoint), "Key", day.key, "", "Checkpoint", day.checkpoint, *witnessed]
+    return "\n".join([*lines, "", *evidence])
+
+
+def _qr_code(text: str) -> Iterator[str]:
+    """For dark ink on paper, with two rows of the code to a line."""
+    rows = list(segno.make_qr(text, error="m", encoding="utf-8").matrix_iter())
+    for upper, lower in zip(rows[::2], rows[1::2], strict=False):
+        yield "".join(" ▄▀█"[2 * top + bottom] for top, bottom in zip(upper, lower, strict=True)).rstrip()
 
 
 def sections(day: Figures) -> dict[str, list[tuple[str, int]]]:

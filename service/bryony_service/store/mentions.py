@@ -16,7 +16,7 @@ _LETTER = r"[\w\u0300-\u036f\xad]"
 _WORD = re.compile(rf"{_LETTER}+(?:['’ʼ](?![sS]\b){_LETTER}+)*")
 _GAP = r"[\s,.‐-―-]+"
 # Parts of names that tell nobody apart.
-_PARTICLES = {"the", "of", "and", "in", "at", "on", "to", "de", "la", "le", "van", "von", "der"}
+PARTICLES = {"the", "of", "and", "in", "at", "on", "to", "de", "la", "le", "van", "von", "der"}
 
 
 class Mention(NamedTuple):
@@ -60,7 +60,7 @@ async def strike_person(connection: Connection, house: str, key: bytes, player: 
     """Of a doubtful note, only keyed hashes of the words in doubt are kept, until a manager has answered."""
     name, ref = name.strip(), ref.strip()
     sure = _unmistakable(name, ref)
-    parts = [word for word in _WORD.findall(name) if len(word) > 1 and fold(word) not in _PARTICLES]
+    parts = [word for word in _WORD.findall(name) if len(word) > 1 and fold(word) not in PARTICLES]
     # Anything shorter, such as the reference 12, is in too many notes by chance.
     refs = [ref] if len(ref) > 3 else []
     patterns = word_patterns(name) + [in_any_case(each) for each in (*parts, *refs)]

@@ -98,17 +98,23 @@ class _Exports:
 @usecase(by=AUDITORS | WITNESSES)
 async def export_log(call: Call) -> AsyncGenerator[bytes, None]:
     """The whole log for `bryony verify`: a checkpoint, then each event up to it. Live secrets are withheld."""
-    return _export(call)
+    return _export(call, exports.export(call.house))
 
 
-async def _export(call: Call) -> AsyncGenerator[bytes, None]:
+@usecase(by=AUDITORS)
+async def get_schedule(call: Call) -> AsyncGenerator[bytes, None]:
+    """The names of staff, tokens and tills, and the reasons given, signed for `bryony verify`. No guest is named."""
+    return _export(call, exports.schedule(call.house))
+
+
+async def _export(call: Call, file: AsyncGenerator[bytes, None]) -> AsyncGenerator[bytes, None]:
     if _Exports.under_way >= MAX_EXPORTS:
         raise TOO_MANY_EXPORTS(
             f"A node sends at most {MAX_EXPORTS} exports at once. Try again shortly.", limit=MAX_EXPORTS
         )
     _Exports.under_way += 1
     try:
-        async with aclosing(exports.export(call.house)) as pages:
+        async with aclosing(file) as pages:
             async for page in pages:
                 yield page
                 # Raising breaks the connection, so that a part is never taken for the whole.

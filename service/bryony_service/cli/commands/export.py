@@ -9,7 +9,7 @@ from bryony_service.base.atomic_files import ORDINARY
 from bryony_service.cli import flags
 from bryony_service.cli.output import writing
 from bryony_service.cli.running import joined_node, run
-from bryony_service.usecases.audit import export_log
+from bryony_service.usecases.audit import export_log, get_schedule
 from bryony_service.usecases.call import Call
 
 
@@ -24,14 +24,21 @@ from bryony_service.usecases.call import Call
     metavar="FILE",
     help="Write here instead of to standard output; gzipped if it ends in .gz.",
 )
-def command(data: Path, database_url: str | None, house: str, output: Path | None) -> None:
+@click.option(
+    "--schedule",
+    is_flag=True,
+    envvar="BRYONY_EXPORT_SCHEDULE",
+    show_envvar=True,
+    help="Write the signed schedule of names and reasons instead of the log.",
+)
+def command(data: Path, database_url: str | None, house: str, output: Path | None, schedule: bool) -> None:
     """Export a house's log, for `bryony verify`.
 
     Live secrets are withheld. The service may be running, and play goes on. The house's key is printed on standard error.
     """
     try:
         with _writing(output) as write:
-            key = run(_export(data, database_url, house, write))
+            key = run(_export(data, database_url, house, schedule, write))
     except BrokenPipeError:
         raise  # Click ends quietly, as `| head` expects.
     except OSError as error:
@@ -39,10 +46,12 @@ def command(data: Path, database_url: str | None, house: str, output: Path | Non
     click.echo(f"Key: {key}", err=True)
 
 
-async def _export(folder: Path, database_url: str | None, name: str, write: Callable[[bytes], object]) -> str:
+async def _export(
+    folder: Path, database_url: str | None, name: str, schedule: bool, write: Callable[[bytes], object]
+) -> str:
     async with joined_node(folder, database_url, sealing=False) as node:
         call = await Call.as_operator(node, name)
-        async for page in await export_log(call):
+        async for page in await (get_schedule if schedule else export_log)(call):
             write(page)
         return call.house.signer.key
 

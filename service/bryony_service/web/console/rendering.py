@@ -7,6 +7,7 @@ from typing import Any
 
 import jinja2
 import msgspec
+import segno
 from jinja2.runtime import Context
 from litestar.plugins.jinja import JinjaTemplateEngine
 from markupsafe import Markup
@@ -17,6 +18,10 @@ from bryony_service.base import clock
 from bryony_service.web.console import wording
 from bryony_service.web.console.amounts import NOTHING, Figure, number
 from bryony_service.web.console.wording import short, unquoted, words
+
+
+def qr_code(text: str) -> Markup:
+    return Markup(segno.make_qr(text, error="m", encoding="utf-8").svg_inline(omitsize=True, light="#fff"))
 
 
 @jinja2.pass_context
@@ -113,6 +118,7 @@ def engine() -> JinjaTemplateEngine:
         game_name,
         movement,
         as_json,
+        qr_code,
     )
     environment.filters |= {each.__name__: each for each in (*filters, with_amounts, account_name)}
     environment.globals["new_key"] = lambda: secrets.token_hex(16)

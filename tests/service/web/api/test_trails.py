@@ -7,8 +7,8 @@ import json
 import pytest
 
 from bryony_domain.core.times import later
-from bryony_service.audit.files import kept_checkpoint
 from bryony_service.audit.inspection import inspect
+from bryony_service.audit.kept import kept_checkpoint
 from bryony_service.audit.verification import verify
 from bryony_service.base import clock
 from bryony_service.base.signed_notes import VerifierKey

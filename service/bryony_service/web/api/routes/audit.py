@@ -31,6 +31,11 @@ async def export_log(call: Given[Call]) -> ASGIApp:
     return streamed(JSON_LINES, await audit.export_log(call), attachment(f"{call.house.name}.jsonl"))
 
 
+@get("/schedule", usecase=audit.get_schedule, media_types=[JSON_LINES])
+async def get_schedule(call: Given[Call]) -> ASGIApp:
+    return streamed(JSON_LINES, await audit.get_schedule(call), attachment(f"{call.house.name}-schedule.jsonl"))
+
+
 @get("/rounds/{round:str}/steps", usecase=rounds.step_through_round)
 async def step_through_round(call: Given[Call], round: FromPath[str], params: Given[rounds.StepQuery]) -> ASGIApp:
     return streamed("application/json", await rounds.steps_as_json(call, round, params))
@@ -57,6 +62,7 @@ router = house_router(
     get("/proofs/inclusion", usecase=audit.prove_inclusion, refusals=[422])(as_json),
     get("/proofs/consistency", usecase=audit.prove_consistency, refusals=[422])(as_json),
     export_log,
+    get_schedule,
     get("/rounds/{round:str}", usecase=rounds.get_round)(as_json),
     get("/rounds/{round:str}/events", usecase=rounds.list_round_events)(as_json),
     step_through_round,

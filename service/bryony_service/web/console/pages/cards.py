@@ -4,15 +4,14 @@ import asyncio
 import ipaddress
 from urllib.parse import urlsplit
 
-import segno
 from litestar import get, post
-from markupsafe import Markup
 
 from bryony_domain.ledger.codes import INVALID_REQUEST
 from bryony_domain.ledger.refusals import Refusal
 from bryony_service.usecases import lookups, players, sign_in
 from bryony_service.web.console.guards import staff
 from bryony_service.web.console.pages.cage import find_guests
+from bryony_service.web.console.rendering import qr_code
 from bryony_service.web.console.visit import Form, Reply, Visit, Visiting
 
 MAX_CARDS = 200
@@ -46,10 +45,6 @@ async def issue_cards(visit: Visiting, form: Form) -> Reply:
         guests={id: await players.get_player(call, id) for id in chosen},
         unreachable=_is_local(visit),
     )
-
-
-def qr_code(url: str) -> Markup:
-    return Markup(segno.make_qr(url, error="m").svg_inline(omitsize=True, light="#fff"))
 
 
 def _is_local(visit: Visit) -> bool:

@@ -15,7 +15,7 @@ from bryony_service.usecases import staff as accounts
 from bryony_service.usecases import tokens
 from bryony_service.usecases.fields import Explained, PageQuery
 from bryony_service.web.console.guards import staff
-from bryony_service.web.console.pages.cards import qr_code
+from bryony_service.web.console.rendering import qr_code
 from bryony_service.web.console.visit import Form, Reply, Visit, Visiting
 
 ROLES = [role for role in get_args(Role) if role != "player"]
