@@ -17,6 +17,9 @@ import time
 from tests.bench.history import durable_database, grow
 from tests.process import Service
 
+FLAT = 1.25
+"""Memory is flat if ten times the events take at most so many times as much."""
+
 # A child's rusage starts from its parent's peak, so the verifier reports its own.
 VERIFY = """
 import atexit, os, sys
@@ -95,17 +98,19 @@ async def export_during_writes(floor, size):
     )
 
 
-def verify(export, key):
-    command = [sys.executable, "-c", VERIFY, "verify", export, "--key", key, "--json"]
+def verify(export, key, *flags):
+    """Gives the seconds and the megabytes that it took."""
+    command = [sys.executable, "-c", VERIFY, "verify", export, "--key", key, "--json", *flags]
     started, cpu = time.perf_counter(), sum(os.times()[2:4])
     done = subprocess.run(command, capture_output=True, text=True)
     seconds, cpu = time.perf_counter() - started, sum(os.times()[2:4]) - cpu
     assert done.returncode == 0, done.stdout + done.stderr
     events = json.loads(done.stdout)["checked"]["events"]
     print(
-        f"Verified {events:,} events in {seconds:.1f} s on one core, start-up included ({cpu:.1f} s of CPU): "
+        f"Verified {events:,} events{' into SQLite' * bool(flags)} in {seconds:.1f} s on one core, start-up included ({cpu:.1f} s of CPU): "
         f"{events / seconds:,.0f} a second, in {int(done.stderr) / 1024:.0f} MB."
     )
+    return seconds, int(done.stderr) / 1024
     return int(done.stderr) / 1024
 
 
@@ -119,13 +124,20 @@ async def measure(houses, events, count):
             floors.append(floor := await stack.enter_async_context(service.floor()))
             floor.auditor = await floor.token("auditor")
         sizes = [await floor.size() for floor in floors]
-        await compare_requests(floors, sizes, count)
+        if count:
+            await compare_requests(floors, sizes, count)
         print()
         for floor, size in zip(floors, sizes, strict=True):
             await export_during_writes(floor, size)
         keys = [(await floor.nobody.send("GET", "/key")).text for floor in floors]
+    peaks = []
     for floor, key in zip(floors, keys, strict=True):
-        verify(floor.folder / "export.jsonl", key)
+        export, tables = floor.folder / "export.jsonl", floor.folder / "audit.sqlite"
+        (alone, _), (seconds, peak) = verify(export, key), verify(export, key, "--to", tables)
+        print(f"--to takes {seconds / alone:.2f} times as long, and writes {tables.stat().st_size / 2**20:,.0f} MB.")
+        peaks.append(peak)
+    print(f"On ten times the events, it takes {peaks[1] / peaks[0]:.2f} times the memory.")
+    return seconds <= 2 * alone and peaks[1] <= FLAT * peaks[0]
 
 
 def main():
@@ -133,10 +145,11 @@ def main():
     parser.add_argument(
         "--events", type=int, default=1_000_000, help="below a million, some pages of the smaller house come short"
     )
-    parser.add_argument("--requests", type=int, default=200, help="of each kind, on each house")
+    parser.add_argument("--requests", type=int, default=200, help="of each kind, on each house; 0 for none")
     arguments = parser.parse_args()
     with durable_database() as small, durable_database() as large:
-        asyncio.run(measure((small, large), arguments.events, arguments.requests))
+        met = asyncio.run(measure((small, large), arguments.events, arguments.requests))
+    sys.exit(0 if met else "MISSED: --to may at most double the verifier's time, in flat memory.")
 
 
 if __name__ == "__main__":

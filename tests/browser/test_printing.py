@@ -3,7 +3,10 @@
 import pypdfium2
 import pytest
 import zxingcpp
+from click.testing import CliRunner
 from playwright.async_api import expect
+
+from bryony_service.cli import main
 
 
 async def printed(page, paper="Letter"):
@@ -71,3 +74,25 @@ async def test_a_printed_statement_leaves_out_the_staffs_notes(floor, visitor):
     await expect(page.get_by_text("Seems drunk")).to_be_visible()
     text = text_of(await printed(page))
     assert "4,321" in text and "drunk" not in text
+
+
+async def test_a_printed_close_is_held_against_the_log_by_its_text_and_by_its_qr_code(floor, visitor, tmp_path):
+    guest = await floor.player(1200)
+    table = await floor.table("roulette", guest, chance="recorded")
+    await floor.bet(table, guest)
+    await floor.spin(table, 2)
+    closed = await floor.manager.post("/days/current/close")
+    await floor.cashier.post(f"/days/{closed['day']}/counts", {"amount": 10**9 + 1195, "note": "Short by 5"})
+    page = await visitor(floor.auditor)
+    await page.goto(f"/console/days/{closed['day']}")
+    sheets = await printed(page)
+    (code,) = zxingcpp.read_barcodes(sheets[0].render(scale=150 / 72).to_pil())
+    assert (len(sheets), code.text) == (1, closed["checkpoint"])
+
+    (tmp_path / "log").write_bytes((await floor.auditor.send("GET", "/export")).content)
+    text, sheet = sheets[0].get_textpage().get_text_bounded(), str(tmp_path / "sheet")
+    for kept, status in ((text, 0), (text.replace("1,200", "1,201", 1), 1)):
+        (tmp_path / "sheet").write_bytes(kept.encode())
+        command = ["verify", str(tmp_path / "log"), "--key", closed["key"], "--since", sheet, "--against", sheet]
+        result = CliRunner().invoke(main, command, catch_exceptions=False)
+        assert result.exit_code == status, result.output

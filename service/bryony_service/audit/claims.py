@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import IO, Annotated, Any, Literal, NamedTuple
@@ -21,6 +22,8 @@ _ABOUT_A_DAY = [name for name in GamingDay.__struct_fields__ if name not in ("da
 _WHOLE = re.compile(r"-?\d{1,19}", re.ASCII)
 _TITLE = re.compile(r"gaming day (\d{4}-\d\d-\d\d\S{0,3})$")
 _LINE = re.compile(r"(?P<label>.{1,200}?) (?P<amount>[-+]?(?:\d{1,19}|\d{1,3}(?:,\d{3}){1,6})(?:\.\d{1,4})?)", re.ASCII)
+# What staff wrote, which the console's sheet quotes between a count's label and its amount.
+_NOTE = re.compile(r"\s{0,200}“[^“”]{0,4000}”(?P<before_an_amount>\s{1,200}(?=[\d,.]{1,40}$))?", re.M)
 _EVERY_LINE = {
     (heading, label.strip())
     for heading, lines in sections(Figures.of(**dict.fromkeys(Figures.__struct_fields__, 1))).items()
@@ -179,7 +182,8 @@ def _require_closed(day: str, closed: object) -> None:
 
 def _sheet(text: str) -> Sheet:
     day, heading, closed, lines = None, None, False, []
-    for line in (" ".join(each.replace("−", "-").split()) for each in text.splitlines()):
+    plain = _NOTE.sub(lambda note: " " if note["before_an_amount"] else "", text.replace("−", "-"))
+    for line in (" ".join(unicodedata.normalize("NFKC", each).split()) for each in plain.splitlines()):
         if line in _HEADINGS:
             heading = line
         elif heading is None:

@@ -40,7 +40,7 @@ def test_a_correction_counts_when_it_is_made_and_a_late_count_in_the_day_that_it
     assert [(it["period"], it["game"], it["win"], it["expected_win"], it["luck"]) for it in months] == [
         ("2026-12", "counted", 700, "0", 0),
         ("2026-12", "roulette", -286, "42/37", pytest.approx(-286 - 42 / 37)),
-        ("2027-01", "roulette", 232 + 37, "1/2", 268.5),
+        ("2027-01", "roulette", 232 + 37, "19/37", pytest.approx(269 - 19 / 37)),
     ]
     lines = {" ".join(line.split()) for line in house.verify().stdout.splitlines()}
     assert {"2026-12-31 roulette -286 1.1 -287.1 0", "2026-12 all games 414 1.1 -287.1 700"} <= lines
@@ -90,7 +90,7 @@ def test_the_manuals_ten_queries_give_the_right_answers(house, query):
             ("2027-01", "roulette", 269, 0.5, 268.5),
         ],
         [("2026-12", -586, 0, 414), ("2027-01", 1269, 1000, 269)],
-        [("2026-12", pit, "", 1000, 700, 70.0)],
+        [("2026-12", pit, "Counted table", 1000, 700, 70.0)],
         [(bo, 2, 101, 27), (anne, 1, 10, -10)],
         [(house.corrected, "2026-12-31", "roulette", bo, "red", 64, 64)],
         [("2027-01-01", house.corrected, "2026-12-31", "17", "19", 232, 0, "tok_manager", None)],

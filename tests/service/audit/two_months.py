@@ -4,7 +4,8 @@
 It expected 10/37 + 64/74 = 42/37, since a zero takes only half of a bet on red.
 A counted table's tray goes from 5,000 to 4,700, and its cash is counted 5 short.
 1 January: the spin is corrected to 19, so the house won 10 - 64 = -54, which is 232 more. The box, counted late for
-31 December, holds 1,000. Bo loses 37 on red. A round is voided after the close of its betting.
+31 December, holds 1,000. Bo loses 37 on red, of which a zero would have taken 19.
+A round is voided after the close of its betting.
 """
 
 from click.testing import CliRunner
