@@ -107,8 +107,8 @@ def verify(export, key, *flags):
     assert done.returncode == 0, done.stdout + done.stderr
     events = json.loads(done.stdout)["checked"]["events"]
     print(
-        f"Verified {events:,} events{' into SQLite' * bool(flags)} in {seconds:.1f} s on one core, start-up included ({cpu:.1f} s of CPU): "
-        f"{events / seconds:,.0f} a second, in {int(done.stderr) / 1024:.0f} MB."
+        f"Verified {events:,} events{' into SQLite' * bool(flags)} in {seconds:.1f} s on one core, "
+        f"start-up included ({cpu:.1f} s of CPU): {events / seconds:,.0f} a second, in {int(done.stderr) / 1024:.0f} MB."
     )
     return seconds, int(done.stderr) / 1024
     return int(done.stderr) / 1024
