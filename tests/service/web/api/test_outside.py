@@ -112,6 +112,22 @@ async def test_a_provider_reaches_only_its_own_table_and_players_with_a_session(
     assert (await game.rollback("p1", anne)).json()["balance"] == 90
 
 
+async def test_a_payout_is_rolled_back_before_its_debit_and_what_was_spent_is_reported(floor, game):
+    anne, bede = await game.player(10), await game.player(0)
+    await game.debit("d1", anne, 10)
+    assert code(await game.payout("p1", bede, 50, debit="d1")) == (409, "unknown_debit")
+    await game.payout("p1", anne, 50, debit="d1", kind="jackpot")
+    assert code(await game.rollback("d1", anne)) == (409, "payout_stands")
+    await floor.cashier.post(f"/players/{anne}/cash-outs", {"amount": 30})
+    undone = (await game.rollback("p1", anne)).json()
+    assert (undone["balance"], undone["unrecovered"]) == (0, 30)
+    assert (await game.rollback("d1", anne)).json()["balance"] == 10
+    assert code(await game.payout("p2", anne, 1, debit="d1")) == (409, "rolled_back")
+    figures = await close_day(floor)
+    assert [figures.get(f"outside_{name}") for name in ("win", "unrecovered", "jackpots")] == [-30, 30, None]
+    await assert_sound(floor)
+
+
 async def test_an_earlier_days_rollback_makes_no_room_under_a_loss_limit(floor, game, monkeypatch):
     anne = await game.player(1000, minutes=60)
     await floor.cashier.patch(f"/players/{anne}/limits", {"loss": 100})

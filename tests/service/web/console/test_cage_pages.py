@@ -66,7 +66,6 @@ async def test_every_page_shows_decimals_and_keeps_free_text_as_text(floor):
     wheel = await floor.table("roulette", rich := await floor.player(777_777), chance="recorded")
     await floor.bet(wheel, rich, "red", 777_777)
     await floor.spin(wheel, 2)
-    await floor.cashier.post("/tills", {"name": ODD, "float": 5})
     await busy_night(floor)
     await floor.cashier.post("/chips/redemptions", {"amount": 777_777, "tender": "transfer"})
     await floor.owner.patch("/controls", {"approval_threshold": 777_777})

@@ -32,7 +32,7 @@ async def test_staff_open_a_game_and_reconcile_it_and_a_guest_allows_and_stops_i
         day = (await floor.manager.get("/settings"))["day"]
         page = await manager.read(here, day=day)
         assert f"{day} 2 17 4 +13" in page
-        assert "Payout held: jackpot of 64 Waiting Anne big" in page
+        assert "Anne · Payout held: jackpot of 64 Waiting big" in page
         assert "It is for Anne" in await manager.read("/console/approvals")
         unsettled = await manager.get(here, params={"day": day, "unsettled": "true"})
         assert ("<b>stuck</b>" in words(unsettled), "first" in words(unsettled)) == (True, False)
