@@ -5,6 +5,7 @@ Each transfer is checked against it. A day's figures, reversals, statements and 
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import product
 from typing import get_args
 
@@ -61,6 +62,7 @@ _FIXED = {account: kind for kind in ACCOUNTS.values() for account in fixed_accou
 _OWNED = {f"{kind.name}:{_ID_PREFIXES[kind.owner]}": kind for kind in ACCOUNTS.values() if kind.owner}
 
 
+@lru_cache(maxsize=65_536)  # Every bet asks of two.
 def kind_of(account: str) -> AccountKind:
     kind = _OWNED.get(account.partition("_")[0]) or _FIXED.get(account)
     if kind is None:

@@ -6,7 +6,12 @@ from hashlib import sha256
 from itertools import count
 from typing import Any
 
+import msgspec
+
 from bryony_service.postgres.database import DURABLY, Connection, committing, on_citus
+
+_PLAIN_ARRAY = re.compile(r"\$(\d+)::(text|bigint|smallint|bool)\[\]")
+_encode = msgspec.json.Encoder().encode
 
 
 class GuardedWrite:
@@ -20,6 +25,8 @@ class GuardedWrite:
     def __init__(self, name: str, guard: str, *writes: str) -> None:
         numbers = count(max(map(int, re.findall(r"\$(\d+)", " ".join((guard, *writes))))) + 1)
         writes = tuple(re.sub(r"\$\?", lambda _: f"${next(numbers)}", write) for write in writes)
+        self._literals = {int(number) - 1 for number, _ in _PLAIN_ARRAY.findall(" ".join(writes))}
+        writes = tuple(_PLAIN_ARRAY.sub(r"$\1::text::\2[]", write) for write in writes)
         parts = "".join(f", write_{number} AS ({write})" for number, write in enumerate(writes))
         self.statement = f"WITH guard AS ({guard} RETURNING true){parts} SELECT EXISTS (SELECT FROM guard), {DURABLY}"
         steps = "".join(f"WITH guard AS (SELECT) {write};\n" for write in writes)
@@ -34,8 +41,19 @@ class GuardedWrite:
         statement = self.statement
         if on_citus(connection):
             statement = f"SELECT {self.function}({', '.join(f'${n + 1}' for n in range(len(arguments)))})"
+        sent = [array_literal(each) if at in self._literals else each for at, each in enumerate(arguments)]
         with committing(connection) as timeout:
-            return bool(await connection.fetchval(statement, *arguments, timeout=timeout))
+            return bool(await connection.fetchval(statement, *sent, timeout=timeout))
+
+
+def array_literal(column: Sequence[Any]) -> str:
+    """PostgreSQL's text for an array. Given a list, asyncpg asks slowly of each element whether it is one too."""
+    json = _encode(column).decode()
+    if "\\" not in json:
+        return f"{{{json[1:-1]}}}"
+    # An array knows none of JSON's escapes but these two.
+    escaped = (text and text.replace("\\", "\\\\").replace('"', '\\"') for text in column)
+    return "{" + ",".join("null" if text is None else f'"{text}"' for text in escaped) + "}"
 
 
 def as_columns(rows: Sequence[Sequence[object]], width: int) -> list[tuple[object, ...]]:
