@@ -15,7 +15,7 @@ from markupsafe import Markup
 from bryony_domain.games.catalogue import GAMES
 from bryony_domain.ledger.chart import MOVEMENTS
 from bryony_service.base import clock
-from bryony_service.web.console import wording
+from bryony_service.web.console import event_wording, wording
 from bryony_service.web.console.amounts import NOTHING, Figure, number
 from bryony_service.web.console.wording import short, unquoted, words
 
@@ -62,9 +62,14 @@ def plainly(context: Context, value: Any, name: str = "") -> str:
 
 
 @jinja2.pass_context
-def with_amounts(context: Context, sentence: str) -> str:
+def sentence(context: Context, event: dict[str, Any]) -> str:
+    return named(context, event_wording.sentence(event, context["visit"].money))
+
+
+@jinja2.pass_context
+def with_amounts(context: Context, text: str) -> str:
     """For a sentence from the rules, which write amounts in the smallest unit."""
-    rewritten: str = context["visit"].money.rewrite(sentence)
+    rewritten: str = context["visit"].money.rewrite(text)
     return rewritten
 
 
@@ -103,23 +108,8 @@ def engine() -> JinjaTemplateEngine:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    filters = (
-        unquoted,
-        coins,
-        gain,
-        number,
-        counted,
-        percent,
-        words,
-        short,
-        when,
-        plainly,
-        named,
-        game_name,
-        movement,
-        as_json,
-        qr_code,
-    )
-    environment.filters |= {each.__name__: each for each in (*filters, with_amounts, account_name)}
+    figures = (coins, gain, number, counted, percent, when, with_amounts)
+    texts = (unquoted, words, short, plainly, named, game_name, movement, as_json, qr_code, account_name, sentence)
+    environment.filters |= {each.__name__: each for each in (*figures, *texts)}
     environment.globals["new_key"] = lambda: secrets.token_hex(16)
     return JinjaTemplateEngine.from_environment(environment)
