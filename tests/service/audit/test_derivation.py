@@ -10,7 +10,16 @@ from pathlib import Path
 import pytest
 
 from bryony_domain.edge.projection import EdgeProjection
+from bryony_domain.house.tokens import TokenIssued
+from bryony_domain.tables.outside import ProviderAppointed, SessionStarted
+from bryony_domain.tables.table import TableOpened
+from bryony_domain.tables.wallet import Debited, PaidOut
+from bryony_service.audit.derivation import Asked
+from bryony_service.audit.verification import verify
+from tests.compatibility.test_releases import each_release, kept
+from tests.domain.tables.test_corrections import correct
 from tests.forgery import Log, open_tables, play
+from tests.salon import CLIENT, MANAGER, OWNER
 from tests.service.audit.two_months import TwoMonths, bet
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "audit-figures.md").read_text()
@@ -76,6 +85,38 @@ def test_rounds_and_bets_stand_as_corrected(house, query):
         ("void", None, 0),
         ("live", None, 0),
     ]
+
+
+def test_a_false_zero_is_struck_from_both_of_its_prisoners_rounds(house, query):
+    wheel = house.wheel
+    wheel.move(1, bet("red", 10)).deal().record_throw(0).move(1, {"type": "imprison", "kind": "red"})
+    zero, sequel = wheel.round.last_round, wheel.round.id
+    wheel.deal().record_throw(2)
+    correct(wheel, zero, 1, sequel=sequel)
+    assert query(f"SELECT round, net FROM bets WHERE round IN ('{zero}', '{sequel}')") == [(zero, 10)]
+    assert query("SELECT sum(win) FROM rounds") == query("SELECT sum(win) FROM table_days WHERE game = 'roulette'")
+
+
+def test_an_outside_games_win_is_declared(house, query):
+    salon = house.salon
+    salon.do(MANAGER, "tbl_slots", TableOpened("outside", "Slots", "recorded", {"edge": 400}, 0))
+    salon.do(OWNER, "tok_provider", TokenIssued("provider"))
+    salon.do(OWNER, "tok_provider", ProviderAppointed("tbl_slots"))
+    salon.do(CLIENT, "tbl_slots", SessionStarted(house.anne))
+    salon.do("tok_provider", "tbl_slots", Debited("0" * 32, house.anne, 100))
+    salon.do("tok_provider", "tbl_slots", PaidOut("f" * 32, house.anne, 30))
+    columns = "month, turnover, win, declared_win, expected_win, luck"
+    assert query(f"SELECT {columns} FROM table_days WHERE game = 'outside'") == [("2027-01", 100, 70, 70, 4, 0)]
+
+
+@each_release
+def test_an_earlier_releases_export_gives_the_win_of_its_closes(release, tmp_path):
+    with (release / "export.jsonl.gz").open("rb") as export:
+        verdict = verify(export, kept(release, "house")["key"], asked=Asked(to=tmp_path / "audit.sqlite"))
+    with contextlib.closing(sqlite3.connect(tmp_path / "audit.sqlite")) as database:
+        assert database.execute("SELECT count(*) FROM events").fetchone() == (verdict.size,)
+        days = database.execute("SELECT win, revenue FROM days").fetchall()
+    assert any(win for win, _ in days) and all(win == revenue for win, revenue in days)
 
 
 def test_the_manuals_ten_queries_give_the_right_answers(house, query):
