@@ -105,7 +105,10 @@ def read_claims(name: str, source: IO[bytes]) -> list[Claim]:
 def _claims(text: str) -> Iterable[Claim]:
     if text.startswith("{"):
         document = msgspec.json.decode(text, type=dict[str, Any])
-        return [msgspec.convert(document, RevenueReport)] if "rows" in document else _of_json(document)
+        if "rows" not in document:
+            return _of_json(document)
+        report = msgspec.convert(document, RevenueReport)
+        return [report] if report.rows or report.totals else []
     if found := re.match(r'"?\w+"?([,;\t])', text):
         rows = csv.DictReader(io.StringIO(text), delimiter=found[1], restval="")
         return _revenue_of_csv(rows) if "period" in (rows.fieldnames or ()) else _of_csv(rows)

@@ -119,6 +119,7 @@ def test_what_cannot_be_read_gives_no_verdict_and_says_why(house):
         ("", "neither JSON"),
         (b"\xff\x00\x80" * 9, "cannot be read"),
         ("{}", "missing required field"),
+        (report([], 1, "json"), "states no figures"),
         (sheet.replace("Buy-ins", "Buy-lns"), "looks mistyped"),
         (sheet.replace("2,000", "2,OOO"), "looks mistyped"),
         (sheet[: len(sheet) // 4].rpartition("\n")[0], "checkpoint is lacking"),
