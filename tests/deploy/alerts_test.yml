@@ -37,6 +37,18 @@ tests:
           - exp_labels: {job: bryony, instance: ill, severity: page}
             exp_annotations: {summary: A house has stopped because its log was changed or cut back.}
 
+  - name: a clock that stays ahead, and not a jump that is followed after five minutes
+    interval: 1m
+    input_series:
+      - {series: 'bryony_clock_ahead_seconds{job="bryony",instance="ill"}', values: 0 31536000x20}
+      - {series: 'bryony_clock_ahead_seconds{job="bryony",instance="well"}', values: 0x8 3600x5 0x10}
+    alert_rule_test:
+      - alertname: BryonyClockJumped
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {job: bryony, instance: ill, severity: page}
+            exp_annotations: {summary: A node's clock has jumped forward and is not being followed.}
+
   - name: one failed command
     interval: 1m
     input_series:

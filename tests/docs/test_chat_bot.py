@@ -61,7 +61,11 @@ async def play(floor):
     assert annes == -zoes
     players = (await floor.owner.get("/players", ref=["chat:anne", "chat:zoë/2"]))["players"]
     assert [(it["balance"], it["tables"]) for it in players] == [(balance + annes, []), (100 + zoes, [])]
-    assert f"anne {net + annes:+}" in top and f"zoë/2 {zoes:+}" in top
+    # The demo's own guests play too, and may push the duel's loser off the list.
+    ranked = {name: int(won) for name, won in re.findall(r"\d+\. (.+?) ([+-]\d+)(?:  |$)", top)}
+    assert len(ranked) >= 2 and list(ranked.values()) == sorted(ranked.values(), reverse=True)
+    for name, won in (("anne", net + annes), ("zoë/2", zoes)):
+        assert ranked.get(name) == won or (name not in ranked and len(ranked) == 5 and won <= min(ranked.values()))
     export, key = [await floor.owner.send("GET", path) for path in ("/export", "/key")]
     assert verify(io.BytesIO(export.content), key.text).problem is None
 
