@@ -198,3 +198,23 @@ def test_a_game_that_this_release_lacks_gives_no_verdict(games):
     log.edit_data(1, games=games)
     with pytest.raises(CannotRun, match="needs a newer Bryony"):
         log.verdict()
+
+
+LATER_EVENTS = {
+    "type": lambda log: log.edit(log.find("cage.bought_in"), type="cage.of_a_later_release"),
+    "field": lambda log: log.edit_data(log.find("cage.bought_in"), of_a_later_release=1),
+    "choice": lambda log: log.edit_data(log.find("token.issued"), role="of_a_later_release"),
+}
+
+
+@pytest.mark.parametrize("later", LATER_EVENTS)
+def test_an_event_that_only_a_later_release_could_write_gives_no_verdict_unless_the_house_did_not_sign_it(later):
+    salon = Salon()
+    salon.player()
+    log = Log(salon)
+    heading = log.export().splitlines()[0]
+    position = LATER_EVENTS[later](log)
+    with pytest.raises(CannotRun, match=f"Position {position} needs a newer Bryony.*of_a_later_release"):
+        log.verdict()
+    damaged = judge(b"\n".join([heading, *log.lines]))
+    assert (damaged.problem.position, damaged.problem.code, damaged.as_signed) == (position, "unreadable", False)

@@ -14,6 +14,8 @@ from bryony_domain.core.events import Event, Fact
 UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
 """All that reading hostile JSON can raise."""
 
+_NOT_KNOWN = ("Unknown event type", "Object contains unknown field", "Invalid enum value")
+"""How decoding fails on what a later release may add without raising any version: a command, a field or a choice."""
 _SHOWN = 120
 _ABSENT: Any = object()
 
@@ -51,6 +53,9 @@ def read_event(line: bytes, position: int) -> Event[Fact]:
     try:
         event = rules.decode(line)
     except UNREADABLE as error:
+        if str(error).startswith(_NOT_KNOWN):
+            detail = f"This release cannot read the event: {str(error)[:300]}. If no release can, the log is false."
+            raise Unsound(position, "unknown_version", detail) from None
         raise Unsound(position, "unreadable", f"This line is not an event: {str(error)[:300]}.") from None
     require_position(event.position, position)
     return event

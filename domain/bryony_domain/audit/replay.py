@@ -60,6 +60,8 @@ class Replay:
             broken = earliest(self.checker.chance.disproved_by(position, line), broken, self._ended_by(line))
         altered = self.reader.against_checkpoint()
         self.as_signed = altered is None
+        if altered and broken and broken.code == "unknown_version":  # Damage, and no sign of a later release.
+            broken = Finding(broken.position, "unreadable", broken.detail)
         self.finding = earliest(altered, broken, self.reader.against_earlier_checkpoint())
         assert self.finding or self.books.position == self.reader.head.size, "a sound log has been read to its end"
 

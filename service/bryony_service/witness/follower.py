@@ -220,7 +220,8 @@ class Witness:
             found = unsound.finding
             if found.code == "unknown_version":
                 raise CannotWitness(
-                    f"Position {found.position} needs a newer Bryony. {printable(found.detail)}"
+                    f"Position {found.position} needs a newer Bryony. {printable(found.detail)} "
+                    "Upgrade the witness and start it again: it goes on from where it stopped."
                 ) from None
             if found.code == "wrongly_withheld" and read_withheld(self._store.line(found.position or 0) or b""):
                 # A line and its leaf hash have the same root, so anyone on the way could have made this change.

@@ -330,14 +330,12 @@ def test_a_log_begins_with_its_house(log):
         (b'"actor"', b'"actor":"tok_dealer","actor"'),
         (b'"amount":10}]', b'"amount":99,"\\u0061mount":10}]'),
         (b'"amount":10}]', b'"amount":10.0}]'),
-        (b'"seat":2', b'"seat":2,"note":"x"'),
         (b'"seat":2', b'"seat":' + b"[" * 100_000),
         (b'"seat":2', b'"seat":' + b"2" * 5000),
-        (b"roulette.bet_placed", b"roulette.tip"),
         (b"black", b"bl\xffck"),
         (b"}]}", b"}]}{}"),
     ],
-    ids=range(9),
+    ids=range(7),
 )
 def test_a_line_that_readers_could_read_differently_is_caught(log, honest, forged):
     position = log.find("roulette.bet_placed")

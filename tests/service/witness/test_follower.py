@@ -14,6 +14,7 @@ import pytest
 from msgspec.structs import replace
 
 from bryony_domain.audit.merkle import TreeHead
+from bryony_domain.core import events
 from bryony_domain.house.approvals import ThresholdSet
 from bryony_domain.house.cage import BoughtIn, CashedOut, GiftGiven
 from bryony_domain.house.reversals import reversal_of
@@ -328,6 +329,26 @@ def test_a_new_release_decides_the_copy_again_and_carries_on(house, monkeypatch)
     spin(house, table)
     cards.void()
     assert house.step() and house.cosigned_sizes()[-1] == len(house.salon.events)
+
+
+def test_a_witness_older_than_its_house_asks_to_be_upgraded_accuses_nobody_and_goes_on_afterwards(house, monkeypatch):
+    table = wheel(house.salon)
+    assert house.step()
+    signed = [*house.notes]
+    house.salon.do(OWNER, "house", ThresholdSet(5))
+    stake(table).deal()
+    with monkeypatch.context() as older:
+        older.delitem(events._decoders, ThresholdSet.event_type)
+        for _ in range(2):
+            with pytest.raises(CannotWitness, match=r"needs a newer Bryony.*Upgrade the witness"):
+                house.step()
+            house.restart()
+    assert (house.notes, house.shares) == (signed, []) and not (house.folder / "evidence").exists()
+
+    monkeypatch.setattr(checks, "RELEASE", "99")
+    house.restart()
+    assert house.step() and house.cosigned_sizes()[-1] == len(house.salon.events)
+    take_share(house, table)
 
 
 def endless(chunk):
