@@ -14,7 +14,7 @@ from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.core.times import later
 from bryony_domain.house.players import Player, find_player
 from bryony_domain.house.roles import CASHIERS, CLIENTS, CODE
-from bryony_domain.house.tokens import Token, require_new_id
+from bryony_domain.house.tokens import Token, issuer_for, require_new_id
 from bryony_domain.ledger.refusals import Rejection, Unauthorized
 
 BAD_CODE = Unauthorized.declare("bad_code", "The sign-in code is wrong, used, replaced or expired.")
@@ -35,7 +35,7 @@ class CodeIssued(Fact, frozen=True):
     minutes: Minutes
     expires: str = ""
     by: str | None = None
-    """The member of staff who issued it."""
+    """The member of staff who issued it, or who issued the token that did."""
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         books.put(Token(event.stream, CODE, self.player, expires=self.expires, issuer=self.by))
@@ -55,7 +55,7 @@ class CodeRedeemed(Fact, frozen=True):
 def issue(decision: Decision, asked: CodeIssued) -> None:
     find_player(decision.books, asked.player)
     require_new_id(decision)
-    decision.emit(replace(asked, expires=later(decision.at, asked.minutes * 60), by=decision.actor.staff))
+    decision.emit(replace(asked, expires=later(decision.at, asked.minutes * 60), by=issuer_for(decision.actor)))
 
 
 # A used code is a player's token, and is let in here only to be told what any other bad code is told.

@@ -44,6 +44,14 @@ def _live_tokens(decision: Decision) -> Iterator[Token]:
     return (token for token in decision.books.every(Token) if not token.revoked and not has_expired(token, decision.at))
 
 
+def _could_know(books: Books, member: str) -> Iterator[Member]:
+    """The invited whose invitations this person saw, or a token that they issued."""
+    for other in books.every(Member):
+        by = books.get(Token, other.invited_by) if other.invited_until else None
+        if by and member in (by.staff, by.issuer):
+            yield other
+
+
 def _another(decision: Decision) -> Member:
     """So that no house loses its last owner by a slip."""
     if decision.stream == decision.actor.staff:
@@ -101,15 +109,19 @@ class RoleChanged(Fact, frozen=True):
 
 @command(RoleChanged, by=OWNERS)
 def change_role(decision: Decision, changed: RoleChanged) -> None:
-    """A token's role never changes, so they sign in again, and lose the tokens that could do more than they now may."""
+    """A token's role never changes, so they sign in again. No secret that they know may do more than they now may."""
     member = _another(decision)
     decision.emit(RoleChanged(changed.role, member.role))
     if changed.role == member.role:
         return
     _end_sessions(decision)
     for token in _live_tokens(decision):
-        if token.staff == member.id and not covers(changed.role, token.role):
+        known = token.staff == member.id or (token.issuer == member.id and token.role in STAFF)
+        if known and not covers(changed.role, token.role):
             decision.emit(TokenRevoked(), stream=token.id)
+    for invited in _could_know(decision.books, member.id):
+        if not covers(changed.role, invited.role):
+            decision.emit(InvitationWithdrawn(), stream=invited.id)
 
 
 @fact("staff.dismissed")
@@ -134,9 +146,8 @@ def dismiss(decision: Decision, dismissed: Dismissed) -> None:
     for token in _live_tokens(decision):
         if leaver in (token.staff, token.issuer):
             decision.emit(TokenRevoked(), stream=token.id)
-    for other in books.every(Member):
-        if other.invited_until and person_of(books, other.invited_by) == leaver:
-            decision.emit(InvitationWithdrawn(), stream=other.id)
+    for invited in _could_know(books, leaver):
+        decision.emit(InvitationWithdrawn(), stream=invited.id)
     for approval in sorted(books.every(Approval), key=lambda approval: approval.position):
         if person_of(books, approval.requested_by) == leaver:
             decision.emit(ApprovalDeclined(approval.id, approval.requested_by), stream=approval.stream)

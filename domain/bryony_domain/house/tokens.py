@@ -43,7 +43,7 @@ class Token(Actor, frozen=True):
     revoked: bool = False
     expires: str | None = None
     issuer: str | None = None
-    """The member of staff who was shown its secret, or its code while that is unused."""
+    """The member of staff who could know its secret, or its code while that is unused."""
     session: bool = False
 
 
@@ -101,6 +101,14 @@ def actor(books: Books, id: str, at: str = "") -> Actor:
     return token
 
 
+def unless_erased(books: Books, id: str) -> Actor:
+    """For a token that is shown anew. 0.1.0 erased guests without revoking theirs, so no rule can ask this of a log."""
+    found = actor(books, id)
+    if found.player and books.get(Erased, found.player):
+        raise UNAUTHORIZED("This token is unknown here, or has been revoked.")
+    return found
+
+
 @fact("token.issued")
 class TokenIssued(Fact, frozen=True):
     role: Role
@@ -108,7 +116,7 @@ class TokenIssued(Fact, frozen=True):
     staff: str | None = None
     expires: Stamp | None = None
     by: str | None = None
-    """The member of staff who issued it."""
+    """The member of staff who issued it, or who issued the token that did."""
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         books.put(Token(event.stream, self.role, self.player, self.staff, expires=self.expires, issuer=self.by))
@@ -137,7 +145,12 @@ def issue(decision: Decision, issued: TokenIssued) -> None:
     if issued.expires is not None and issued.expires <= decision.at:
         raise INVALID_REQUEST("`expires` must be in the future.", field="expires")
     require_new_id(decision)
-    decision.emit(replace(issued, by=decision.actor.staff))
+    decision.emit(replace(issued, by=issuer_for(decision.actor)))
+
+
+def issuer_for(actor: Actor) -> str | None:
+    """A token that is nobody's passes on its own issuer, or a leaver could keep what they issued at one remove."""
+    return actor.staff or (actor.issuer if isinstance(actor, Token) else None)
 
 
 def require_new_id(decision: Decision) -> None:

@@ -9,7 +9,7 @@ from bryony_domain.core.books import Books, Record, record
 from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.roles import OWNERS
-from bryony_domain.house.tokens import Token, TokenIssued, TokenRevoked
+from bryony_domain.house.tokens import Token, TokenIssued, TokenRevoked, issuer_for
 from bryony_domain.ledger.codes import BAD_ID, UNKNOWN_VERSION
 from bryony_domain.ledger.refusals import NotFound, Refusal
 from bryony_domain.tables.table import Table
@@ -123,7 +123,7 @@ def _still_serving(decision: Decision) -> Witness:
 def _issue(decision: Decision, token: str) -> None:
     if not token.startswith("tok_") or decision.books.get(Token, token):
         raise BAD_ID("A token needs a new id that starts with tok_.")
-    decision.emit(TokenIssued("witness"), stream=token)
+    decision.emit(TokenIssued("witness", by=issuer_for(decision.actor)), stream=token)
 
 
 def _revoke(decision: Decision, id: str) -> None:

@@ -59,7 +59,7 @@ class House:
         id = await self._tokens.find(hashed)
         if id is None:
             raise UNAUTHORIZED("This token is unknown here, or has been revoked.")
-        actor = await self.writer.read(lambda books: tokens.actor(books, id))
+        actor = await self.writer.read(lambda books: tokens.unless_erased(books, id))
         if len(self._callers) >= CALLERS_KEPT:
             self._callers.clear()
             self._shares.clear()

@@ -125,7 +125,7 @@ def _writing(body: object) -> dict[str, Any]:
 
 def _refusal(path: str, response: httpx.Response) -> str:
     if response.status_code == httpx.codes.UNAUTHORIZED:
-        return "The house refuses this witness's token. It was replaced or lost in a restore, or the witness was dismissed."
+        return "The house refuses this witness's token. It was replaced, revoked or lost in a restore. Ask the owner."
     said = ""
     with contextlib.suppress(*UNREADABLE):
         problem = msgspec.json.decode(next(response.iter_raw(), b"")[:_PROBLEM_BYTES], type=_Problem)

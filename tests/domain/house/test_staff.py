@@ -18,6 +18,8 @@ from bryony_domain.house.staff import (
 )
 from bryony_domain.house.tills import TillOpened
 from bryony_domain.house.tokens import Member, TokenIssued, TokenRevoked
+from bryony_domain.tables.witnesses import WitnessAppointed
+from bryony_service.base.cosignatures import Cosigner
 from tests.forgery import Log
 from tests.salon import MANAGER, OWNER, refused
 
@@ -103,6 +105,40 @@ def test_a_leaver_is_gone_with_all_that_they_held_issued_and_asked_for(salon):
     for command in (PasswordReset(), RoleChanged("dealer"), Dismissed()):
         with refused("staff_left"):
             salon.do(OWNER, leaver, command)
+
+
+def test_a_leaver_keeps_nothing_through_a_token_that_is_nobodys_or_a_witnesss(salon):
+    leaver = hire(salon, "owner")
+    own = session(salon, leaver)
+    first = token_of(salon, None, "owner", by=own)
+    second = token_of(salon, None, "owner", by=first)
+    salon.do(second, "tok_code", CodeIssued(salon.player(), 60))
+    salon.do(second, "stf_friend", Hired("owner"))
+    salon.do(own, "wit_1", WitnessAppointed(Cosigner(bytes(32)).key, "tok_witness"))
+
+    salon.do(OWNER, leaver, Dismissed())
+
+    assert all(is_gone(salon, token) for token in (first, second, "tok_code", "tok_witness"))
+    with refused("bad_invitation"):
+        salon.do("stf_friend", "stf_friend", PasswordSet(since(salon, "stf_friend")))
+    assert Log(salon).verdict().sound
+
+
+def test_an_owner_who_is_demoted_knows_no_secret_above_their_new_role(salon):
+    member = hire(salon, "owner")
+    own = session(salon, member)
+    spare, paying, website = (token_of(salon, None, role, by=own) for role in ("owner", "cashier", "client"))
+    for invited, role in (("stf_above", "manager"), ("stf_level", "cashier")):
+        salon.do(own, invited, Hired(role))
+
+    salon.do(OWNER, member, RoleChanged("cashier"))
+
+    assert is_gone(salon, spare)
+    salon.do(paying, player := salon.player(), BoughtIn(1))
+    salon.do(website, "tok_code", CodeIssued(player, 60))
+    salon.do("stf_level", "stf_level", PasswordSet(since(salon, "stf_level")))
+    with refused("bad_invitation"):
+        salon.do("stf_above", "stf_above", PasswordSet(since(salon, "stf_above")))
 
 
 def test_an_invitation_works_once_for_three_days_and_a_reset_ends_the_password_and_its_sessions(salon):

@@ -1,8 +1,10 @@
+import pytest
+
 from bryony_domain.core.times import later
 from bryony_service.base import clock
 from bryony_service.web.console.sessions import sign_in_link
 from tests.floor import code
-from tests.service.web.console.browsing import browsing, hidden_fields, words
+from tests.service.web.console.browsing import as_filled_in, browsing, hidden_fields, words
 
 
 async def test_the_root_leads_a_stranger_to_sign_in_and_staff_to_the_floor(floor):
@@ -104,3 +106,19 @@ async def test_a_code_survives_a_preview_works_once_and_is_revoked_by_signing_ou
         preview.cookies.update(guest.cookies)
         await guest.submit("/console/play/purse", "/console/sign-out")
         assert (await preview.get("/console/api/guest/me")).status_code == 401
+
+
+@pytest.mark.parametrize(("page", "own"), [("/console/floor", "staff"), ("/console/play/purse", "guest")])
+async def test_signing_out_ends_both_of_a_browsers_sessions_on_the_server(floor, page, own):
+    card = await floor.cashier.post(f"/players/{await floor.player()}/sign-in-codes")
+    async with browsing(floor) as shared, browsing(floor) as copy:
+        for secret in (floor.cashier.token, card["code"]):
+            await shared.sign_in(secret)
+        copy.cookies.update(shared.cookies)
+        for side in ("staff", "guest"):
+            assert (await copy.get(f"/console/api/{side}/me")).status_code == 200
+        await shared.post(
+            f"/console/sign-out?side={own}", data=as_filled_in(await shared.get(page), "/console/sign-out")
+        )
+        for side in ("staff", "guest"):
+            assert (await copy.get(f"/console/api/{side}/me")).status_code == 401

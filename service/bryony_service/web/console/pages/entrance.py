@@ -89,12 +89,18 @@ async def enter(visit: Visiting) -> Reply:
 @post("/sign-out", guards=ANYONE)
 async def sign_out(visit: Visiting, form: Form) -> Reply:
     assert visit.session
-    by_password = visit.session.own_token and visit.session.side == "staff"
-    if visit.session.own_token:
-        await (passwords.end_own_session if by_password else sign_in.sign_out)(visit.call)
-    else:
-        await visit.session.end()
+    own = visit.session
+    await _end(visit.call, own)
     # Both sides: whoever walks away from a shared screen means to leave nothing open on it.
     for side in SIDES:
+        if side != own.side and await visit.resume(side):
+            await _end(visit.call, visit.session)
         visit.set_cookie(side, "", 0)
-    return visit.redirect("/console/sign-in/staff" if by_password else "/console/sign-in")
+    return visit.redirect("/console/sign-in/staff" if own.own_token and own.side == "staff" else "/console/sign-in")
+
+
+async def _end(call: Call, session: Session) -> None:
+    if session.own_token:
+        await (passwords.end_own_session if session.side == "staff" else sign_in.sign_out)(call)
+    else:
+        await session.end()
