@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.guest_records import PlayerErased
-from bryony_domain.house.limits import Barred, Limits, LimitsSet, SelfExcluded, Unbarred, limits_in_force
+from bryony_domain.house.limits import Barred, Limits, LimitsSet, SelfExcluded, Unbarred, cooling_off, limits_in_force
 from bryony_domain.house.players import Player
 from bryony_domain.house.powers import Grant, PowersSet, powers_of
 from bryony_domain.house.roles import StaffRole, covers
@@ -32,7 +32,7 @@ class Restrictions:
     def __init__(self, log: Iterable[Event[Fact]], surviving: int) -> None:
         self._barred: set[str] = set()
         self._excluded_until: dict[str, str] = {}
-        self._limits: dict[str, Limits] = {}
+        self._limits: dict[str, LimitsSet] = {}
         self._erased: set[str] = set()
         self._revoked: set[str] = set()
         self._spent_codes: set[str] = set()
@@ -62,7 +62,7 @@ class Restrictions:
             case SelfExcluded():
                 self._excluded_until[stream] = fact.until
             case LimitsSet():
-                self._limits[stream] = fact.limits
+                self._limits[stream] = fact
             case PlayerErased():
                 self._erased.add(stream)
             case TokenRevoked() | SessionEnded():
@@ -136,11 +136,13 @@ class Restrictions:
         if (until := self._excluded_until.get(player.id, "")) > max(at, player.excluded_until or ""):
             # An exclusion is for whole days, so this one ends up to a day later.
             yield SelfExcluded(-((datetime.fromisoformat(at) - datetime.fromisoformat(until)) // timedelta(days=1)))
-        held = limits_in_force(player, at)
+        held, last = limits_in_force(player, at), self._limits.get(player.id, LimitsSet({}))
+        called_off = cooling_off(player, at).keys() - last.pending.keys()
         tighter: Limits = {
             name: limit
-            for name, limit in self._limits.get(player.id, {}).items()
-            if limit is not None and ((before := held.get(name)) is None or limit < before)
+            for name, limit in last.limits.items()
+            if limit is not None
+            and ((before := held.get(name)) is None or limit < before or (limit == before and name in called_off))
         }
         if tighter:
             yield LimitsSet(tighter)

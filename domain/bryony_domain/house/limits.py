@@ -188,3 +188,18 @@ def exclude(decision: Decision, asked: SelfExcluded) -> None:
             f"An exclusion can only be made longer, and this one runs until {was}.", field="days", until=was
         )
     decision.emit(SelfExcluded(asked.days, until, was))
+
+
+def tightens(player: Player, command: Fact, at: str) -> bool:
+    """Whether it sets a limit or an exclusion, calls off a raise, or tightens either by a tenth.
+
+    Only a manager or time loosens them again, so nobody can do this often.
+    """
+    if isinstance(command, SelfExcluded):
+        return later(at, command.days * 86_400 * 10 // 11) >= (player.excluded_until or "")
+    in_force, pending = limits_in_force(player, at), cooling_off(player, at)
+    return isinstance(command, LimitsSet) and any(
+        limit is not None
+        and ((was := in_force.get(name)) is None or 0 < was <= 10 * (was - limit) or (name in pending and limit <= was))
+        for name, limit in command.limits.items()
+    )

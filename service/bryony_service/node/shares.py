@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from time import monotonic
 
 from bryony_domain.audit.significant import CHANGES
+from bryony_domain.house.limits import LimitsSet, SelfExcluded
 from bryony_domain.ledger.refusals import Rejection
 from bryony_service.base import clock
 from bryony_service.base.answers import TooMany, Unavailable
@@ -30,6 +31,10 @@ GUEST_UNSENT_BYTES = 8 << 20
 GUEST_CHANGES_A_DAY = 20
 GUEST_COMMANDS_A_DAY = 2_000
 
+_STILL_TAKEN = {
+    LimitsSet.event_type: "You can still lower a limit by a tenth or more, and staff can lower it by less.",
+    SelfExcluded.event_type: "Your exclusion stands, and you can still make it longer by a tenth or more.",
+}
 _SENT_A_SECOND = 200e6
 """The bytes whose copying counts as a second of a node's time."""
 
@@ -112,9 +117,8 @@ class GuestShare(Share):
             self._date, self._commands = date, Counter()
         most = GUEST_CHANGES_A_DAY if kind in CHANGES else GUEST_COMMANDS_A_DAY
         if self._commands[kind] >= most:
-            raise TOO_MANY_COMMANDS(
-                f"You have done this {most:,} times today. Ask a member of staff, or try tomorrow.", limit=most
-            )
+            advice = _STILL_TAKEN.get(kind, "Ask a member of staff, or try tomorrow.")
+            raise TOO_MANY_COMMANDS(f"You have done this {most:,} times today. {advice}", limit=most)
         self._commands[kind] += 1
 
     @asynccontextmanager

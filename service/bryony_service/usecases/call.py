@@ -55,6 +55,8 @@ class Call:
     replayed: bool = False
     """Whether the last answer or refusal was the remembered one of an earlier request."""
     admitted: bool = False
+    uncounted: bool = False
+    """Whether a guest's command protects them, so that no allowance may stand in its way."""
     _turn: Turn | None = None
 
     @property
@@ -106,7 +108,7 @@ class Call:
             return work(decider)
 
         if isinstance(share := self.share, GuestShare):
-            work = _counted(work, share)
+            work = _counted(work, share, self)
         if player is not None:
             require_own(self.actor, player)  # Or a guest could put a refusal on another's record.
         self.checked = True
@@ -202,7 +204,7 @@ class Call:
             del in_flight[token]
 
 
-def _counted(work: Callable[[Decider], S], share: GuestShare) -> Callable[[Decider], S]:
+def _counted(work: Callable[[Decider], S], share: GuestShare, call: Call) -> Callable[[Decider], S]:
     """A guest's work, held to their allowance. It may be done again, and counts once."""
     counted = False
 
@@ -222,7 +224,8 @@ def _counted(work: Callable[[Decider], S], share: GuestShare) -> Callable[[Decid
         except Refusal:
             count(decider, "refused")
             raise
-        count(decider, "unchanged")
+        if not call.uncounted:
+            count(decider, "unchanged")
         return done
 
     return counting

@@ -18,6 +18,7 @@ from bryony_domain.house.limits import (
     cooling_off,
     excluded,
     limits_in_force,
+    tightens,
 )
 from bryony_domain.house.players import PendingLimit, find_player, so_far, today
 from bryony_domain.house.roles import CASHIERS, MANAGERS, PLAYERS, require_own
@@ -90,6 +91,7 @@ def _change(call: Call, player: str, command: Fact, reason: str | None) -> Await
     def work(decider: Decider) -> PlayerLimits:
         if _changes_nothing(decider.books, player, command, decider.at):
             return _limits(decider.books, player, decider.at)
+        call.uncounted = tightens(find_player(decider.books, player), command, decider.at)
         decider.decide(player, command)
         for table in find_player(decider.books, player).tables:
             if all_are_in(decider.books, decider.books.rounds[table], decider.at):

@@ -12,7 +12,7 @@ from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.players import Player
 from bryony_domain.house.roles import CASHIERS, CLIENTS, CODE
 from bryony_domain.house.sign_in import CodeIssued, CodeRedeemed, Minutes, bad_code
-from bryony_domain.house.tokens import Token, TokenRevoked, actor
+from bryony_domain.house.tokens import Token, TokenRevoked, unless_erased
 from bryony_domain.ledger.refusals import Unauthorized
 from bryony_service.base.answers import Answer
 from bryony_service.base.codes import REPEATED_PLAYER
@@ -133,7 +133,7 @@ async def redeem_in_browser(call: Call, body: SignIn, browser: str, signed_in_as
     if not await token.is_stored(house.database) and (await _redeem(call, token)).read(SignedIn).token is None:
         raise bad_code()
     try:
-        await house.writer.read(lambda books: actor(books, id))
+        await house.writer.read(lambda books: unless_erased(books, id))
     except Unauthorized:
         raise bad_code() from None
     return token.secret
@@ -154,6 +154,7 @@ async def _redeem(call: Call, token: NewToken) -> Answer[SignedIn]:
     call.actor, call.key = Token(id, CODE), blake2b(call.key + id.encode(), digest_size=len(call.key)).digest()
 
     def work(decider: Decider) -> SignedIn:
+        unless_erased(decider.books, id)
         (event,) = decider.decide(id, CodeRedeemed())
         assert isinstance(event.data, CodeRedeemed)
         return SignedIn(event.position, id, event.data.player)
@@ -172,4 +173,5 @@ async def _redeem(call: Call, token: NewToken) -> Answer[SignedIn]:
 @usecase(by={"player"})
 async def sign_out(call: Call) -> Answer[Done]:
     """Revoke the player's token that sends this."""
+    call.uncounted = True  # A token ends only once.
     return await call.command(call.actor.id, TokenRevoked())

@@ -187,3 +187,18 @@ async def test_a_restore_brings_back_no_power_or_webhook_that_was_taken_away(flo
         assert await again.owner.get("/webhooks") == {"webhooks": []}
         powers = {token["id"]: token["powers"] for token in (await again.owner.get("/tokens"))["tokens"]}
         assert powers[bot.id] == {"may": ["give_gifts"], "budget": 10, "spent": 0}
+
+
+async def test_a_restore_brings_back_no_raise_of_a_limit_that_was_called_off(floor, spare):
+    await floor.owner.patch("/controls", {"cooling_off_hours": 24})
+    path = f"/players/{await floor.player()}/limits"
+    for loss in (50, 500):
+        await floor.manager.patch(path, {"loss": loss})
+    backup = await backup_of(floor)
+    await floor.cashier.patch(path, {"loss": 50})
+
+    await restore(backup, floor.node.installation, spare.owner, later_exports=[io.BytesIO(await export_of(floor))])
+
+    async with serve(floor.folder, spare) as again:
+        limits = await again.with_tokens_of(floor).cashier.get(path)
+    assert (limits["loss"], limits["pending"]) == (50, {})

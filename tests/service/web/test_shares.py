@@ -176,12 +176,29 @@ async def test_a_limit_that_is_set_to_what_it_is_writes_no_event_and_no_note(flo
 
 async def test_a_guest_cannot_bury_the_significant_events_but_can_still_exclude_themself(floor, guest):
     path = f"/players/{guest.player}/limits"
-    answers = [await guest.send("PATCH", path, {"loss": 100 - n}, key=str(n)) for n in range(21)]
-    assert [answer.status_code for answer in answers[:20]] == [200] * 20
-    assert code(answers[20]) == (429, "too_many_commands")
+    answers = [await guest.send("PATCH", path, {"loss": 100 - n}, key=str(n)) for n in range(22)]
+    assert [answer.status_code for answer in answers[:21]] == [200] * 21  # Setting the first is not counted.
+    assert code(answers[21]) == (429, "too_many_commands") and "by a tenth" in answers[21].json()["detail"]
     assert (await guest.patch(path, {"loss": 100}, key="0")) == answers[0].json()
     await guest.post(f"/players/{guest.player}/self-exclusions", {"days": 1})
     await floor.cashier.patch(path, {"loss": 1})
+
+
+async def test_no_allowance_keeps_a_guest_from_protecting_themself(floor, guest, monkeypatch):
+    monkeypatch.setattr(shares, "GUEST_CHANGES_A_DAY", 0)
+    monkeypatch.setattr(shares, "GUEST_COMMANDS_A_DAY", 0)
+    await floor.owner.patch("/controls", {"cooling_off_hours": 24})
+    limits, exclusions = f"/players/{guest.player}/limits", f"/players/{guest.player}/self-exclusions"
+    for tighter in ({"loss": 100}, {"loss": 90}, {"weekly_buy_in": 1}, {"weekly_buy_in": 0}):
+        assert (await guest.patch(limits, tighter)).items() >= tighter.items()
+    await floor.manager.patch(limits, {"loss": 500})
+    assert code(await guest.send("PATCH", limits, {"loss": 500})) == (429, "too_many_commands")
+    assert (await guest.patch(limits, {"loss": 90}))["pending"] == {}
+    for days in (10, 11):
+        await guest.post(exclusions, {"days": days})
+    assert code(await guest.send("POST", exclusions, {"days": 11})) == (429, "too_many_commands")
+    await guest.post("/sign-outs")
+    assert code(await guest.send("GET", "/me")) == (401, "unauthorized")
 
 
 async def test_a_guests_sittings_and_refusals_are_counted_and_bets_are_not(floor, guest, monkeypatch):
