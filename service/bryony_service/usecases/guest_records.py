@@ -18,7 +18,7 @@ from bryony_service.base.answers import Answer
 from bryony_service.node.house import Done
 from bryony_service.postgres.database import Connection, allow_long_work
 from bryony_service.store import mentions, searches, texts
-from bryony_service.store.erasure import erase_person
+from bryony_service.store.erasure import erase_person, retain_former
 from bryony_service.store.register import hold_ref
 from bryony_service.usecases.call import Call, usecase
 from bryony_service.usecases.fields import Explained, Name, PageQuery, Strict
@@ -43,11 +43,14 @@ async def amend_player(call: Call, player: str, body: Amendment) -> Answer[Creat
         raise INVALID_REQUEST("Give any of `name`, `ref` and `born`.")
     require_born(body.born or None)
     namesakes = [id for id in await namesakes_of(call, body.name) if id != player] if body.name else []
+    retention_days: int | None = None
 
     async def before(connection: Connection) -> None:
         await require_free_ref(call, connection, body.ref or None, player)
 
     def work(decider: Decider) -> Created:
+        nonlocal retention_days
+        retention_days = controls(decider.books).retention_days
         decider.decide(player, PlayerAmended(tuple(given)))
         return Created(decider.position, player, namesakes)
 
@@ -55,6 +58,8 @@ async def amend_player(call: Call, player: str, body: Amendment) -> Answer[Creat
         if "ref" in given:
             await hold_ref(connection, house.name, house.keys.token, player, events[0].at)
         for person in await texts.people(connection, house.name, [player]):
+            if retention_days and any(getattr(person, name) not in (None, now) for name, now in given.items()):
+                await retain_former(connection, house.name, person, events[0].at, retention_days)
             await texts.rewrite_person(connection, house.name, person._replace(**given))
         if body.reason:
             await texts.write_note(connection, house.name, str(events[0].position), player, body.reason)

@@ -18,6 +18,8 @@ from bryony_service.postgres import schema
 from tests.conftest import scratch_database
 from tests.databases import connected
 from tests.floor import code, serve
+from tests.service.web.console.accounts import accept, at_work, join
+from tests.service.web.console.browsing import browsing
 from tests.wall_clock import WallClock
 
 AWKWARD = 'Zoë \\. "\\N" 🎭'
@@ -64,6 +66,30 @@ async def test_an_open_till_comes_back_with_its_name_its_cash_and_its_slips(floo
         assert (await again.manager.get(f"/tills/{till}"))["name"] == AWKWARD
         assert (await again.manager.get("/cage/transactions", till=till))["transactions"][0]["slip"] == "A1042"
         assert (await again.cashier.post(f"/tills/{till}/close", {"counted": 500}))["difference"] == 0
+        assert (await verdict_on(again)).sound
+
+
+async def test_a_house_comes_back_with_its_currency_its_staff_and_its_register(floor, spare):
+    await floor.manager.patch("/settings", {"currency": "EUR", "decimals": 2})
+    await floor.owner.patch("/controls", {"retention_days": 30})
+    await join(floor, AWKWARD)
+    invited = await floor.owner.post("/staff", {"name": "Ned", "role": "dealer"})
+    gone = await floor.player(150, "Ivy Lane", ref="M-1041", born="1990-02-28")
+    await floor.cashier.post(f"/players/{gone}/self-exclusions", {"days": 365})
+    await floor.manager.post(f"/players/{gone}/erasure")
+    paths = ("/settings", "/controls", "/staff", f"/players/{gone}")
+    before = [await floor.auditor.get(path) for path in paths]
+    assert (before[0]["currency"], before[-1]["name"]) == ("EUR", "Ivy Lane")
+
+    await restored(await backup_of(floor), floor, spare)
+
+    async with serve(floor.folder, spare) as again:
+        again.with_tokens_of(floor)
+        assert [await again.auditor.get(path) for path in paths] == before
+        async with at_work(again, AWKWARD), browsing(again) as browser:
+            assert (await accept(browser, invited["invitation"])).url.path == "/console/account"
+        refused = await again.cashier.send("POST", "/players", {"name": "Ivy", "ref": "M-1041"})
+        assert code(refused) == (409, "self_excluded")
         assert (await verdict_on(again)).sound
 
 

@@ -4,8 +4,10 @@ import io
 import pytest
 
 from bryony_domain.core.times import later
+from bryony_domain.house.guest_records import PlayerErased
 from bryony_service.base import clock
 from bryony_service.store.expiry import forget_expired
+from bryony_service.usecases.call import Call
 from tests.floor import Caller, code
 from tests.service.web.api.test_guests import stored_anywhere
 
@@ -78,6 +80,17 @@ async def test_erasure_and_undoing_an_import_end_a_guests_tokens_and_codes(floor
     for card in ended:
         assert code(await floor.nobody.send("POST", "/sign-ins", {"code": card["code"]})) == (401, "bad_code")
     await floor.nobody.post("/sign-ins", {"code": kept["code"]})
+
+
+async def test_the_tokens_and_codes_that_an_older_erasure_left_alone_no_longer_work(floor):
+    gone = await floor.player()
+    token, card = await floor.token("player", player=gone), await card_for(floor, gone)
+    as_in_0_1_0 = await Call.as_operator(floor.node, "main")
+    await as_in_0_1_0.command(gone, PlayerErased())
+    assert await floor.events(type="token.revoked") == []
+
+    assert code(await token.send("GET", "/me")) == (401, "unauthorized")
+    assert code(await floor.nobody.send("POST", "/sign-ins", {"code": card["code"]})) == (401, "bad_code")
 
 
 async def test_a_record_is_corrected_field_by_field_and_the_log_says_only_which(floor):
@@ -173,3 +186,24 @@ async def test_an_erased_guest_who_moved_cash_is_named_to_auditors_alone_and_for
     assert (await floor.auditor.get(f"/players/{paid}"))["name"] == "Quenby Marsh"
     await days_pass(floor, monkeypatch, 2)
     assert await stored_anywhere(floor, "Quenby") == []
+
+
+async def test_changing_a_record_before_its_erasure_hides_nothing_from_auditors(floor, monkeypatch):
+    await floor.owner.patch("/controls", {"retention_days": 30})
+    paid = await floor.player(50, "Quenby Marsh", ref="q-1", born="1990-02-28")
+    idle, stays = await floor.player(0, "Ida Idle"), await floor.player(50, "Stan Stayer", ref="s-1")
+    for player in (paid, idle, stays):
+        for name in ("Nobody", "No One"):
+            await floor.manager.patch(f"/players/{player}", {"name": name, "ref": None, "born": None})
+    for player in (paid, idle, paid):
+        await floor.manager.post(f"/players/{player}/erasure")
+
+    (found,) = (await floor.auditor.get("/players", search="quenby"))["players"]
+    assert (found["id"], found["name"]) == (paid, "No One (formerly Quenby Marsh, q-1, 1990-02-28; Nobody)")
+    assert (await floor.manager.get("/players", search="quenby"))["players"] == []
+    assert await stored_anywhere(floor, "Ida Idle") == []
+    living = await floor.auditor.get(f"/players/{stays}")
+    assert (living["name"], living["ref"]) == ("No One", None)
+
+    await days_pass(floor, monkeypatch, 31)
+    assert await stored_anywhere(floor, "Quenby") == await stored_anywhere(floor, "Stayer") == []
