@@ -13,6 +13,7 @@ from bryony_domain.house import (
     guest_records,
     guests,
     limits,
+    ordinary_accounts,
     players,
     powers,
     reversals,
@@ -50,7 +51,7 @@ __all__ = ["CHAPTERS", "decide", "decode", "encode"]
 
 # Importing a module registers its events and commands. Naming it here keeps a linter from dropping the import.
 CHAPTERS = (
-    *(powers, webhooks),
+    *(powers, webhooks, ordinary_accounts),
     *(reviews, vault, tills, currency, counted, outside, wallet),
     *(staff, guest_records),
     *(founding, upgrades, tokens, sign_in, players, limits, cage, reversals, approvals, day, guests),

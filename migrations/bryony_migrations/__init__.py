@@ -1,6 +1,6 @@
 """The database schema, as alembic revisions."""
 
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008", "0009")
 """Oldest first. Listed here so that a node can tell that its schema is current without loading alembic."""
 
 SERVICE_PRIVILEGES = {
@@ -32,6 +32,9 @@ SERVICE_PRIVILEGES = {
     "cosignatures": "SELECT, INSERT, UPDATE",
     "exceptions": "SELECT, INSERT, UPDATE, DELETE",
     "exception_states": "SELECT, INSERT, UPDATE, DELETE",
+    "period_sums": "SELECT, INSERT, UPDATE, DELETE",
+    "past_balances": "SELECT, INSERT, UPDATE, DELETE",
+    "ended_rounds": "SELECT, INSERT, UPDATE, DELETE",
     "alembic_version": "SELECT",
 }
 """All that the service's role needs, by table."""

@@ -89,6 +89,7 @@ CHANGES: dict[str, Callable[[Event[Any]], Change]] = {
     "house.currency_set": lambda event: Change(
         "Currency set", event.data.was, {"currency": event.data.currency, "decimals": event.data.decimals}
     ),
+    "house.accounts_named": _from_was("Journal's accounts named", "names"),
     "cage.reversed": lambda event: Change(
         "Transaction reversed", {"position": event.data.original, "type": event.data.type, "amount": event.data.amount}
     ),

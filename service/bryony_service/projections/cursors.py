@@ -16,12 +16,11 @@ from bryony_service.postgres.guarded import GuardedWrite
 from bryony_service.projections.edge import Edge
 from bryony_service.projections.exceptions import Exceptions
 from bryony_service.projections.interface import Projection
-from bryony_service.store.log import IN_BLOCKS
+from bryony_service.projections.ledger import Ledger
+from bryony_service.projections.rounds import Rounds
 
-PROJECTIONS: tuple[type[Projection], ...] = (Edge, Exceptions)
+PROJECTIONS: tuple[type[Projection], ...] = (Edge, Exceptions, Ledger, Rounds)
 SLICE = 20_000
-
-_FOLLOWED = sorted({type for projection in PROJECTIONS for type in projection.follows})
 
 
 class Cursor(NamedTuple):
@@ -62,13 +61,10 @@ async def snapshot(database: Database, house: str) -> AsyncIterator[tuple[Connec
 async def followed_events(database: Database, house: str, after: int, through: int) -> list[Event[Fact]]:
     async with database.reading() as connection:
         rows = await connection.fetch(
-            f"""SELECT line FROM events
-                WHERE house = $1 AND position > $2 AND position <= $3 AND {IN_BLOCKS} AND type = ANY($4)
-                ORDER BY position""",
+            "SELECT line FROM events WHERE house = $1 AND position > $2 AND position <= $3 ORDER BY position",
             house,
             after,
             through,
-            _FOLLOWED,
         )
     return [decode(line) async for (line,) in paced(rows)]
 
@@ -79,10 +75,11 @@ async def advance(database: Database, house: str, cursor: Cursor, size: int) -> 
     events = await followed_events(database, house, cursor.position, through)
     arguments = []
     for kind in PROJECTIONS:
-        projection = kind()
+        projection, follows = kind(), set(kind.follows)
+        its_own = [event for event in events if event.type in follows]
         async with database.reading() as connection:
-            await projection.resume(connection, house, cursor.generation, events)
-        async for event in paced(events):
+            await projection.resume(connection, house, cursor.generation, its_own)
+        async for event in paced(its_own):
             projection.follow(event)
         arguments += await projection.arguments()
     async with database.reading() as connection:

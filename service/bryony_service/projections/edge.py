@@ -8,7 +8,10 @@ import msgspec
 from bryony_domain.core.books import HOUSE
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.edge.monitors import MONITORS, DayMonitor, HouseMonitor, Monitor
-from bryony_domain.edge.projection import FOLLOWED, EdgeProjection, Subject, subjects
+from bryony_domain.edge.projection import FOLLOWED, EdgeProjection, Line, Subject, subjects
+from bryony_domain.edge.tally import Tally
+from bryony_domain.house.day import DayClosed
+from bryony_domain.house.founding import HouseOpened
 from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection
 from bryony_service.postgres.guarded import as_columns
@@ -39,6 +42,11 @@ class Edge(EdgeProjection):
     def __init__(self) -> None:
         super().__init__()
         self._stored: dict[Subject, str] = {}
+
+    def add(self, line: Line, tally: Tally) -> None:
+        super().add(line, tally)
+        if line.grouping == "table":  # So that a report of years need not add up their days.
+            super().add(Line("month", month_of(line.day), *line[2:]), tally)
 
     async def resume(self, connection: Connection, house: str, generation: int, events: Sequence[Event[Fact]]) -> None:
         wanted = {(HouseMonitor.kind, HOUSE)} | {
@@ -82,6 +90,22 @@ class Edge(EdgeProjection):
             "edge row": {tuple(row[:-1]): row[-1] async for row in paced(sums)},
             "monitor": {(kind, id): (raised, state) async for kind, id, raised, state in paced(monitors)},
         }
+
+
+def month_of(day: str) -> str:
+    """A month goes by its first date, so that it compares with days."""
+    return f"{day[:7]}-01"
+
+
+async def open_day(connection: Connection, house: str, generation: int) -> str:
+    """The gaming day in which the projections stand."""
+    stored = await _stored_monitors(connection, house, generation, [(HouseMonitor.kind, HOUSE)])
+    return next((msgspec.json.decode(state, type=HouseMonitor).day for state in stored.values()), "")
+
+
+def day_after(event: Event[Fact], day: str) -> str:
+    data = event.data
+    return data.next_day if isinstance(data, DayClosed) else data.day if isinstance(data, HouseOpened) else day
 
 
 def read_monitor(kind: str, state: str) -> Monitor:

@@ -12,7 +12,7 @@ from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection
 from bryony_service.projections.cursors import Cursor
 
-By = Literal["game", "table", "bet", "player", "dealer", "day"]
+By = Literal["game", "table", "bet", "player", "dealer", "day", "month"]
 Players = Literal["all", "guests", "house"]
 
 
@@ -39,6 +39,8 @@ _GROUPS = {
     "game": ("table", "game"),
     "table": ("table", '"table"'),
     "day": ("table", "day"),
+    "month": ("table", "left(day, 7)"),
+    "date and table": ("table", """left(day, 10) || ' ' || "table\""""),
     "bet": ("bet", "game || ':' || key"),
     "player": ("player", "key"),
     "dealer": ("dealer", "coalesce(nullif(key, ''), 'none')"),
@@ -50,13 +52,15 @@ async def groups(
     connection: Connection,
     house: str,
     cursor: Cursor,
-    by: By | Literal["stretch"],
+    by: By | Literal["stretch", "date and table"],
     scope: Scope,
     after: str = "",
     limit: int | None = None,
 ) -> list[Group]:
     """In the order of their ids. One whose every round has been struck out again is left out."""
     grouping, id = _GROUPS[by]
+    if by in ("game", "table", "month") and all(day is None or day[7:] == "-01" for day in scope[-2:]):
+        grouping = "month"
     rows = await connection.fetch(
         f"""SELECT id, min(game), bool_or(of_house), array_agg(sums) FROM (
                 SELECT {id} AS id, min(game) AS game, bool_or(circle = 'house') AS of_house, concat_ws(' ', game, scale,
@@ -96,6 +100,7 @@ class EdgeRow(EdgeFigures, frozen=True):
     day: str | UnsetType = UNSET
     name: str | UnsetType | None = UNSET
     """Of the table, the player or the dealer's token."""
+    month: str | UnsetType = UNSET
 
 
 NAMED_BY: dict[By, tuple[str, ...]] = {
@@ -105,6 +110,7 @@ NAMED_BY: dict[By, tuple[str, ...]] = {
     "player": ("player", "name", "house"),
     "dealer": ("dealer", "name"),
     "day": ("day",),
+    "month": ("month",),
 }
 
 

@@ -43,8 +43,8 @@ class Journal:
             postings = []
             for transfer in event.transfers:
                 postings += [
-                    (transfer.to, self._amount(transfer.amount)),
-                    (transfer.source, self._amount(-transfer.amount)),
+                    (transfer.to, self.amount(transfer.amount)),
+                    (transfer.source, self.amount(-transfer.amount)),
                 ]
             tags = f"day:{self._day}, at:{event.at}, actor:{event.actor}"
             if event.round:
@@ -58,17 +58,17 @@ class Journal:
     def closing(self, balances: Mapping[str, int]) -> str:
         """Assert these balances, so that `hledger check` fails unless the transactions add up to them."""
         accounts = sorted(balances.keys() | self.balances.keys())
-        postings = [(account, f"{self._amount(0)} = {self._amount(balances.get(account, 0))}") for account in accounts]
+        postings = [(account, f"{self.amount(0)} = {self.amount(balances.get(account, 0))}") for account in accounts]
         return self._brought_forward() + self._transaction("closing balances", postings)
 
-    def _amount(self, amount: int) -> str:
+    def amount(self, amount: int) -> str:
         return f"{self._money.write(amount, grouped=False)} {self._commodity}"
 
     def _brought_forward(self) -> str:
         if self._begun:
             return ""
         self._begun = True
-        postings = [(account, self._amount(balance)) for account, balance in sorted(self.balances.items()) if balance]
+        postings = [(account, self.amount(balance)) for account, balance in sorted(self.balances.items()) if balance]
         return self._transaction("brought forward", postings)
 
     def _transaction(self, title: str, postings: list[tuple[str, str]]) -> str:

@@ -4,6 +4,10 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Any
+
+from bryony_service.base.pacing import paced
 
 # Where a cell could begin and a formula with it. A spreadsheet set to another separator splits cells that we quoted.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"'\ufeff\u200b]*[=+\-@＝＋－＠])|^(?=[\t\r\n])")
@@ -13,6 +17,21 @@ _FRACTION = re.compile(r"\d+/\d+")
 
 def write_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     return csv_file(csv_lines([columns]) + csv_lines(rows))
+
+
+async def of_report(columns: Sequence[str], rows: Iterable[Any]) -> bytes:
+    """A spreadsheet cannot add up fractions, so it gets them as decimals, and exactly in columns of their own."""
+    # A row without a variance has its expected win as a decimal already.
+    fractions = ("expected_win", "variance") if "variance" in columns else ()
+
+    def cells(row: Any) -> list[object]:
+        values = {column: getattr(row, column) for column in columns}
+        decimals = {column: float(Fraction(values[column])) for column in fractions}
+        return [*(values | decimals).values(), *(values[column] for column in fractions)]
+
+    lines = [csv_lines([[*columns, *(f"exact_{column}" for column in fractions)]])]
+    lines += [csv_lines([cells(row)]) async for row in paced(rows)]
+    return csv_file("".join(lines))
 
 
 def csv_file(lines: str) -> bytes:

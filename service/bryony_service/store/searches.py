@@ -93,6 +93,25 @@ async def closed_days(
     return [msgspec.json.decode(value, type=ClosedDay) for (value,) in rows]
 
 
+async def last_close_before(connection: Connection, house: str, label: str) -> int:
+    """The position of the last close whose day sorts before `label`, or 0."""
+    position: int | None = await connection.fetchval(
+        """SELECT (value::json ->> 'last_position')::bigint FROM records
+           WHERE house = $1 AND kind = $2 AND id < $3 ORDER BY id DESC LIMIT 1""",
+        *(house, ClosedDay.kind, label),
+    )
+    return position or 0
+
+
+async def lines_at(connection: Connection, house: str, positions: list[int], types: Collection[str]) -> list[bytes]:
+    """Those that are of these types."""
+    rows = await connection.fetch(
+        "SELECT line FROM events WHERE house = $1 AND position = ANY($2::bigint[]) AND type || '' = ANY($3)",
+        *(house, positions, list(types)),
+    )
+    return [line for (line,) in rows]
+
+
 async def next_settled_round(connection: Connection, house: str, table: str, after: int) -> str | None:
     round: str | None = await connection.fetchval(
         """SELECT round FROM events WHERE house = $1 AND stream = $2 AND position > $3 AND type || '' = 'round.settled'

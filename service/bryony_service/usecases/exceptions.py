@@ -14,6 +14,7 @@ from bryony_service.base.codes import REPORT_HAS_TOO_MANY_ROWS
 from bryony_service.node.house import Done
 from bryony_service.projections.cursors import snapshot
 from bryony_service.reports import exceptions
+from bryony_service.reports.spreadsheet import write_csv
 from bryony_service.store.texts import notes, noting
 from bryony_service.usecases.call import Call, usecase
 from bryony_service.usecases.fields import Limit, Position, Reason, Strict
@@ -44,6 +45,18 @@ class ExceptionsReport(Struct):
     unreviewed: int
     """In all of these days."""
     exceptions: list[ExceptionEntry]
+
+
+def as_csv(report: ExceptionsReport) -> bytes:
+    columns = "id", "kind", "day", "actors", "players", "amount", "positions", "detail", "reviewed_by", "reason"
+    rows = [
+        [
+            *(row.id, row.kind, row.day, " ".join(row.actors), " ".join(row.players), row.amount),
+            *(" ".join(map(str, row.positions)), row.detail, row.review.by if row.review else None, row.reason),
+        ]
+        for row in report.exceptions
+    ]
+    return write_csv(columns, rows)
 
 
 def _dates(days: DayRange) -> tuple[str, str]:

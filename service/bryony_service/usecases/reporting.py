@@ -1,15 +1,21 @@
 """What reports share: their queries, and the wait for the projections."""
 
 import asyncio
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Sequence
 from datetime import date
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from msgspec import Meta, field
 
+from bryony_domain.core.books import Books
 from bryony_domain.house.day import night_span
+from bryony_domain.ledger.codes import INVALID_REQUEST
+from bryony_domain.tables.table import Table
 from bryony_service.base.codes import POSITION_BEYOND_LOG, REPORT_BEHIND, REPORT_HAS_TOO_MANY_ROWS
+from bryony_service.postgres.database import Connection
 from bryony_service.reports.edge import Players, Scope
+from bryony_service.store import searches
 from bryony_service.usecases.call import Call
 from bryony_service.usecases.fields import Format, Id, Position, Strict
 
@@ -18,12 +24,12 @@ GRACE_SECONDS = 0.5
 """How long a report waits to be up to date when nobody has asked it to be."""
 MAX_ROWS = 100_000
 
-# For the OpenAPI document alone: `_require_day` has the last word, and better words.
+# For the OpenAPI document alone: `require_day` has the last word, and better words.
 _DAY = r"^[1-9][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)(\.[0-9]{2})?$"
 Day = Annotated[str, Meta(max_length=13, examples=["2026-12-21"], extra_json_schema={"pattern": _DAY})]
 
 
-def _require_day(name: str, day: str | None) -> None:
+def require_day(name: str, day: str | None) -> None:
     if day is None:
         return
     when, dot, part = day.partition(".")
@@ -40,8 +46,59 @@ class DayRange(Strict, frozen=True, kw_only=True):
     end_day: Day | None = field(name="to", default=None)
 
     def __post_init__(self) -> None:
-        _require_day("from", self.first_day)
-        _require_day("to", self.end_day)
+        require_day("from", self.first_day)
+        require_day("to", self.end_day)
+
+
+class DayOrRange(DayRange, frozen=True, kw_only=True):
+    day: Day | None = None
+    """In place of `from` and `to`. A date takes in all its parts."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_day("day", self.day)
+        if self.day and (self.first_day or self.end_day):
+            raise ValueError("Give one `day` or a range of days, but not both")
+
+
+def require_dates(*days: str | None) -> None:
+    if part := next((day for day in days if day and "." in day), None):
+        raise INVALID_REQUEST(f"This report is of whole dates: give {part[:10]} in place of {part}.")
+
+
+class DaysInLog(NamedTuple):
+    size: int
+    open_day: str
+    first: str
+    end: str
+    span: tuple[int, int]
+    """The positions after which, and through which, their events lie."""
+
+    async def labels(self, connection: Connection, house: str) -> Callable[[int], str]:
+        """What tells the gaming day of a position among them."""
+        closed = await searches.closed_days(connection, house, "", MAX_ROWS, self.first, self.end)
+        ends, labels = [day.last_position for day in closed], [*(day.id for day in closed), self.open_day]
+        return lambda position: labels[bisect_left(ends, position)]
+
+
+async def days_in_log(call: Call, days: DayOrRange, by_default_today: bool = False) -> DaysInLog:
+    size, today = await call.read(lambda books: (books.position, books.house.day))
+    day = days.day or (today[:10] if by_default_today and not (days.first_day or days.end_day) else None)
+    first, end = (day, f"{day}~") if day else (days.first_day or "", days.end_day or "~")
+    async with call.house.database.reading() as connection:
+        after, through = [
+            size if label > today else await searches.last_close_before(connection, call.house.name, label)
+            for label in (first, end)
+        ]
+    return DaysInLog(size, today, first, end, (after, through))
+
+
+async def table_names(call: Call, ids: Collection[str]) -> dict[str, str | None]:
+    def look(books: Books) -> dict[str, str | None]:
+        books.need(Table.kind, ids)
+        return {id: table.name for id in ids if (table := books.get(Table, id))}
+
+    return await call.read(look, fresh=False)
 
 
 class ReportQuery(Strict, frozen=True, kw_only=True):
@@ -61,7 +118,7 @@ class NightQuery(ReportQuery, frozen=True, kw_only=True):
     players: Players = "all"
 
     def __post_init__(self) -> None:
-        _require_day("day", self.day)
+        require_day("day", self.day)
 
     async def scope(self, call: Call) -> Scope:
         """A date takes in all the parts of its night. With no `day`, it is the open day's."""

@@ -1,36 +1,46 @@
 """Reports. Each says which position it reflects."""
 
 from collections.abc import AsyncGenerator
+from typing import Literal
 
 from msgspec import Struct, field
 
-from bryony_domain.core.books import Books
 from bryony_domain.edge.alerts import Alert, alerts
-from bryony_domain.house.currency import COIN, currency
+from bryony_domain.edge.figures import EdgeFigures
+from bryony_domain.house.currency import COIN, Currency, currency
+from bryony_domain.house.day import DAY_NOT_FOUND, DAY_OPEN
+from bryony_domain.house.ordinary_accounts import naming
 from bryony_domain.house.roles import AUDITORS, CLIENTS, MANAGERS
-from bryony_domain.tables.table import Table, find_table
+from bryony_domain.tables.table import find_table
 from bryony_service.base import clock
 from bryony_service.base.answers import Answer
+from bryony_service.base.codes import POSITION_BEYOND_LOG
 from bryony_service.base.pacing import paced
 from bryony_service.node.house import Done
 from bryony_service.projections.cursors import snapshot
-from bryony_service.reports import edge, night
+from bryony_service.reports import edge, night, summary
 from bryony_service.reports.alerts import FaceCount, face_counts, raised_monitors
-from bryony_service.reports.balances import journal_text, trial_balance
+from bryony_service.reports.balances import journal_text, past_balances, trial_balance
 from bryony_service.reports.hledger import Journal
+from bryony_service.reports.spreadsheet import of_report
 from bryony_service.store.texts import notes, people
 from bryony_service.usecases.call import Call, usecase
 from bryony_service.usecases.fields import Id, Limit, Position
 from bryony_service.usecases.reporting import (
     MAX_ROWS,
     Day,
+    DayOrRange,
     DayRange,
     DaysQuery,
     NightQuery,
     ReportQuery,
     catch_up,
+    days_in_log,
+    require_dates,
+    require_day,
     require_few,
     require_in_log,
+    table_names,
 )
 
 
@@ -63,18 +73,18 @@ async def get_edge_report(call: Call, query: EdgeQuery) -> EdgeReport:
 
 
 async def _names(call: Call, by: edge.By, ids: list[str]) -> dict[str, str | None]:
-    def of_tables(books: Books) -> dict[str, str | None]:
-        books.need(Table.kind, ids)
-        return {id: table.name for id in ids if (table := books.get(Table, id))}
-
     if by == "table":
-        return await call.read(of_tables, fresh=False)
+        return await table_names(call, ids)
     if by not in ("player", "dealer"):
         return {}
     async with call.house.database.reading() as connection:
         if by == "dealer":
             return {**await notes(connection, call.house.name, ids)}
         return {person.player: person.name for person in await people(connection, call.house.name, ids)}
+
+
+async def edge_as_csv(by: edge.By, report: EdgeReport) -> bytes:
+    return await of_report(edge.NAMED_BY[by] + EdgeFigures.__struct_fields__, report.rows)
 
 
 class HouseReport(Struct):
@@ -190,29 +200,86 @@ class TrialBalance(Struct):
     accounts: list[AccountBalance]
 
 
+class TrialBalanceQuery(ReportQuery, frozen=True, kw_only=True):
+    at: Position | None = None
+    """Just after this position, instead of now."""
+    day: Day | None = None
+    """At this day's close. That of a date is the last of its parts'."""
+
+    def __post_init__(self) -> None:
+        require_day("day", self.day)
+        if self.day and self.at is not None:
+            raise ValueError("Give `at` or `day`, but not both")
+
+
 @usecase(by=AUDITORS)
-async def get_trial_balance(call: Call, query: ReportQuery) -> TrialBalance:
-    """Every account's balance. They sum to zero."""
-    await require_in_log(call, query.min_position)
-    position, balances = await trial_balance(call.house.database, call.house.name)
+async def get_trial_balance(call: Call, query: TrialBalanceQuery) -> TrialBalance:
+    """Every account's balance: now, at a position, or at a day's close. They sum to zero."""
+    size = await require_in_log(call, query.min_position)
+    position = await _close_of(call, query.day) if query.day else query.at
+    if position is None:
+        position, balances = await trial_balance(call.house.database, call.house.name)
+    elif position > size:
+        raise POSITION_BEYOND_LOG(f"`at` can be at most {size}, the length of the log.", field="at", limit=size)
+    else:
+        await catch_up(call, position)
+        async with snapshot(call.house.database, call.house.name) as (connection, cursor):
+            balances = await past_balances(connection, call.house.name, cursor, position)
     accounts = [AccountBalance(account, balance) for account, balance in balances.items()]
     return TrialBalance(position, accounts)
+
+
+async def _close_of(call: Call, day: str) -> int:
+    days = await days_in_log(call, DayOrRange(day=day))
+    after, through = days.span
+    if days.first <= days.open_day < days.end:
+        raise DAY_OPEN(f"{days.open_day} is still open. Leave `day` out for the balances now.", field="day")
+    if after == through:
+        raise DAY_NOT_FOUND(f"There is no gaming day {day}. The open one is {days.open_day}.", id=day)
+    return through
 
 
 class JournalQuery(DayRange, frozen=True, kw_only=True):
     decimals: bool = False
     """In the house's currency, as 12.50 EUR, instead of its smallest units."""
     min_position: Position | None = None
+    style: Literal["ledger", "summary"] = "ledger"
+    """A summary has one entry for each date, in ordinary accounts."""
+    format: Literal["hledger", "csv"] = "hledger"
+    """Only a summary can be CSV."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.format == "csv" and self.style != "summary":
+            raise ValueError("`format=csv` needs `style=summary`")
 
 
 @usecase(by=AUDITORS)
 async def get_journal(call: Call, query: JournalQuery) -> tuple[int, AsyncGenerator[bytes, None]]:
-    """The books as an hledger journal, which ends by asserting every balance."""
+    """The books as an hledger journal: every movement and then an assertion of every balance, or a summary."""
     await require_in_log(call, query.min_position)
     database, house = call.house.database, call.house.name
+    money = await call.read(currency) if query.decimals else COIN
+    if query.style == "summary":
+        return await _summary(call, query, money)
     position, balances = await trial_balance(database, house)
-    journal = Journal(query.first_day, query.end_day, await call.read(currency) if query.decimals else COIN)
-    return position, journal_text(database, house, position, balances, journal)
+    return position, journal_text(database, house, position, balances, Journal(query.first_day, query.end_day, money))
+
+
+async def _summary(call: Call, query: JournalQuery, money: Currency) -> tuple[int, AsyncGenerator[bytes, None]]:
+    require_dates(query.first_day, query.end_day)
+    await catch_up(call, query.min_position)
+    house, names = call.house.name, await call.read(naming, fresh=False)
+    async with snapshot(call.house.database, house) as (connection, cursor):
+        books = await summary.summary(connection, house, cursor, query.first_day or "", query.end_day or "~")
+
+    async def text() -> AsyncGenerator[bytes, None]:
+        if query.format == "csv":
+            yield summary.as_csv(books, house, names, money)
+        else:
+            yield summary.as_journal(books, house, names, money).encode()
+
+    return books.position, text()
 
 
 @usecase(by=MANAGERS)

@@ -1,32 +1,16 @@
 """Answers as CSV."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import date
-from fractions import Fraction
 from typing import Any
 
 import msgspec
 
 from bryony_domain.audit.statements import Movement, itemise
-from bryony_service.base.pacing import paced
-from bryony_service.reports.spreadsheet import csv_file, csv_lines, write_csv
+from bryony_domain.core.events import Event
+from bryony_service.reports.spreadsheet import write_csv
 from bryony_service.usecases.significant_events import SignificantEvent
 from bryony_service.usecases.statements import Statement
-
-
-async def of_report(columns: Sequence[str], rows: Iterable[Any]) -> bytes:
-    """A spreadsheet cannot add up fractions, so it gets them as decimals, and exactly in columns of their own."""
-    # A row without a variance has its expected win as a decimal already.
-    fractions = ("expected_win", "variance") if "variance" in columns else ()
-
-    def cells(row: Any) -> list[object]:
-        values = {column: getattr(row, column) for column in columns}
-        decimals = {column: float(Fraction(values[column])) for column in fractions}
-        return [*(values | decimals).values(), *(values[column] for column in fractions)]
-
-    lines = [csv_lines([[*columns, *(f"exact_{column}" for column in fractions)]])]
-    lines += [csv_lines([cells(row)]) async for row in paced(rows)]
-    return csv_file("".join(lines))
 
 
 def of_statement(statement: Statement) -> bytes:
@@ -47,6 +31,13 @@ def of_statement(statement: Statement) -> bytes:
 
 def of_significant_events(events: Iterable[SignificantEvent]) -> bytes:
     return of_structs(SignificantEvent, events)
+
+
+def of_events(lines: Iterable[msgspec.Raw]) -> bytes:
+    columns = (*Event.__struct_fields__, "withheld")
+    return write_csv(
+        columns, ([_cell(event.get(name)) for name in columns] for event in map(msgspec.json.decode, lines))
+    )
 
 
 def of_structs(kind: type[msgspec.Struct], rows: Iterable[msgspec.Struct]) -> bytes:

@@ -8,9 +8,9 @@ from litestar.types import ASGIApp
 
 from bryony_domain.edge.alerts import Alert
 from bryony_domain.edge.figures import EdgeFigures
-from bryony_service.reports import edge, night
+from bryony_service.reports import night
 from bryony_service.reports.alerts import FaceCount
-from bryony_service.reports.spreadsheet import write_csv
+from bryony_service.reports.spreadsheet import of_report
 from bryony_service.usecases import (
     exceptions,
     reports,
@@ -18,12 +18,10 @@ from bryony_service.usecases import (
 from bryony_service.usecases.call import Call
 from bryony_service.usecases.fields import Format
 from bryony_service.usecases.reporting import DaysQuery, NightQuery, ReportQuery
-from bryony_service.web.api import spreadsheets
 from bryony_service.web.api.handlers import Given, as_json, house_router
 from bryony_service.web.api.replies import CSV, TEXT, document, download, json_response, streamed
 
 _FIGURES = EdgeFigures.__struct_fields__
-_EXCEPTION_COLUMNS = "id", "kind", "day", "actors", "players", "amount", "positions", "detail", "reviewed_by", "reason"
 _HOUSE_COLUMNS = "day", "players", "drop", "cash_outs", "gifts", "hold", *_FIGURES
 
 
@@ -32,15 +30,16 @@ async def _report(
 ) -> Response[bytes]:
     if format == "json":
         return json_response(report)
-    return document(CSV, await spreadsheets.of_report(columns, rows), download(call, name, report.position, "csv"))
+    return document(CSV, await of_report(columns, rows), download(call, name, report.position, "csv"))
 
 
 @get("/reports/edge", usecase=reports.get_edge_report, media_types=[CSV])
 async def get_edge_report(call: Given[Call], params: Given[reports.EdgeQuery]) -> Response[bytes]:
     report = await reports.get_edge_report(call, params)
-    return await _report(
-        call, params.format, report, f"edge-by-{params.by}", edge.NAMED_BY[params.by] + _FIGURES, report.rows
-    )
+    if params.format == "json":
+        return json_response(report)
+    table = await reports.edge_as_csv(params.by, report)
+    return document(CSV, table, download(call, f"edge-by-{params.by}", report.position, "csv"))
 
 
 @get("/reports/house", usecase=reports.get_house_report, media_types=[CSV])
@@ -72,14 +71,7 @@ async def get_exceptions(call: Given[Call], params: Given[exceptions.ExceptionsQ
     report = await exceptions.get_exceptions(call, params)
     if params.format == "json":
         return json_response(report)
-    rows = [
-        [
-            *(row.id, row.kind, row.day, " ".join(row.actors), " ".join(row.players), row.amount),
-            *(" ".join(map(str, row.positions)), row.detail, row.review.by if row.review else None, row.reason),
-        ]
-        for row in report.exceptions
-    ]
-    return document(CSV, write_csv(_EXCEPTION_COLUMNS, rows), download(call, "exceptions", report.position, "csv"))
+    return document(CSV, exceptions.as_csv(report), download(call, "exceptions", report.position, "csv"))
 
 
 @get("/reports/faces", usecase=reports.get_face_counts, media_types=[CSV])
@@ -88,16 +80,20 @@ async def get_face_counts(call: Given[Call], params: Given[reports.FacesQuery]) 
     return await _report(call, params.format, report, "faces", FaceCount.__struct_fields__, report.faces)
 
 
-@get("/reports/trial-balance", usecase=reports.get_trial_balance, media_types=[CSV])
-async def get_trial_balance(call: Given[Call], params: Given[ReportQuery]) -> Response[bytes]:
+@get("/reports/trial-balance", usecase=reports.get_trial_balance, media_types=[CSV], refusals=[409])
+async def get_trial_balance(call: Given[Call], params: Given[reports.TrialBalanceQuery]) -> Response[bytes]:
     report = await reports.get_trial_balance(call, params)
     return await _report(call, params.format, report, "trial-balance", ("account", "balance"), report.accounts)
 
 
-@get("/reports/journal", usecase=reports.get_journal, media_types=[TEXT])
+@get("/reports/journal", usecase=reports.get_journal, media_types=[TEXT, CSV])
 async def get_journal(call: Given[Call], params: Given[reports.JournalQuery]) -> ASGIApp:
     position, text = await reports.get_journal(call, params)
-    return streamed(TEXT, text, download(call, "books", position, "journal"))
+    if params.format == "csv":
+        return streamed(CSV, text, download(call, "summary", position, "csv"))
+    return streamed(
+        TEXT, text, download(call, "summary" if params.style == "summary" else "books", position, "journal")
+    )
 
 
 router = house_router(

@@ -11,7 +11,6 @@ from bryony_domain.house.controls import REPORTING_THRESHOLD, ControlChanges, re
 from bryony_domain.ledger.accounts import VAULT
 from bryony_service.usecases import cage, controls, days, games, guests, lookups, reports
 from bryony_service.usecases.fields import Explained
-from bryony_service.usecases.reporting import ReportQuery
 from bryony_service.web.console.guards import staff
 from bryony_service.web.console.pages.approvals import requests_about
 from bryony_service.web.console.rendering import counted, game_name
@@ -30,7 +29,7 @@ def _zones() -> list[str]:
 @get("/controls", guards=staff(reports.get_trial_balance))
 async def the_controls(visit: Visiting) -> Reply:
     call = visit.call
-    accounts = (await reports.get_trial_balance(call, ReportQuery())).accounts
+    accounts = (await reports.get_trial_balance(call, reports.TrialBalanceQuery())).accounts
     return visit.render(
         "controls.html",
         controls=await controls.get_controls(call),
