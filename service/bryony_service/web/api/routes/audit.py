@@ -46,6 +46,15 @@ async def get_receipt(call: Given[Call], round: FromPath[str]) -> ASGIApp:
     return streamed(JSON_LINES, await rounds.get_receipt(call, round), attachment(f"{round}.jsonl"))
 
 
+@get("/events", usecase=trails.list_events, media_types=[CSV])
+async def list_events(call: Given[Call], params: Given[trails.EventQuery]) -> Response[bytes]:
+    listed = await trails.list_events(call, params)
+    if params.format == "json":
+        return json_response(listed)
+    warning = {"bryony-warning": listed.warnings[0]} if listed.warnings else {}
+    return document(CSV, spreadsheets.of_events(listed.events), attachment("events.csv") | warning)
+
+
 @get("/significant-events", usecase=significant_events.list_significant_events, media_types=[CSV])
 async def list_significant_events(
     call: Given[Call], params: Given[significant_events.SignificantQuery]
@@ -68,6 +77,6 @@ router = house_router(
     step_through_round,
     get("/rounds/{round:str}/draws", usecase=rounds.recompute_draws, refusals=[409])(as_json),
     get_receipt,
-    get("/events", usecase=trails.list_events)(as_json),
+    list_events,
     list_significant_events,
 )
