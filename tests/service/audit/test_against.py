@@ -9,14 +9,18 @@ import textwrap
 import msgspec
 import pytest
 import zxingcpp
+from click.testing import CliRunner
 from PIL import Image
 
 from bryony_domain.house.currency import CurrencySet, currency
 from bryony_domain.house.day import CashCounted, ClosedDay
+from bryony_service.cli import main
 from bryony_service.reports import closes
 from tests.forgery import SIGNER, Log
 from tests.salon import CASHIER, MANAGER
 from tests.service.audit.two_months import TwoMonths
+from tests.two_months import two_months
+from tests.wall_clock import WallClock
 
 FORMS = ("json", "csv", "text")
 
@@ -186,3 +190,21 @@ def test_a_revenue_report_is_held_against_the_log_as_it_then_stood(house, form):
     doctored = against(house, report(rows, size, form))
     assert doctored.exit_code == 1 and f"for {house.pit.id}, 2026-12-01 to 2026-12-31" in doctored.stdout
     assert "has win 699, and the log gives 700." in doctored.stdout
+
+
+@pytest.fixture
+def wall(monkeypatch):
+    return WallClock(monkeypatch, "2026-01-30T20:00")
+
+
+async def test_all_that_a_running_house_hands_over_agrees_with_its_export(wall, floor, tmp_path):
+    house = await two_months(floor, wall)
+    revenue = f"/reports/revenue?min_position={await floor.size()}&from=2026-01-01&to="
+    ranges = ("2026-02-01", "2026-02-03", f"2026-02-03&table={house.blackjack}")
+    paths = [f"{revenue}{range}&format={form}" for range in ranges for form in ("json", "csv")]
+    paths += [f"/days/2026-02-01?format={form}" for form in FORMS] + ["/days", "/days?format=csv"]
+    files = [str(tmp_path / str(number)) for number in range(len(paths) + 2)]
+    for file, path in zip(files, ["/export", "/key", *paths], strict=True):
+        (tmp_path / file).write_bytes((await floor.auditor.send("GET", path)).content)
+    result = CliRunner().invoke(main, ["verify", files[0], "--key", files[1], *(f"--against={it}" for it in files[2:])])
+    assert (result.exit_code, result.stdout.count("agrees with the log")) == (0, len(paths)), result.output
