@@ -18,7 +18,7 @@ from bryony_service.base.cosignatures import witness_key
 from bryony_service.base.signed_notes import VerifierKey
 from bryony_service.cli import main
 from bryony_service.witness.client import HouseClient
-from bryony_service.witness.follower import Witness
+from bryony_service.witness.follower import WitnessFollower
 from bryony_service.witness.store import Store
 from tests.floor import Caller
 from tests.forgery import Log
@@ -66,7 +66,7 @@ class PlayedHouse:
         client = HouseClient(
             "http://house.invalid/v1/houses/main", "bry_", self.folder, httpx.MockTransport(self._answer)
         )
-        self.witness = Witness(self.store, VerifierKey(SIGNER.key), client)
+        self.witness = WitnessFollower(self.store, VerifierKey(SIGNER.key), client)
 
     def step(self):
         return self.witness.try_step(wait=0)
@@ -110,7 +110,7 @@ class Appointed:
         appointed = await floor.owner.post("/witnesses", {"name": name, "key": self.key})
         self.id, self.caller = appointed["id"], Caller(floor.http, appointed["token"])
         self.url = str(floor.http.base_url).rstrip("/")
-        self.witness = Witness(
+        self.witness = WitnessFollower(
             self.store, VerifierKey(self.house_key), HouseClient(self.url, appointed["token"], folder)
         )
         return self

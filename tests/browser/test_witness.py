@@ -8,7 +8,7 @@ from playwright.async_api import expect
 from bryony_domain.games.catalogue import GAMES
 from bryony_service.base.signed_notes import VerifierKey
 from bryony_service.witness.client import HouseClient
-from bryony_service.witness.follower import Witness
+from bryony_service.witness.follower import WitnessFollower
 from bryony_service.witness.store import Store
 from tests.browser.parlour import guest_at, says
 from tests.witnesses import Appointed
@@ -31,7 +31,7 @@ async def test_from_appointing_a_witness_to_a_witnessed_spin_and_its_dismissal(f
     await owner.get_by_label("Its key").fill(f" {store.key} ")
     await owner.get_by_role("button", name="Appoint").click()
     token, key = [await owner.get_by_label(label).input_value() for label in ("Token", "The house’s key")]
-    witness = Witness(store, VerifierKey(key), HouseClient(f"{floor.url}/v1/houses/main", token, store.folder))
+    witness = WitnessFollower(store, VerifierKey(key), HouseClient(f"{floor.url}/v1/houses/main", token, store.folder))
     await owner.get_by_role("link", name="Done").click()
     await expect(owner.locator("main")).to_contain_text("Not heard from")
     await owner.get_by_text("Roulette: no witness").click()

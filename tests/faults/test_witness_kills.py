@@ -12,7 +12,7 @@ from random import Random
 import pytest
 
 from bryony_service import witness
-from bryony_service.witness.follower import Halted, Witness
+from bryony_service.witness.follower import Halted, WitnessFollower
 from bryony_service.witness.store import Store
 from tests.domain.audited import bet
 from tests.witnesses import PlayedHouse
@@ -97,7 +97,7 @@ def test_it_never_signs_two_digests_for_a_round_or_two_histories(tmp_path):
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_the_kills_catch_a_witness_that_signs_before_it_commits(tmp_path, monkeypatch):
-    step = Witness.try_step
+    step = WitnessFollower.try_step
 
     @contextlib.contextmanager
     def uncommitted(store):
@@ -117,5 +117,5 @@ def test_the_kills_catch_a_witness_that_signs_before_it_commits(tmp_path, monkey
 
     monkeypatch.setattr(Store, "transaction", uncommitted)
     monkeypatch.setattr(Store, "sign_shares", sign_at_once)
-    monkeypatch.setattr(Witness, "try_step", step_then_commit)
+    monkeypatch.setattr(WitnessFollower, "try_step", step_then_commit)
     assert any(shares == 2 for shares, *_ in kills(tmp_path, 20))

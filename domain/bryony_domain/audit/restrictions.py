@@ -14,7 +14,7 @@ from bryony_domain.house.players import Player
 from bryony_domain.house.powers import Grant, PowersSet, powers_of
 from bryony_domain.house.roles import StaffRole, covers
 from bryony_domain.house.sign_in import CodeIssued, CodeRedeemed
-from bryony_domain.house.staff import Dismissed, PasswordReset, PasswordSet, RoleChanged, SessionEnded
+from bryony_domain.house.staff import Dismissed, PasswordReset, PasswordSet, RoleChanged, StaffSignedOut
 from bryony_domain.house.tokens import Member, Token, TokenRevoked
 from bryony_domain.house.webhooks import Webhook, WebhookRemoved
 from bryony_domain.tables import outside
@@ -25,7 +25,7 @@ class Restrictions:
 
     FOLLOWS = (
         *(Barred, Unbarred, SelfExcluded, LimitsSet, PlayerErased, TokenRevoked, CodeIssued, CodeRedeemed),
-        *(Dismissed, RoleChanged, PasswordReset, PasswordSet, SessionEnded, PowersSet, WebhookRemoved),
+        *(Dismissed, RoleChanged, PasswordReset, PasswordSet, StaffSignedOut, PowersSet, WebhookRemoved),
         outside.SessionEnded,
     )
 
@@ -65,7 +65,7 @@ class Restrictions:
                 self._limits[stream] = fact
             case PlayerErased():
                 self._erased.add(stream)
-            case TokenRevoked() | SessionEnded():
+            case TokenRevoked() | StaffSignedOut():
                 self._revoked.add(stream)
             case CodeRedeemed():
                 self._spent_codes.add(stream)

@@ -20,7 +20,7 @@ from bryony_domain.house.reversals import Reversed
 from bryony_domain.ledger import accounts
 from bryony_domain.tables.banks import Credited, Filled, MadeUp, Returned
 from bryony_domain.tables.correction_events import RoundCorrected, RoundResettled
-from bryony_domain.tables.counted import Counted, PlayerRated, TableCounted, won
+from bryony_domain.tables.counted import CountedKind, PlayerRated, TableCounted, won
 from bryony_domain.tables.outside import Outside
 from bryony_domain.tables.pit import TableChanged, TableReopened
 from bryony_domain.tables.round_events import Result, RoundSettled, RoundVoided, Thrown
@@ -173,14 +173,14 @@ def _fill_or_credit(projection: EdgeProjection, event: Event[Fact]) -> None:
 def _count(projection: EdgeProjection, event: Event[Any]) -> None:
     counted, sign = _original(event)
     projection.monitor(DayMonitor, counted.day).guests.table_drop += sign * (counted.drop or 0)
-    projection.declare(Counted.id, event.stream, counted.day, win=won(event))
+    projection.declare(CountedKind.id, event.stream, counted.day, win=won(event))
 
 
 def _rate(projection: EdgeProjection, event: Event[Any]) -> None:
     rated, sign = _original(event)
     rounds = sign * rated.rounds
     play = {"rounds": rounds, "turnover": rounds * rated.average_bet, "edge": rated.edge}
-    projection.declare(Counted.id, event.stream, rated.day, rated.player, rated.house, **play)
+    projection.declare(CountedKind.id, event.stream, rated.day, rated.player, rated.house, **play)
 
 
 def _transact(projection: EdgeProjection, event: Event[Transaction]) -> None:

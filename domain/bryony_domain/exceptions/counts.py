@@ -12,7 +12,7 @@ from bryony_domain.house.tills import TillClosed, TillCounted, TillRecounted
 from bryony_domain.house.vault import SafeCounted
 from bryony_domain.ledger.accounts import CHIPS, bank
 from bryony_domain.tables.banks import Returned
-from bryony_domain.tables.counted import Counted, TableCounted
+from bryony_domain.tables.counted import CountedKind, TableCounted
 from bryony_domain.tables.table import TableOpened
 
 
@@ -82,7 +82,7 @@ def reversed_count(search: Search, event: Event[Reversed]) -> None:
 
 def follow_chips(search: Search, event: Event[Any]) -> None:
     house, table = search.house, event.stream
-    if isinstance(event.data, TableOpened) and event.data.game == Counted.id:
+    if isinstance(event.data, TableOpened) and event.data.game == CountedKind.id:
         house.trays[table] = Tray()
     tray, before = house.trays.get(table), house.chips
     for transfer in event.transfers:

@@ -12,8 +12,8 @@ from bryony_domain.exceptions.state import (
     GuestState,
     HouseState,
     Search,
-    State,
     Subject,
+    SubjectState,
     TableState,
     TokenState,
 )
@@ -73,7 +73,7 @@ def subjects(event: Event[Any]) -> Iterator[Subject]:
         yield TokenState.kind, data.requested_by
 
 
-def named(state: State) -> Iterator[Subject]:
+def named(state: SubjectState) -> Iterator[Subject]:
     if isinstance(state, TokenState) and state.issued_by:
         yield TokenState.kind, state.issued_by[1]
     elif isinstance(state, HouseState) and state.approved:

@@ -10,7 +10,7 @@ from bryony_domain.exceptions.report import Entry, Kind, Sign, Trail, incident_i
 from bryony_domain.house.controls import REPORTING_THRESHOLD
 
 
-class State(Struct, omit_defaults=True):
+class SubjectState(Struct, omit_defaults=True):
     kind: ClassVar[str]
 
 
@@ -22,7 +22,7 @@ class Tray(Struct, omit_defaults=True):
     """The position of its last count."""
 
 
-class HouseState(State):
+class HouseState(SubjectState):
     kind = "house"
     day: str = ""
     """A date. All the parts of one count together."""
@@ -49,7 +49,7 @@ class HouseState(State):
         return self.approval_threshold or self.reporting_threshold
 
 
-class TokenState(State):
+class TokenState(SubjectState):
     """Of a token or a member of staff."""
 
     kind = "token"
@@ -61,13 +61,13 @@ class TokenState(State):
     """Of a sign-in code: the token, the person and the position."""
 
 
-class TableState(State):
+class TableState(SubjectState):
     kind = "table"
     started: str | None = None
     """The last round whose betting closed."""
 
 
-class CountState(State):
+class CountState(SubjectState):
     """Of a day or a till."""
 
     kind = "count"
@@ -100,7 +100,7 @@ class Mirror(Struct, omit_defaults=True):
     """The coin that went either way."""
 
 
-class GuestState(State):
+class GuestState(SubjectState):
     kind = "guest"
     house: bool = False
     day: str = ""
@@ -118,14 +118,14 @@ class GuestState(State):
     """The last that left the guest well ahead: its date and its time."""
 
 
-STATES: dict[str, type[State]] = {
+STATES: dict[str, type[SubjectState]] = {
     state.kind: state for state in (HouseState, TokenState, TableState, CountState, GuestState)
 }
 
 Subject = tuple[str, str]
 """The kind and the id of a state."""
 
-S = TypeVar("S", bound=State)
+S = TypeVar("S", bound=SubjectState)
 
 PEOPLE_KEPT = 8
 """For each guest, from one night to the next."""
@@ -134,7 +134,7 @@ PEOPLE_KEPT = 8
 class Search:
     """The states that have been loaded or made, and the signs that have been found since."""
 
-    def __init__(self, states: dict[Subject, State] | None = None) -> None:
+    def __init__(self, states: dict[Subject, SubjectState] | None = None) -> None:
         self.states = states or {}
         self.entries: dict[tuple[str, str], Entry] = {}
         self.house = self.state(HouseState, HOUSE)

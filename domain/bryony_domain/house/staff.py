@@ -215,15 +215,15 @@ def must_enrol(books: Books, member: Member) -> bool:
 
 
 @fact("staff.signed_out")
-class SessionEnded(Fact, frozen=True):
+class StaffSignedOut(Fact, frozen=True):
     """Unlike a revocation, it leaves what the session asked for waiting."""
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         books.update(Token, event.stream, lambda token: replace(token, expires=event.at))
 
 
-@command(SessionEnded, by=STAFF)
-def sign_out(decision: Decision, ended: SessionEnded) -> None:
+@command(StaffSignedOut, by=STAFF)
+def sign_out(decision: Decision, ended: StaffSignedOut) -> None:
     if not (isinstance(decision.actor, Token) and decision.actor.session):
         raise INVALID_REQUEST("This token is no session.")
     decision.emit(ended, stream=decision.actor.id)
@@ -232,4 +232,4 @@ def sign_out(decision: Decision, ended: SessionEnded) -> None:
 def _end_sessions(decision: Decision) -> None:
     for token in _live_tokens(decision):
         if token.session and token.staff == decision.stream:
-            decision.emit(SessionEnded(), stream=token.id)
+            decision.emit(StaffSignedOut(), stream=token.id)

@@ -33,7 +33,7 @@ RatedRounds = Annotated[int, Meta(ge=1, le=MAX_RATED_ROUNDS)]
 
 
 @roundless
-class Counted(RoundlessKind):
+class CountedKind(RoundlessKind):
     id = "counted"
     name = "Counted table"
     options = DeclaredEdge
@@ -47,8 +47,8 @@ class Counted(RoundlessKind):
 
 def _counted_table(books: Books, id: str) -> Table:
     table = find_table(books, id)
-    if table.game != Counted.id:
-        raise NOT_COUNTED(f"This table's `game` is {table.game}, not {Counted.id}.")
+    if table.game != CountedKind.id:
+        raise NOT_COUNTED(f"This table's `game` is {table.game}, not {CountedKind.id}.")
     return table
 
 

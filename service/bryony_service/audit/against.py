@@ -18,7 +18,7 @@ from bryony_domain.edge.figures import total
 from bryony_domain.edge.revenue import Revenue, TableDay
 from bryony_domain.house.currency import COIN, Currency, CurrencySet, currency
 from bryony_domain.house.day import ClosedDay
-from bryony_domain.tables.counted import Counted
+from bryony_domain.tables.counted import CountedKind
 from bryony_service.audit.claims import COUNTED, DIFFERENCE, Claim, Close, RevenueReport, Sheet, StatedRevenue
 from bryony_service.audit.files import CannotRun
 from bryony_service.audit.kept import read_checkpoint
@@ -212,7 +212,7 @@ def _sums(days: Sequence[TableDay]) -> dict[str, int]:
 def _compare_row(found: Comparison, of: str, row: StatedRevenue, days: Sequence[TableDay]) -> None:
     for figure, amount in _sums(days).items():
         found.compare(of, figure, getattr(row, figure), amount)
-    whole, counted = total(it.sum for it in days), _sums([it for it in days if it.game == Counted.id])
+    whole, counted = total(it.sum for it in days), _sums([it for it in days if it.game == CountedKind.id])
     expected = Fraction(whole.tally.expected, whole.scale)
     found.compare(of, "expected_win", str(Fraction(row.expected_win)), str(expected))
     hold = counted["win"] / counted["drop"] if counted["drop"] > 0 else None

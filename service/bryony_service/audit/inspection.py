@@ -38,7 +38,7 @@ _RUN = 1 << LOWEST_STORED_LEVEL
 T = TypeVar("T")
 
 
-class Difference(Struct, frozen=True):
+class Discrepancy(Struct, frozen=True):
     table: str
     detail: str
 
@@ -47,14 +47,14 @@ class Inspection(Struct):
     size: int
     sound: bool = True
     count: int = 0
-    differences: list[Difference] = []
+    differences: list[Discrepancy] = []
     """The first thousand."""
 
     def note(self, table: str, detail: str) -> None:
         self.sound = False
         self.count += 1
         if self.count <= MAX_NAMED:
-            self.differences.append(Difference(table, detail))
+            self.differences.append(Discrepancy(table, detail))
 
 
 class _Snapshot(NamedTuple):

@@ -23,7 +23,7 @@ ROUNDS_LISTED = 10_000
 _SHARE_LINE_BYTES = 4096
 
 
-class Share(Struct, frozen=True):
+class PublishedShare(Struct, frozen=True):
     """One line of the shares that a witness publishes."""
 
     round: str
@@ -157,11 +157,11 @@ class WitnessCheck:
         return [*listed.values()]
 
 
-def _read_shares(files: Iterable[IO[bytes]]) -> Iterator[Share]:
+def _read_shares(files: Iterable[IO[bytes]]) -> Iterator[PublishedShare]:
     for file in files:
         while line := file.readline(_SHARE_LINE_BYTES):
             try:
                 if line.strip():
-                    yield msgspec.json.decode(line.decode("utf-8-sig"), type=Share)
+                    yield msgspec.json.decode(line.decode("utf-8-sig"), type=PublishedShare)
             except UNREADABLE as error:
                 raise CannotRun(f"A line of the shares cannot be read: {str(error)[:200]}.") from None

@@ -1,6 +1,6 @@
 r"""A backup file. It is gzipped text, so that it outlives any version of PostgreSQL:
 
-    {"backup": 1, ...}                       the `Heading`
+    {"backup": 1, ...}                       the `BackupHeading`
     {"table": "events", "columns": [...]}    for each table: this line, its rows as COPY writes them, and a line `\.`
     {"mac": "..."}                           an HMAC-SHA256 of all that came before
 
@@ -32,7 +32,7 @@ class BackupError(Exception):
     """A backup cannot be taken or restored. The message says why, and what to do."""
 
 
-class Heading(Struct, frozen=True):
+class BackupHeading(Struct, frozen=True):
     backup: int
     """The version of this format."""
     revision: str
@@ -68,7 +68,7 @@ class BackupWriter:
         self._mac.update(data)
         self._file.write(self._gzip.compress(data))
 
-    def begin(self, part: Heading | TableHeading) -> None:
+    def begin(self, part: BackupHeading | TableHeading) -> None:
         if len(line := msgspec.json.encode(part) + b"\n") > MAX_HEADING_BYTES:
             raise BackupError("These are too many houses for one file. Back up some at a time, with --house.")
         self.write(line)
@@ -97,7 +97,7 @@ class BackupReader:
             version = msgspec.json.decode(self._first_line, type=_Version).backup
             if version != FORMAT:
                 raise BackupError(f"This backup is in format {version}, which only a later release can read.")
-            self.heading = msgspec.json.decode(self._first_line, type=Heading)
+            self.heading = msgspec.json.decode(self._first_line, type=BackupHeading)
         except UNREADABLE:
             raise _not_a_backup() from None
 

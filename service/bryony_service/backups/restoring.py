@@ -15,9 +15,9 @@ from bryony_migrations import REVISIONS
 from bryony_service.audit.inspection import inspect
 from bryony_service.audit.verification import Progress
 from bryony_service.audit.wording import count, printable
-from bryony_service.backups.files import BackupError, BackupReader, Heading
+from bryony_service.backups.files import BackupError, BackupHeading, BackupReader
 from bryony_service.backups.later_exports import read_later_exports
-from bryony_service.backups.rewinds import Voided, make_safe
+from bryony_service.backups.rewinds import Rewound, make_safe
 from bryony_service.backups.tables import SETTINGS, house_tables, quoted
 from bryony_service.base.installation import Installation
 from bryony_service.node import upgrade
@@ -34,7 +34,7 @@ STAGING = "bryony_restoring"
 _RESTORE_LOCK = 0x726573746F7265  # "restore"
 
 
-def examine(file: IO[bytes], installation: Installation) -> Heading:
+def examine(file: IO[bytes], installation: Installation) -> BackupHeading:
     """Read a backup through, and refuse it unless it is whole, this installation's, and of a known schema."""
     reader = BackupReader(file)
     heading = reader.heading
@@ -61,7 +61,7 @@ async def restore(
     replay: bool = True,
     progress: Progress | None = None,
     later_exports: Sequence[IO[bytes]] = (),
-) -> list[Voided]:
+) -> list[Rewound]:
     """The named houses, or all, of a backup that has been examined. `url` is the owner's, of a migrated database."""
     checkpoints = BackupReader(file).heading.checkpoints
     if missing := sorted(set(houses) - checkpoints.keys()):

@@ -18,7 +18,7 @@ _NEVER = "9000-01-01T00:00:00.000000Z"
 _AT_ONCE = 500
 
 
-class Voided(NamedTuple):
+class Rewound(NamedTuple):
     house: str
     size: int
     """Of the log as it was found."""
@@ -30,7 +30,7 @@ class Voided(NamedTuple):
     reapplied: Reapplied | None = None
 
 
-async def make_safe(house: House, lost: Lost | None) -> Voided:
+async def make_safe(house: House, lost: Lost | None) -> Rewound:
     """Void the live rounds, and apply again what a later export shows to have been lost."""
     voided = await void_live_rounds(house)
     if lost is not None:
@@ -39,7 +39,7 @@ async def make_safe(house: House, lost: Lost | None) -> Voided:
     return voided
 
 
-async def void_live_rounds(house: House) -> Voided:
+async def void_live_rounds(house: House) -> Rewound:
     """Even a round with no stakes has a seed. The node must not go on to serve, for the house's clocks stay held."""
     await seal_house(house.database.url, house.name, house.keys)
     # However long this takes, no timer may spin a wheel or play a card first.
@@ -56,7 +56,7 @@ async def void_live_rounds(house: House) -> Voided:
     def day_closed(books: Books) -> bool:
         return books.house.day_first_position > found.size + 1
 
-    voided = Voided(house.name, found.size, found.at, len(tables), await house.writer.read(day_closed))
+    voided = Rewound(house.name, found.size, found.at, len(tables), await house.writer.read(day_closed))
     house.writer.rest()
     return voided
 

@@ -6,7 +6,7 @@ from typing import IO
 
 import asyncpg
 
-from bryony_service.backups.files import FORMAT, BackupError, BackupWriter, Heading
+from bryony_service.backups.files import FORMAT, BackupError, BackupHeading, BackupWriter
 from bryony_service.backups.tables import SETTINGS, house_tables, quoted
 from bryony_service.base import clock
 from bryony_service.base.installation import Installation
@@ -18,7 +18,7 @@ SILENCE_LIMIT = 60
 """Seconds. A copy takes as long as it takes, but rows must keep coming."""
 
 
-async def take(installation: Installation, url: str, houses: Sequence[str], file: IO[bytes]) -> Heading:
+async def take(installation: Installation, url: str, houses: Sequence[str], file: IO[bytes]) -> BackupHeading:
     """Of these houses, or of all if none is named. It only reads, so the schema may be behind this release's."""
     # Not from a node's pool, whose connections are few and whose statements must be short.
     connection = await connect(url)
@@ -58,7 +58,7 @@ class _Silence:
 
 async def _take(
     connection: Connection, silence: _Silence, installation: Installation, houses: Sequence[str], file: IO[bytes]
-) -> Heading:
+) -> BackupHeading:
     await connection.execute(f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {SETTINGS}")
     heads = await _heads(connection, houses)
     if missing := sorted(set(houses) - {row["house"] for row in heads}):
@@ -67,7 +67,7 @@ async def _take(
         raise BackupError("This database has no house in it. Check --data and --database-url.")
     checkpoints = _checkpoints(installation, heads)
     revision = await connection.fetchval("SELECT version_num FROM alembic_version")
-    heading = Heading(FORMAT, revision, clock.now(), installation.fingerprint.hex(), checkpoints)
+    heading = BackupHeading(FORMAT, revision, clock.now(), installation.fingerprint.hex(), checkpoints)
     writer = BackupWriter(file, installation.backup_key)
 
     async def write(rows: bytes) -> None:

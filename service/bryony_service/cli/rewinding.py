@@ -13,7 +13,7 @@ from bryony_domain.house.webhooks import WebhookRemoved
 from bryony_domain.tables.outside import SessionEnded
 from bryony_service.audit.wording import count
 from bryony_service.backups.reapplying import Reapplied
-from bryony_service.backups.rewinds import Voided
+from bryony_service.backups.rewinds import Rewound
 
 _UNDONE = """
 All that happened after that is lost. Before you serve, note what must be done again:
@@ -42,7 +42,7 @@ _REAPPLIED = {
 }
 
 
-def report_rewind(voided: Sequence[Voided]) -> None:
+def report_rewind(voided: Sequence[Rewound]) -> None:
     for house in voided:
         closed = "Closed the day, whose cut-off had passed. " if house.day_closed else ""
         click.echo(

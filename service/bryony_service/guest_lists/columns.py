@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from bryony_service.base.codes import DOUBTFUL_HEADER, NO_HEADER
 from bryony_service.base.names import fold
 from bryony_service.guest_lists.headings import NAME_FIELDS, Certainty, Field, meaning_of, preference
-from bryony_service.guest_lists.layout import HEADER_WITHIN, Table
+from bryony_service.guest_lists.layout import HEADER_WITHIN, Grid
 
 Columns = dict[Field, int]
 NONE = "none"
@@ -15,7 +15,7 @@ def headings_among(chosen: Mapping[Field, str]) -> list[str]:
     return [choice for choice in chosen.values() if choice != NONE and not choice.isdecimal()]
 
 
-def find_columns(table: Table, chosen: Mapping[Field, str]) -> Columns:
+def find_columns(table: Grid, chosen: Mapping[Field, str]) -> Columns:
     told = {field: _column(table, choice) for field, choice in chosen.items() if choice != NONE}
     if len(set(told.values())) < len(told):
         raise DOUBTFUL_HEADER("One column was chosen for two things.")
@@ -34,7 +34,7 @@ def find_columns(table: Table, chosen: Mapping[Field, str]) -> Columns:
     return columns
 
 
-def _column(table: Table, choice: str) -> int:
+def _column(table: Grid, choice: str) -> int:
     cells = table.header.cells
     if choice.isdecimal():
         found = [int(choice) - 1] if 1 <= int(choice) <= len(cells) else []
@@ -47,7 +47,7 @@ def _column(table: Table, choice: str) -> int:
     return found[0]
 
 
-def _candidates(table: Table) -> dict[Field, list[int]]:
+def _candidates(table: Grid) -> dict[Field, list[int]]:
     """For each field, the columns whose headings name it most certainly."""
     known = [(meaning, at) for at, heading in enumerate(table.header.cells) if (meaning := meaning_of(heading))]
     # A form has its own column "Name", which stays empty when people answer without signing in.
@@ -70,13 +70,13 @@ def _candidates(table: Table) -> dict[Field, list[int]]:
     return found
 
 
-def _tells_apart(table: Table, column: int) -> bool:
+def _tells_apart(table: Grid, column: int) -> bool:
     """Under "Ticket" may stand each guest's number, or the kind that they bought. A row that is there twice is neither."""
     rows = {tuple(row.cells): row.cell(column) for row in table.rows if row.cell(column)}
     return len(set(rows.values())) == len(rows)
 
 
-def _only(table: Table, field: Field, rivals: list[int]) -> int:
+def _only(table: Grid, field: Field, rivals: list[int]) -> int:
     if len(rivals) > 1:
         one, other = (table.header.cells[at][:60] for at in rivals[:2])
         raise DOUBTFUL_HEADER(

@@ -41,7 +41,7 @@ class Row(NamedTuple):
         return sum(map(bool, self.cells))
 
 
-class Table(NamedTuple):
+class Grid(NamedTuple):
     encoding: str
     sheet: str | None
     sheets: list[str]
@@ -70,7 +70,7 @@ def read_table(
     sheet: str | None = None,
     header_row: int | None = None,
     headings: Collection[str] = (),
-) -> Table:
+) -> Grid:
     """`headings` are known to be in the header. If no row reads as one, the first of the widest is taken."""
     if workbooks.is_workbook(file):
         sheet, text, sheets = workbooks.read_sheet(file, sheet)
@@ -80,7 +80,7 @@ def read_table(
         text, separators = _without_separator_line(text)
         sheet, sheets = None, []
     separator, header = _find_header(text, separators, header_row, {fold(heading) for heading in headings})
-    return Table(encoding, sheet, sheets, separator, header, *_rows_below(header, text, separator))
+    return Grid(encoding, sheet, sheets, separator, header, *_rows_below(header, text, separator))
 
 
 def _without_separator_line(text: str) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from bryony_service.base.names import visible, words_of
 from bryony_service.guest_lists.amounts import DecimalMark, decimal_marks, read_coins
 from bryony_service.guest_lists.columns import Columns, find_columns, headings_among
 from bryony_service.guest_lists.headings import Field
-from bryony_service.guest_lists.layout import MAX_GUESTS, Row, Table, read_table, too_many_rows
+from bryony_service.guest_lists.layout import MAX_GUESTS, Grid, Row, read_table, too_many_rows
 from bryony_service.guest_lists.warnings import ListWarning, absent_rows, warnings_about
 
 MAX_FILE_BYTES = 32 * 2**20
@@ -49,7 +49,7 @@ class GuestList(NamedTuple):
     warnings: list[ListWarning]
     absent: frozenset[int]
     """The rows of those who are not coming, by the list's own word."""
-    table: Table
+    table: Grid
     columns: Columns
 
     def without_the_absent(self) -> "GuestList":
@@ -85,7 +85,7 @@ def read_guest_list(
     return GuestList(guests, table.encoding, ignored, skipped, warnings, absent, table, columns)
 
 
-def _guests(table: Table, columns: Columns, decimal: DecimalMark | None, places: int) -> tuple[list[Guest], list[int]]:
+def _guests(table: Grid, columns: Columns, decimal: DecimalMark | None, places: int) -> tuple[list[Guest], list[int]]:
     """And the rows that are totals."""
     guests: list[Guest] = []
     totals: list[int] = []
@@ -125,7 +125,7 @@ def refuse_doubts(doubts: Sequence[str]) -> None:
         raise DOUBTFUL_ROWS(f"Nobody was imported. {' '.join(doubts[:DOUBTS_SHOWN])}{more}")
 
 
-def _shifted_rows(table: Table) -> set[int]:
+def _shifted_rows(table: Grid) -> set[int]:
     """A stray separator pushes a row's cells to the right. Where the last column is mostly empty, only that shows it."""
     width = len(table.header.cells)
     last_cells = [row.cells[-1] for row in table.rows if len(row.cells) == width]
@@ -135,7 +135,7 @@ def _shifted_rows(table: Table) -> set[int]:
     return {row.number for row in longer if row.cells[width - 1] and not any(row.cells[width:])}
 
 
-def _decimal_mark(table: Table, columns: Columns) -> DecimalMark | None:
+def _decimal_mark(table: Grid, columns: Columns) -> DecimalMark | None:
     amounts = [row.cell(columns.get("buy_in")) for row in table.rows]
     marks = decimal_marks(amounts)
     if not marks and table.separator == "," and not any("." in amount for amount in amounts):
@@ -143,7 +143,7 @@ def _decimal_mark(table: Table, columns: Columns) -> DecimalMark | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def _guest(row: Row, table: Table, columns: Columns, decimal: DecimalMark | None, places: int) -> Guest:
+def _guest(row: Row, table: Grid, columns: Columns, decimal: DecimalMark | None, places: int) -> Guest:
     """Raises `ValueError`, saying what is doubtful."""
     width = len(table.header.cells)
     if width == 1 and not re.search(r"\d", "".join(row.cells[1:])):

@@ -9,7 +9,7 @@ from msgspec import Struct
 from bryony_service.base.names import fold
 from bryony_service.guest_lists.columns import Columns
 from bryony_service.guest_lists.headings import Certainty, meaning_of
-from bryony_service.guest_lists.layout import Table
+from bryony_service.guest_lists.layout import Grid
 from bryony_service.guest_lists.text import is_unicode
 
 NAMES_SHOWN = 20
@@ -28,7 +28,7 @@ class ListWarning(Struct, frozen=True, omit_defaults=True):
     rows: list[int] = []
 
 
-def absent_rows(table: Table) -> frozenset[int]:
+def absent_rows(table: Grid) -> frozenset[int]:
     meanings = map(meaning_of, table.header.cells)
     statuses = [at for at, meaning in enumerate(meanings) if meaning and meaning.field == "status"]
     return frozenset(row.number for at in statuses for row in table.rows if _NOT_COMING.match(fold(row.cell(at))))
@@ -40,7 +40,7 @@ def about_guests(names: Mapping[int, str], rows: Collection[int]) -> str:
 
 
 def warnings_about(
-    table: Table, columns: Columns, names: Mapping[int, str], assumed_coins: int, absent: Collection[int]
+    table: Grid, columns: Columns, names: Mapping[int, str], assumed_coins: int, absent: Collection[int]
 ) -> list[ListWarning]:
     """`names` are by row. `assumed_coins` is what the buy-ins come to, if nobody chose their column."""
     warnings = []

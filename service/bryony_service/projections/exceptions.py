@@ -8,7 +8,7 @@ import msgspec
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.exceptions.finder import FOLLOWED, THE_HOUSE, Finder, named, subjects
 from bryony_domain.exceptions.report import Reviewed, day_of
-from bryony_domain.exceptions.state import STATES, State, Subject
+from bryony_domain.exceptions.state import STATES, Subject, SubjectState
 from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection
 from bryony_service.postgres.guarded import as_columns
@@ -37,7 +37,7 @@ class Exceptions:
         self._stored: dict[Subject, str] = {}
 
     async def resume(self, connection: Connection, house: str, generation: int, events: Sequence[Event[Fact]]) -> None:
-        states: dict[Subject, State] = {}
+        states: dict[Subject, SubjectState] = {}
         wanted = {THE_HOUSE} | {subject async for event in paced(events) for subject in subjects(event)}
         while wanted:
             found = await _stored_states(connection, house, generation, wanted)

@@ -27,7 +27,7 @@ Held = dict[Row, tuple[str, int | None]]
 _NEW_SECRET = TokenIssued | CodeIssued | CodeRedeemed
 
 
-class Replay:
+class RowReplay:
     """Books made from the log alone, and only from a log that leads to a head which the house sealed."""
 
     def __init__(self, house: str, seal_key: bytes) -> None:
@@ -105,7 +105,7 @@ def badly_sealed(seal_key: bytes, held: Held) -> set[Row]:
 
 async def repair_books(database: Database, house: str, seal_key: bytes) -> list[Row]:
     """Rewrite the rows that differ from the log, and say which they were. Writers wait only while that is done."""
-    replay = Replay(house, seal_key)
+    replay = RowReplay(house, seal_key)
     async with database.reading() as connection:
         head, held = await stored_rows(connection, house)
         await replay.reach(connection, head)

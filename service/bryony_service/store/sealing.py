@@ -7,7 +7,7 @@ import structlog
 from bryony_service.base.installation import HouseKeys
 from bryony_service.postgres.database import Connection, allow_long_work, connect, transaction
 from bryony_service.store.head import lock_head, sealed
-from bryony_service.store.repair import PAGE, Replay, rewrite, stored_rows
+from bryony_service.store.repair import PAGE, RowReplay, rewrite, stored_rows
 from bryony_service.store.seals import answer_seal, credential_seal
 
 ROWS_NAMED = 20
@@ -26,7 +26,7 @@ async def seal_house(url: str, house: str, keys: HouseKeys) -> None:
             head = await lock_head(connection, house)
             if head.live:
                 return
-            replay = Replay(house, keys.seal)
+            replay = RowReplay(house, keys.seal)
             await replay.reach(connection, head)
             books = replay.books
             _, held = await stored_rows(connection, house)

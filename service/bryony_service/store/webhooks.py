@@ -14,7 +14,7 @@ RAISING_SECONDS = 5
 """How often a webhook that takes alerts or exceptions is looked at, though the log has not grown."""
 
 
-class Row(NamedTuple):
+class WebhookRow(NamedTuple):
     id: str
     url: str
     types: list[str]
@@ -26,7 +26,7 @@ class Row(NamedTuple):
     leased_until: datetime
 
 
-_ROW = ", ".join(Row._fields)
+_ROW = ", ".join(WebhookRow._fields)
 
 
 async def insert(
@@ -43,9 +43,10 @@ async def delete(connection: Connection, house: str, id: str) -> None:
     await connection.execute("DELETE FROM webhooks WHERE house = $1 AND id = $2", house, id)
 
 
-async def of_house(connection: Connection, house: str) -> list[Row]:
+async def of_house(connection: Connection, house: str) -> list[WebhookRow]:
     return [
-        Row(*row) for row in await connection.fetch(f"SELECT {_ROW} FROM webhooks WHERE house = $1 ORDER BY id", house)
+        WebhookRow(*row)
+        for row in await connection.fetch(f"SELECT {_ROW} FROM webhooks WHERE house = $1 ORDER BY id", house)
     ]
 
 
@@ -79,21 +80,21 @@ class Lease:
         self._database = database
         self._key = house, id, holder
 
-    async def _update(self, changes: str, where: str, *arguments: object) -> Row | None:
+    async def _update(self, changes: str, where: str, *arguments: object) -> WebhookRow | None:
         async with self._database.reading() as connection:
             row = await connection.fetchrow(
                 f"UPDATE webhooks SET {changes} WHERE house = $1 AND id = $2 AND {where} RETURNING {_ROW}",
                 *self._key,
                 *arguments,
             )
-        return Row(*row) if row else None
+        return WebhookRow(*row) if row else None
 
-    async def take(self) -> Row | None:
+    async def take(self) -> WebhookRow | None:
         return await self._update(
             "lease = $3, leased_until = now() + make_interval(secs => $4)", "leased_until <= now()", LEASE_SECONDS
         )
 
-    async def advance(self, before: str, after: str) -> Row | None:
+    async def advance(self, before: str, after: str) -> WebhookRow | None:
         """Note a delivery, and renew the lease. None if it is lost, or the owner has sent the webhook back."""
         return await self._update(
             """after = $5, checked = 0, delivered_at = now(), failures = 0,

@@ -15,8 +15,8 @@ from bryony_domain.house.roles import SIGNING_IN, STAFF, Actor
 from bryony_domain.house.staff import (
     BAD_ONE_TIME_CODE,
     PasswordSet,
-    SessionEnded,
     SessionStarted,
+    StaffSignedOut,
     bad_invitation,
     bad_password,
     must_enrol,
@@ -41,7 +41,7 @@ SHORTEST_PASSWORD = 12
 MAX_PASSWORD = 200
 
 
-class Claim(Strict, frozen=True):
+class PasswordClaim(Strict, frozen=True):
     name: Name
     password: Annotated[str, Meta(max_length=MAX_PASSWORD)]
     code: Annotated[str, Meta(max_length=20)] = ""
@@ -55,7 +55,7 @@ class Guesser:
 
 
 @dataclass(frozen=True)
-class Proven:
+class ProvenMember:
     """Somebody who has shown their invitation or password."""
 
     id: str
@@ -80,7 +80,7 @@ class Entered:
     token: str = field(repr=False)
 
 
-async def prove(call: Call, claim: Claim, guesser: Guesser) -> Proven:
+async def prove(call: Call, claim: PasswordClaim, guesser: Guesser) -> ProvenMember:
     house = call.house
 
     def guesses(*about: str) -> Guesses:
@@ -98,7 +98,7 @@ async def prove(call: Call, claim: Claim, guesser: Guesser) -> Proven:
         if not await is_password(held.password_hash if held else None, claim.password) or not member or not held:
             raise bad_password()
     await passwords.forgive()
-    proven = Proven(member.id, named[member.id], member.since, held)
+    proven = ProvenMember(member.id, named[member.id], member.since, held)
     if held.code_secret is None:
         return proven
     if not claim.code:
@@ -123,7 +123,7 @@ def _step(secret: str, code: str) -> int:
     return step
 
 
-async def sign_in(call: Call, claim: Claim, guesser: Guesser) -> Entered | Offer:
+async def sign_in(call: Call, claim: PasswordClaim, guesser: Guesser) -> Entered | Offer:
     """An offer is for somebody who lacks the one-time code that the house asks for."""
     return await _enter(call, await prove(call, claim, guesser))
 
@@ -138,10 +138,10 @@ async def accept_invitation(call: Call, shown: str, password: str) -> Entered | 
     async with house.database.reading() as connection:
         name = (await texts.notes(connection, house.name, [id])).get(id, "")
     chosen = Secrets(await _hash_new(password, name))
-    return await _enter(call, Proven(id, name, member.since, chosen), changed=True)
+    return await _enter(call, ProvenMember(id, name, member.since, chosen), changed=True)
 
 
-async def change_password(call: Call, proven: Proven, password: str) -> Entered | Offer:
+async def change_password(call: Call, proven: ProvenMember, password: str) -> Entered | Offer:
     chosen = Secrets(await _hash_new(password, proven.name), proven.secrets.code_secret)
     return await _enter(call, replace(proven, secrets=chosen), changed=True)
 
@@ -159,7 +159,7 @@ async def _hash_new(password: str, name: str) -> str:
         return await hash_password(password)
 
 
-def offer_code(proven: Proven) -> Offer:
+def offer_code(proven: ProvenMember) -> Offer:
     return Offer(proven.id, proven.name, proven.since, pyotp.random_base32())
 
 
@@ -168,11 +168,11 @@ async def take_up_code(call: Call, offer: Offer, code: str) -> Entered | Offer:
     member = await call.house.writer.read(lambda books: books.get(Member, offer.id))
     if not member or member.since != offer.since or not (held := await _secrets(call, offer.id, offer.since)):
         raise BAD_ONE_TIME_CODE("Your account has changed since this page was made. Sign in again.")
-    proven = Proven(offer.id, offer.name, offer.since, Secrets(held.password_hash, offer.secret), step)
+    proven = ProvenMember(offer.id, offer.name, offer.since, Secrets(held.password_hash, offer.secret), step)
     return await _enter(call, proven, changed=True)
 
 
-async def give_up_code(call: Call, proven: Proven) -> Entered | Offer:
+async def give_up_code(call: Call, proven: ProvenMember) -> Entered | Offer:
     return await _enter(call, replace(proven, secrets=Secrets(proven.secrets.password_hash), step=None), changed=True)
 
 
@@ -181,7 +181,7 @@ class _Outcome(Struct):
     signed_in: bool
 
 
-async def _enter(call: Call, proven: Proven, changed: bool = False) -> Entered | Offer:
+async def _enter(call: Call, proven: ProvenMember, changed: bool = False) -> Entered | Offer:
     house, id = call.house, proven.id
     token = NewToken(house.name, house.keys.token, proven.name)
 
@@ -229,4 +229,4 @@ async def get_own_account(call: Call) -> Account | None:
 
 @usecase(by=STAFF)
 async def end_own_session(call: Call) -> Answer[Done]:
-    return await call.command(call.actor.id, SessionEnded())
+    return await call.command(call.actor.id, StaffSignedOut())

@@ -14,7 +14,7 @@ from bryony_service.node.node import Node
 from bryony_service.node.raising import raise_notices
 from bryony_service.reports.notices import RAISED, Place, notices_after
 from bryony_service.store import webhooks
-from bryony_service.store.webhooks import Lease, Row
+from bryony_service.store.webhooks import Lease, WebhookRow
 from bryony_service.webhooks import sending
 
 POLL_SECONDS = 0.5
@@ -70,7 +70,7 @@ class Deliverer:
                     await lease.release()  # Another node need not wait for it to run out.
                 raise
 
-    async def _deliver(self, house: House, row: Row, lease: Lease, leased: float) -> None:
+    async def _deliver(self, house: House, row: WebhookRow, lease: Lease, leased: float) -> None:
         if sending.origin_of(row.url) not in self._node.webhook_origins:
             await lease.fail("The operator has not listed its origin.", LONGEST_PAUSE_SECONDS)
             return

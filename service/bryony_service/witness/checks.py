@@ -24,7 +24,7 @@ from bryony_service.audit.wording import late_void, printable
 from bryony_service.base import clock
 from bryony_service.base.cosignatures import ED25519
 from bryony_service.witness import exceptions
-from bryony_service.witness.store import Notice, NoticeKind, State, Store
+from bryony_service.witness.store import NoticeKind, Store, WitnessNotice, WitnessState
 
 CLOCK_TOLERANCE_SECONDS = 60
 RELEASE = version("bryony")
@@ -53,10 +53,10 @@ class Checks:
         self.replay = ResumableReplay(Origin(origin, ED25519), store, self._books, saved)
         self._started: dict[str | None, int] = {}
         self._searched: list[Event[Fact]] = []
-        self._news: list[Notice] = []
+        self._news: list[WitnessNotice] = []
 
     @classmethod
-    def resume(cls, store: Store, origin: str, state: State) -> "Checks":
+    def resume(cls, store: Store, origin: str, state: WitnessState) -> "Checks":
         """Another release may keep its books otherwise, so after an upgrade the copy is decided again from its start."""
         if state.release == RELEASE:
             return cls(store, origin, state.replay)
@@ -69,7 +69,7 @@ class Checks:
         store.keep(state)
         return checks
 
-    def read_on(self, state: State, after: Frontier, head: TreeHead) -> None:
+    def read_on(self, state: WitnessState, after: Frontier, head: TreeHead) -> None:
         """Check the stored lines from `after` through `head`, and bring `state` up to them. Raises `Unsound`."""
         replay, latest = self.replay, later(clock.now(), CLOCK_TOLERANCE_SECONDS)
         found: Finding | None = None
@@ -164,6 +164,6 @@ class Checks:
                     raise Unsound(position, "reused_round", f"The witness has signed for other bets in {round.id}.")
 
     def _note(self, kind: NoticeKind, position: int, detail: str, id: str | None = None) -> None:
-        notice = Notice(id or f"{kind}:{position}", kind, position, printable(detail))
+        notice = WitnessNotice(id or f"{kind}:{position}", kind, position, printable(detail))
         if self._store.note(notice):
             self._news.append(notice)

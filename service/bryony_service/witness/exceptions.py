@@ -8,7 +8,7 @@ import msgspec
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.exceptions.finder import THE_HOUSE, Finder, named, subjects
 from bryony_domain.exceptions.report import Entry, ExceptionRow, report
-from bryony_domain.exceptions.state import STATES, State, Subject
+from bryony_domain.exceptions.state import STATES, Subject, SubjectState
 
 TABLES = {
     "exception_states": "(kind TEXT, id TEXT, state BLOB, PRIMARY KEY (kind, id)) WITHOUT ROWID",
@@ -37,8 +37,8 @@ def find_exceptions(database: sqlite3.Connection, events: Sequence[Event[Fact]])
     )
 
 
-def _states(database: sqlite3.Connection, wanted: set[Subject]) -> dict[Subject, State]:
-    states: dict[Subject, State] = {}
+def _states(database: sqlite3.Connection, wanted: set[Subject]) -> dict[Subject, SubjectState]:
+    states: dict[Subject, SubjectState] = {}
     while wanted:
         subject = wanted.pop()
         if row := database.execute("SELECT state FROM exception_states WHERE kind = ? AND id = ?", subject).fetchone():

@@ -56,7 +56,7 @@ class _Envelope(Struct):
 _envelope = msgspec.json.Decoder(_Envelope)
 
 
-class Witness:
+class WitnessFollower:
     def __init__(self, store: Store, house: VerifierKey, client: HouseClient) -> None:
         self._store, self._house, self._client = store, house, client
         self._cosigner = store.cosigner()

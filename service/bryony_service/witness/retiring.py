@@ -16,7 +16,7 @@ from bryony_domain.core.events import Event, Fact
 from bryony_domain.tables.round_events import RoundSettled, RoundStarted, RoundVoided, RoundWitnessed
 from bryony_service.audit.files import AuditFile, CannotRun
 from bryony_service.audit.verification import verify
-from bryony_service.audit.witnessing import Share
+from bryony_service.audit.witnessing import PublishedShare
 from bryony_service.base.atomic_files import ORDINARY, drafting, sync_folder
 from bryony_service.witness import evidence
 from bryony_service.witness.store import DATABASE_FILE, NOTE_FILE, CannotWitness, Store
@@ -27,7 +27,7 @@ SHARES_FILE = "shares.jsonl"
 class Orphan(NamedTuple):
     """A share that the house has read, and that its new history does not hold."""
 
-    share: Share
+    share: PublishedShare
     first_draw: tuple[int | str, ...] | None
     """Null if neither history shows the round's seed."""
 
@@ -97,7 +97,7 @@ def _events(lines: Iterator[bytes]) -> Iterator[Event[Fact]]:
                 yield rules.decode(line)
 
 
-def _first_draw(store: Store, share: Share, size: int, seed: str | None) -> tuple[int | str, ...] | None:
+def _first_draw(store: Store, share: PublishedShare, size: int, seed: str | None) -> tuple[int | str, ...] | None:
     events = list(_events(iter(store.round_lines(share.round, size).values())))
     seed = next((event.data.seed for event in events if isinstance(event.data, RoundSettled | RoundVoided)), seed)
     if seed is None:

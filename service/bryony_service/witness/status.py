@@ -11,8 +11,8 @@ from prometheus_client.registry import Collector
 
 from bryony_service.base.cosignatures import cosigned_at, witness_key
 from bryony_service.base.signed_notes import split_note
-from bryony_service.witness.follower import Witness
-from bryony_service.witness.store import Notice, NoticeKind, Store
+from bryony_service.witness.follower import WitnessFollower
+from bryony_service.witness.store import NoticeKind, Store, WitnessNotice
 
 NOTICES_SHOWN = 200
 
@@ -33,14 +33,14 @@ class Status(Struct, kw_only=True):
     withheld_rounds: int
     shares: int
     notices_by_kind: dict[str, int]
-    notices: list[Notice]
+    notices: list[WitnessNotice]
     """The newest 200."""
 
 
 class Reporter(Collector):
     """It reads the store through a connection of its own, and so sees only what is on the disk."""
 
-    def __init__(self, witness: Witness, store: Store) -> None:
+    def __init__(self, witness: WitnessFollower, store: Store) -> None:
         self._witness = witness
         self._folder = store.folder
 

@@ -14,7 +14,7 @@ from msgspec import Struct, field
 from bryony_domain.audit.lines import leaf_of
 from bryony_domain.audit.merkle import Frontier
 from bryony_domain.audit.resumable import Saved
-from bryony_service.audit.witnessing import Share
+from bryony_service.audit.witnessing import PublishedShare
 from bryony_service.base.atomic_files import PRIVATE, sync_folder
 from bryony_service.base.cosignatures import Cosigner
 from bryony_service.postgres.embedded.locks import open_lock, try_lock
@@ -46,7 +46,7 @@ class CannotWitness(Exception):
     """The witness cannot run as it was asked to. The message says what to do."""
 
 
-class State(Struct):
+class WitnessState(Struct):
     house_key: str | None = None
     note: str | None = None
     """The house's longest checkpoint that has been accepted."""
@@ -69,7 +69,7 @@ class State(Struct):
 NoticeKind = Literal["void_after_close", "witness_changed", "ahead_of_clock", "exception"]
 
 
-class Notice(Struct, frozen=True):
+class WitnessNotice(Struct, frozen=True):
     """Something that breaks no rule, and that the witness's keeper should know of."""
 
     id: str
@@ -131,11 +131,11 @@ class Store:
 
     # What it has accepted
 
-    def state(self) -> State:
+    def state(self) -> WitnessState:
         row = self.database.execute("SELECT value FROM state").fetchone()
-        return msgspec.json.decode(row[0], type=State) if row else State()
+        return msgspec.json.decode(row[0], type=WitnessState) if row else WitnessState()
 
-    def keep(self, state: State) -> None:
+    def keep(self, state: WitnessState) -> None:
         self.database.execute("REPLACE INTO state VALUES (1, ?)", (msgspec.json.encode(state),))
 
     def append(self, lines: Iterable[tuple[int, str | None, bytes]]) -> None:
@@ -203,14 +203,14 @@ class Store:
         row = self.database.execute("SELECT share FROM shares WHERE round = ?", (round,)).fetchone()
         return row[0] if row else None
 
-    def shares(self, open_after: int = -1) -> Iterator[Share]:
+    def shares(self, open_after: int = -1) -> Iterator[PublishedShare]:
         """Every share that it has signed, or only those whose rounds still waited after a position."""
         rows = self.database.execute(
             """SELECT round, position, digest, share FROM shares
                WHERE share IS NOT NULL AND (closed IS NULL OR closed > ?) ORDER BY rowid""",
             (open_after,),
         )
-        return (Share(*row) for row in rows)
+        return (PublishedShare(*row) for row in rows)
 
     def shares_signed(self) -> int:
         count: int = self.database.execute("SELECT coalesce(max(rowid), 0) FROM shares").fetchone()[0]
@@ -218,16 +218,17 @@ class Store:
 
     # Notices
 
-    def note(self, notice: Notice) -> bool:
+    def note(self, notice: WitnessNotice) -> bool:
         """Whether it is new. If not, it takes the place of the earlier one with its id."""
         known = self.database.execute("SELECT 1 FROM notices WHERE id = ?", (notice.id,)).fetchone()
         self.database.execute("REPLACE INTO notices VALUES (?, ?, ?, ?)", msgspec.structs.astuple(notice))
         return not known
 
-    def notices(self, most: int = -1) -> Iterator[Notice]:
+    def notices(self, most: int = -1) -> Iterator[WitnessNotice]:
         """The newest first."""
         return (
-            Notice(*row) for row in self.database.execute("SELECT * FROM notices ORDER BY rowid DESC LIMIT ?", (most,))
+            WitnessNotice(*row)
+            for row in self.database.execute("SELECT * FROM notices ORDER BY rowid DESC LIMIT ?", (most,))
         )
 
     def notices_by_kind(self) -> dict[str, int]:

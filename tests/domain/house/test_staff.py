@@ -13,8 +13,8 @@ from bryony_domain.house.staff import (
     PasswordReset,
     PasswordSet,
     RoleChanged,
-    SessionEnded,
     SessionStarted,
+    StaffSignedOut,
 )
 from bryony_domain.house.tills import TillOpened
 from bryony_domain.house.tokens import Member, TokenIssued, TokenRevoked
@@ -64,7 +64,7 @@ def is_gone(salon, token):
 def test_one_person_cannot_approve_with_a_second_session_or_token_but_signing_out_loses_no_request(salon):
     mary = hire(salon, "manager")
     approval = ask_for_cash(salon, first := session(salon, mary))
-    salon.do(first, first, SessionEnded())
+    salon.do(first, first, StaffSignedOut())
     assert is_gone(salon, first)
     for own in (session(salon, mary), token_of(salon, mary, "cashier")):
         with refused("own_request"):

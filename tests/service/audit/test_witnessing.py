@@ -14,7 +14,7 @@ from bryony_domain.audit import proofs
 from bryony_domain.audit.merkle import Frontier, TreeHead, leaf_hash
 from bryony_domain.tables.pit import TableChanged
 from bryony_service.audit.files import CannotRun
-from bryony_service.audit.witnessing import Share
+from bryony_service.audit.witnessing import PublishedShare
 from bryony_service.audit.wording import describe
 from bryony_service.base.cosignatures import Cosigner, WitnessKey
 from bryony_service.base.signed_notes import NotSigned
@@ -227,7 +227,7 @@ def test_a_void_after_the_share_was_read_is_listed_with_the_draw_that_it_hid(tab
     read = share_of(table.salon.events, round)
     getattr(table, end)()
     log, seed = Log(table.salon), bytes.fromhex(table.told("round.voided")[0].seed)
-    published = msgspec.json.encode(Share(round, 0, read.digest, read.share))
+    published = msgspec.json.encode(PublishedShare(round, 0, read.digest, read.share))
     for file in (log.export(), log.receipt(round)):
         (void,) = judge(file).voids_after_close
         assert (void.round, void.share_logged, void.first_draw) == (round, False, None)

@@ -13,7 +13,7 @@ from bryony_domain.audit.merkle import TreeHead
 from bryony_domain.tables.betting import MOVES_PER_PLAYER
 from bryony_service.audit import files
 from bryony_service.backups import files as backups
-from bryony_service.backups.files import BackupReader, BackupWriter, Heading, TableHeading
+from bryony_service.backups.files import BackupHeading, BackupReader, BackupWriter, TableHeading
 from bryony_service.base.installation import Installation
 from tests.forgery import SIGNER, Log, compact, judge
 from tests.process import BRYONY
@@ -115,7 +115,7 @@ def test_a_backup_gives_back_its_rows_wherever_they_fall_among_its_chunks(monkey
         for _ in range(500)
     ]
     writer = BackupWriter(file, b"key")
-    writer.begin(Heading(1, "0001", "", "", {}))
+    writer.begin(BackupHeading(1, "0001", "", "", {}))
     for table in rows:
         writer.begin(TableHeading("table", []))
         writer.write(table)

@@ -23,7 +23,7 @@ from bryony_domain.tables.round_events import RoundVoided
 from bryony_service.base import clock
 from bryony_service.base.signed_notes import Signer, VerifierKey
 from bryony_service.witness import checks
-from bryony_service.witness.follower import Halted, Witness
+from bryony_service.witness.follower import Halted, WitnessFollower
 from bryony_service.witness.store import CannotWitness, Store
 from tests.domain.audited import bet
 from tests.domain.tables.test_witnessed import PUPPET, pocket
@@ -300,7 +300,7 @@ def test_a_witness_whose_own_data_was_restored_halts(house, tmp_path, house_show
 def test_one_key_witnesses_one_house_from_one_process(house):
     assert house.step()
     with pytest.raises(CannotWitness, match="alone"):
-        Witness(house.store, VerifierKey(Signer.of_house("main", bytes(32)).key), None)
+        WitnessFollower(house.store, VerifierKey(Signer.of_house("main", bytes(32)).key), None)
     with house.store.alone(), pytest.raises(CannotWitness, match="already"), house.store.alone():
         pass
 

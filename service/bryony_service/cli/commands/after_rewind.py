@@ -5,7 +5,7 @@ from typing import IO
 import click
 
 from bryony_service.backups.later_exports import read_later_exports
-from bryony_service.backups.rewinds import Voided, make_safe
+from bryony_service.backups.rewinds import Rewound, make_safe
 from bryony_service.base.pipes import rereadable
 from bryony_service.cli import flags
 from bryony_service.cli.progress import progress_bar
@@ -33,7 +33,9 @@ def command(
     report_rewind(voided)
 
 
-async def _void(folder: Path, database_url: str | None, names: tuple[str, ...], later: list[IO[bytes]]) -> list[Voided]:
+async def _void(
+    folder: Path, database_url: str | None, names: tuple[str, ...], later: list[IO[bytes]]
+) -> list[Rewound]:
     async with joined_node(folder, database_url) as node:
         async with node.database.reading() as connection:
             every = await houses_with_events(connection)

@@ -15,7 +15,7 @@ from bryony_service.base.signed_notes import MalformedNote, VerifierKey
 from bryony_service.cli import flags, witnessing
 from bryony_service.cli.flags import flag, key_or_file
 from bryony_service.witness.client import HouseClient
-from bryony_service.witness.follower import Halted, Witness
+from bryony_service.witness.follower import Halted, WitnessFollower
 from bryony_service.witness.store import CannotWitness, Store
 
 log = structlog.get_logger()
@@ -66,7 +66,7 @@ def command(
         store = stack.enter_context(contextlib.closing(Store(data)))
         stack.enter_context(store.alone())
         try:
-            witness = Witness(
+            witness = WitnessFollower(
                 store, house, stack.enter_context(contextlib.closing(HouseClient(house_url, token, data)))
             )
             if port is not None:
@@ -98,7 +98,9 @@ def _token(path: Path) -> str:
     return token
 
 
-def _status_page(witness: Witness, store: Store, host: str, port: int) -> contextlib.AbstractContextManager[None]:
+def _status_page(
+    witness: WitnessFollower, store: Store, host: str, port: int
+) -> contextlib.AbstractContextManager[None]:
     # These take a second to load, which a witness without a page is spared.
     from bryony_service.web import server
     from bryony_service.web.witness.app import serving

@@ -19,28 +19,28 @@ _WATCHDOG = 'trap "" HUP INT TERM; read -r _ || kill -s INT -- "-$1"'
 
 
 @dataclass(frozen=True, slots=True)
-class Account:
+class SystemUser:
     uid: int
     gid: int
 
 
-def unprivileged_account(cluster: Path | None = None) -> Account | None:
+def unprivileged_account(cluster: Path | None = None) -> SystemUser | None:
     """Who runs PostgreSQL in root's place: the cluster's owner if it has one. None when we are not root."""
     if os.geteuid() != 0:
         return None
     if cluster and cluster.exists() and (status := cluster.stat()).st_uid != 0:
-        return Account(status.st_uid, status.st_gid)
+        return SystemUser(status.st_uid, status.st_gid)
     for name in STAND_INS_FOR_ROOT:
         with contextlib.suppress(KeyError):
             user = pwd.getpwnam(name)
-            return Account(user.pw_uid, user.pw_gid)
+            return SystemUser(user.pw_uid, user.pw_gid)
     raise EmbeddedError(
         "PostgreSQL does not run as root, and this machine has no user to run it as. "
         "Add one with `useradd --system bryony`, or run Bryony as an ordinary user."
     )
 
 
-def spawn_options(account: Account | None) -> dict[str, Any]:
+def spawn_options(account: SystemUser | None) -> dict[str, Any]:
     # PGPORT, PGDATA and their kin describe some other server, and BRYONY_* may hold secrets.
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("PG", "BRYONY_"))}
     options: dict[str, Any] = {"cwd": "/", "env": environment | {"LC_ALL": "C", "TZ": "UTC"}}
@@ -56,7 +56,7 @@ class Child:
     """
 
     def __init__(
-        self, command: Sequence[str], account: Account | None, *, log: IO[bytes], inherit: Sequence[int]
+        self, command: Sequence[str], account: SystemUser | None, *, log: IO[bytes], inherit: Sequence[int]
     ) -> None:
         self._process = subprocess.Popen(
             command,

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import conda_forge
-from .child import Account, spawn_options, unprivileged_account
+from .child import SystemUser, spawn_options, unprivileged_account
 from .errors import EmbeddedError
 
 OLDEST_MAJOR = 15
@@ -33,7 +33,7 @@ class Programs:
     major: int
 
 
-def find_programs(major: int | None = None, account: Account | None = None) -> Programs:
+def find_programs(major: int | None = None, account: SystemUser | None = None) -> Programs:
     """Programs that `account` can run: of the `major` version that wrote existing data, or else the newest."""
     account = account or unprivileged_account()
     choice = os.environ.get("BRYONY_POSTGRES", "")
@@ -67,7 +67,7 @@ def _candidates() -> Iterator[Path]:
         yield Path(os.fsdecode(answer.stdout.strip())).resolve()
 
 
-def _examine(folder: Path, major: int | None, account: Account | None) -> Programs:
+def _examine(folder: Path, major: int | None, account: SystemUser | None) -> Programs:
     for name in ("initdb", "postgres"):
         if not os.path.isfile(folder / name):
             raise EmbeddedError(f"{folder} has no program named {name}.")

@@ -29,7 +29,7 @@ class PlayerPart(Struct, omit_defaults=True):
     """Given only if it differs from a spectator's."""
 
 
-class _Kept(OrderedDict[tuple[TableSnapshot, str | None, bool], bytes]):
+class _ViewCache(OrderedDict[tuple[TableSnapshot, str | None, bool], bytes]):
     """The latest encodings, so that a table's spectators share one."""
 
     size = 0
@@ -42,7 +42,7 @@ class _Kept(OrderedDict[tuple[TableSnapshot, str | None, bool], bytes]):
         return encoded
 
 
-_kept = _Kept()
+_kept = _ViewCache()
 
 
 class Messages:

@@ -20,7 +20,7 @@ from bryony_domain.ledger.refusals import Forbidden
 from bryony_service.usecases.call import UseCase
 from bryony_service.usecases.fields import ID_PATTERN
 from bryony_service.web.console.forms import Fields, FormRequest, storable
-from bryony_service.web.console.sessions import SIDES, Session, Side
+from bryony_service.web.console.sessions import SIDES, ConsoleSession, Side
 from bryony_service.web.console.visit import Visit
 
 STALE = "This page is from another session, so nothing was done. Load it again, and try once more."
@@ -72,7 +72,7 @@ def csrf_cookie(app: ASGIApp) -> ASGIApp:
     return checked
 
 
-def require_proof(session: Session, proof: str | None) -> None:
+def require_proof(session: ConsoleSession, proof: str | None) -> None:
     """A session has a proof of its own, which unlike a cookie no neighbouring site can plant."""
     if not compare_digest((proof or "").encode(), session.csrf.encode()):
         raise Forbidden("stale_page", STALE)

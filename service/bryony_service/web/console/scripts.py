@@ -10,7 +10,7 @@ from bryony_domain.ledger.codes import UNAUTHORIZED
 from bryony_domain.ledger.refusals import Rejection
 from bryony_service.base.answers import Problem, rejected
 from bryony_service.web.console.guards import require_proof
-from bryony_service.web.console.sessions import SIDES, Session
+from bryony_service.web.console.sessions import SIDES, ConsoleSession
 from bryony_service.web.console.visit import Visit
 
 PREFIX = "/console/api/"
@@ -23,7 +23,7 @@ async def hand_on(api: ASGIApp, visit: Visit, scope: Any, receive: Receive, send
     asked, _, path = scope["path"].removeprefix(PREFIX).partition("/")
     side = next((side for side in SIDES if side == asked), None)
     try:
-        if not side or not (session := await Session.unsealed(visit.node, side, visit.cookie(side))):
+        if not side or not (session := await ConsoleSession.unsealed(visit.node, side, visit.cookie(side))):
             raise UNAUTHORIZED("Your session has ended. Sign in again.")
         if scope["method"] not in ("GET", "HEAD"):
             require_proof(session, visit.request.headers.get("x-csrf-token"))

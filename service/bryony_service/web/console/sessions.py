@@ -52,7 +52,7 @@ async def unseal(node: Node, purpose: str, sealed: str) -> tuple[House, str] | N
 
 
 @dataclass(frozen=True, slots=True)
-class Session:
+class ConsoleSession:
     side: Side
     house: House
     token: str = field(repr=False)
@@ -64,7 +64,7 @@ class Session:
         return seal(self.house, self.side, f"{self.csrf} {self.own_token:d} {self.token}", SESSION_SECONDS[self.side])
 
     @classmethod
-    async def unsealed(cls, node: Node, side: Side, sealed: str) -> "Session | None":
+    async def unsealed(cls, node: Node, side: Side, sealed: str) -> "ConsoleSession | None":
         if (opened := await unseal(node, side, sealed)) is None:
             return None
         csrf, own_token, token = opened[1].split(" ", 2)

@@ -32,7 +32,7 @@ from bryony_service.usecases.fields import PageQuery
 from bryony_service.web.console import wording
 from bryony_service.web.console.amounts import Money
 from bryony_service.web.console.forms import Fields, FormRequest, decoded, storable
-from bryony_service.web.console.sessions import SESSION_SECONDS, Session, Side, seal, unseal
+from bryony_service.web.console.sessions import SESSION_SECONDS, ConsoleSession, Side, seal, unseal
 
 NOTICE_SECONDS = 60
 PAGE_SIZE = 1_000
@@ -49,7 +49,7 @@ class Visit:
     def __init__(self, node: Node, scope: Any) -> None:
         self.node = node
         self.request = FormRequest(scope)
-        self.session: Session | None = None
+        self.session: ConsoleSession | None = None
         self.me: tokens.Me | None = None
         self.settings: days.Settings | None = None
         self.money = Money()
@@ -67,7 +67,7 @@ class Visit:
 
     async def resume(self, *sides: Side) -> bool:
         for side in sides:
-            if session := await Session.unsealed(self.node, side, self.cookie(side)):
+            if session := await ConsoleSession.unsealed(self.node, side, self.cookie(side)):
                 try:
                     await self._enter(session)
                     return True
@@ -75,7 +75,7 @@ class Visit:
                     self.set_cookie(side, "", 0)
         return False
 
-    async def _enter(self, session: Session) -> None:
+    async def _enter(self, session: ConsoleSession) -> None:
         self.call = Call(self.node, session.house, await session.house.caller(session.token.encode()))
         self.me, self.settings = await tokens.get_me(self.call), await days.get_settings(self.call)
         self.money = Money(self.settings.currency, self.settings.decimals or 0)
@@ -87,7 +87,7 @@ class Visit:
         role = (await house.caller(token.encode())).role
         if role not in STAFF and role != "player":
             raise FORBIDDEN("That token is for a program. Sign in with a person's own.")
-        await self._enter(session := Session("staff" if role in STAFF else "guest", house, token, own_token))
+        await self._enter(session := ConsoleSession("staff" if role in STAFF else "guest", house, token, own_token))
         self.set_cookie(session.side, session.sealed(), SESSION_SECONDS[session.side])
         return session.side
 

@@ -3,7 +3,7 @@
 from litestar import get, post
 from litestar.params import FromPath
 
-from bryony_domain.tables.counted import Counted
+from bryony_domain.tables.counted import CountedKind
 from bryony_service.usecases import counted, lookups, pit, players, reports, tables, transactions
 from bryony_service.web.console.guards import staff
 from bryony_service.web.console.pages.approvals import requests_about
@@ -28,7 +28,7 @@ async def counted_form(visit: Visiting) -> Reply:
 async def open_counted(visit: Visiting, form: Form) -> Reply:
     bank, options = form.amount("bank", "The opener"), {"edge": EDGE.read(form)}
     opened = await tables.open_table(
-        visit.call, form.into(tables.TableRequest, "name", game=Counted.id, bank=bank, options=options)
+        visit.call, form.into(tables.TableRequest, "name", game=CountedKind.id, bank=bank, options=options)
     )
     return visit.done(opened, _at(opened.value.id), "The table is open.")
 

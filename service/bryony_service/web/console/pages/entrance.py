@@ -12,7 +12,7 @@ from bryony_service.usecases import passwords, sign_in
 from bryony_service.usecases.call import Call
 from bryony_service.web.console.forms import Fields
 from bryony_service.web.console.guards import ANYONE, csrf_cookie
-from bryony_service.web.console.sessions import SIDES, Session, Side, unseal
+from bryony_service.web.console.sessions import SIDES, ConsoleSession, Side, unseal
 from bryony_service.web.console.visit import Form, Reply, Visit, Visiting
 
 HOMES: dict[Side, str] = {"staff": "/console/floor", "guest": "/console/play"}
@@ -25,7 +25,7 @@ _is_ours = re.compile(r"/console/[!-\[\]-~]*").fullmatch
 @get("/")
 async def home(visit: Visiting) -> Reply:
     for side in SIDES:
-        if await Session.unsealed(visit.node, side, visit.cookie(side)):
+        if await ConsoleSession.unsealed(visit.node, side, visit.cookie(side)):
             return visit.redirect(HOMES[side])
     return visit.redirect("/console/sign-in")
 
@@ -99,7 +99,7 @@ async def sign_out(visit: Visiting, form: Form) -> Reply:
     return visit.redirect("/console/sign-in/staff" if own.own_token and own.side == "staff" else "/console/sign-in")
 
 
-async def _end(call: Call, session: Session) -> None:
+async def _end(call: Call, session: ConsoleSession) -> None:
     if session.own_token:
         await (passwords.end_own_session if session.side == "staff" else sign_in.sign_out)(call)
     else:

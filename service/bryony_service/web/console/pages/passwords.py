@@ -13,7 +13,7 @@ from bryony_service.base.answers import Answer
 from bryony_service.node.house import House
 from bryony_service.usecases import passwords
 from bryony_service.usecases.call import Call
-from bryony_service.usecases.passwords import Claim, Entered, Guesser, Offer, Proven
+from bryony_service.usecases.passwords import Entered, Guesser, Offer, PasswordClaim, ProvenMember
 from bryony_service.web.console.forms import Fields
 from bryony_service.web.console.guards import csrf_cookie, staff
 from bryony_service.web.console.pages.entrance import HOUSE_KEPT_SECONDS, arrive, house_asked_for, house_named
@@ -73,7 +73,7 @@ async def password_form(visit: Visiting) -> Reply:
 
 @post("/sign-in/staff", middleware=[csrf_cookie])
 async def take_password(visit: Visiting, form: Form) -> Reply:
-    house, claim = await house_named(visit, form), form.into(Claim, "name", "password", "code")
+    house, claim = await house_named(visit, form), form.into(PasswordClaim, "name", "password", "code")
     return await _go_on(
         visit, house, await passwords.sign_in(Call(visit.node, house), claim, await _guesser(visit, house))
     )
@@ -115,11 +115,11 @@ async def account(visit: Visiting) -> Reply:
     return visit.render("account.html", account=own, shortest=passwords.SHORTEST_PASSWORD)
 
 
-async def _prove_again(visit: Visit, form: Fields) -> Proven:
+async def _prove_again(visit: Visit, form: Fields) -> ProvenMember:
     """A screen that was left open is not enough."""
     if (own := await passwords.get_own_account(visit.call)) is None:
         raise INVALID_REQUEST("You are signed in with a token, which has no password.")
-    claim = form.into(Claim, "password", "code", name=own.name)
+    claim = form.into(PasswordClaim, "password", "code", name=own.name)
     return await passwords.prove(visit.call, claim, await _guesser(visit, visit.call.house))
 
 
