@@ -1,4 +1,4 @@
-"""Players who bet through the front door, retry under their keys, and remember all that they were told."""
+"""Players who bet through the proxy, retry under their keys, and remember all that they were told."""
 
 import asyncio
 import contextlib

@@ -27,7 +27,7 @@ async def answers(url, statement="SELECT true"):
 
 
 class Nodes(contextlib.AsyncExitStack):
-    """`floor` is the house through the front door, and `sides` the same house at each node's own address."""
+    """`floor` is the house through the proxy, and `sides` the same house at each node's own address."""
 
     def __init__(self, site, folder, database=None):
         """`database` is the service's URL. Without one, each machine's own HAProxy looks for Patroni's primary."""
@@ -47,7 +47,7 @@ class Nodes(contextlib.AsyncExitStack):
         return self
 
     async def until_serving(self, *machines):
-        """Until the front door has sent a request to each of these."""
+        """Until the proxy has sent a request to each of these."""
         before = len(self._front_log())
 
         async def all_seen():
@@ -58,7 +58,7 @@ class Nodes(contextlib.AsyncExitStack):
         await eventually(all_seen, 60)
 
     async def served_by(self, path):
-        """The machine to which the front door sends a request."""
+        """The machine to which the proxy sends a request."""
         id = (await self.floor.nobody.send("GET", self.floor.url + path)).headers["x-request-id"]
 
         async def logged():

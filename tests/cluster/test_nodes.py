@@ -49,7 +49,7 @@ async def test_the_nodes_are_one_house(nodes):
     await a_revoked_token_is_refused_at_once_on_the_other_node(*nodes.sides)
     await a_timer_that_both_nodes_know_of_fires_once(*nodes.sides)
     await no_statement_stays_prepared(nodes.poolers[0])
-    await the_front_door_hides_metrics_and_a_stopped_node_and_says_when_none_is_left(nodes)
+    await the_proxy_hides_metrics_and_a_stopped_node_and_says_when_none_is_left(nodes)
 
 
 async def a_write_is_read_at_once_on_the_other_node(one, other):
@@ -95,7 +95,7 @@ async def no_statement_stays_prepared(pooler):
             assert await connection.fetch("SELECT statement FROM pg_prepared_statements") == []
 
 
-async def the_front_door_hides_metrics_and_a_stopped_node_and_says_when_none_is_left(nodes):
+async def the_proxy_hides_metrics_and_a_stopped_node_and_says_when_none_is_left(nodes):
     floor = nodes.floor
     assert (await floor.http.get(f"{nodes.sides[0].url}/metrics")).status_code == 200
     for path in ("/metrics", "/metrics/", "//metrics", "/%6detrics"):

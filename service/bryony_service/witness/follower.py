@@ -158,7 +158,7 @@ class WitnessFollower:
                 shown = {
                     round: self._show(round, before.size) for round in ended if round in checks.replay.withheld_rounds
                 }
-                with self._keeping_evidence(note):
+                with self._saving_evidence(note):
                     for round, positions in shown.items():
                         checks.replay.return_to(round, positions)
                     checks.read_on(state, before, head)
@@ -172,7 +172,7 @@ class WitnessFollower:
 
     def _resume(self) -> Checks:
         state = self._store.state()
-        with self._store.transaction(), self._keeping_evidence(state.note or ""):
+        with self._store.transaction(), self._saving_evidence(state.note or ""):
             checks = Checks.resume(self._store, self._house.name, state)
         self.state = state
         return checks
@@ -213,7 +213,7 @@ class WitnessFollower:
     # Stopping for good
 
     @contextlib.contextmanager
-    def _keeping_evidence(self, note: str) -> Iterator[None]:
+    def _saving_evidence(self, note: str) -> Iterator[None]:
         try:
             yield
         except Unsound as unsound:

@@ -5,7 +5,7 @@ from tests.salon import MANAGER, Salon
 
 
 def standing(salon, kind=None):
-    raised = {subject: watch for subject, watch in projection_of(salon).monitors.items() if watch.raised}
+    raised = {subject: monitor for subject, monitor in projection_of(salon).monitors.items() if monitor.raised}
     return [alert for alert in alerts(raised, salon.books.rounds, salon.at) if kind in (None, alert.kind)]
 
 

@@ -195,14 +195,14 @@ def test_every_grouping_adds_up_to_what_the_tables_have_won(night):
     assert len({(seen.turnover, seen.expected_win, seen.rake) for seen in rows}) == 1
 
 
-def test_the_watch_on_a_bank_agrees_with_the_ledger(night):
+def test_the_monitor_of_a_bank_agrees_with_the_ledger(night):
     projection = projection_of(night)
     assert all(
         projection.monitor(TableMonitor, table).bank == night.books.balance(bank(table)) for table in night.books.rounds
     )
 
 
-def test_an_event_needs_no_watch_but_its_subjects_the_houses_and_the_days(night):
+def test_an_event_needs_no_monitor_but_its_subjects_the_houses_and_the_days(night):
     kept = {}
     for event in night.events:
         wanted = set(subjects(event))

@@ -23,7 +23,7 @@ async def test_a_stop_under_load_commits_and_answers_every_command_that_it_accep
     async def busy():
         return len(answered) > 100
 
-    async def door_is_shut():
+    async def port_is_closed():
         try:
             return (await floor.http.get(f"{service.url}/healthz")).status_code == 503
         except httpx.TransportError:
@@ -42,7 +42,7 @@ async def test_a_stop_under_load_commits_and_answers_every_command_that_it_accep
                 held_at = await blocker.fetchval("SELECT size FROM heads WHERE house = 'main'")
                 await waiting_on_locks(database)
                 service.process.terminate()
-                await eventually(door_is_shut)
+                await eventually(port_is_closed)
         assert await asyncio.to_thread(service.process.wait) == 0
 
     written = await blocker.fetch("SELECT position FROM events WHERE type = 'cage.bought_in' ORDER BY position")

@@ -163,7 +163,7 @@ async def test_balances_and_records_that_were_edited_are_put_back_as_the_log_has
     assert await state(house) == before
 
 
-async def test_mending_takes_in_the_play_that_went_on_meanwhile(house, monkeypatch):
+async def test_a_repair_takes_in_the_play_that_went_on_meanwhile(house, monkeypatch):
     lock_head = repair.lock_head
 
     async def after_another_spin(*arguments):

@@ -1,1 +1,1 @@
-"""Pages for staff and guests. They reach the house only through the API's own door."""
+"""Pages for staff and guests. They reach the house only through the use cases."""
