@@ -8,7 +8,7 @@ from bryony_domain.house.reversals import Reversed
 from bryony_domain.house.vault import Cleared
 from bryony_domain.ledger.chart import MOVEMENTS, kind_of
 from bryony_domain.tables.correction_events import RoundResettled
-from bryony_domain.tables.counted import Counted, TableCounted
+from bryony_domain.tables.counted import CountedKind, TableCounted
 from bryony_domain.tables.outside import Outside
 from bryony_domain.tables.round_events import RoundSettled
 
@@ -39,8 +39,8 @@ def postings(event: Event[Fact], today: str) -> Counter[tuple[str, str]]:
             if id := _ordinary(account, data):
                 posted[today, id] += debit
     if isinstance(data, TableCounted) and (named := _date(data)) != today:
-        win = posted.pop((today, win_of(Counted.id)), 0)
-        posted.update({(today, "uncounted"): win, (named, "uncounted"): -win, (named, win_of(Counted.id)): win})
+        win = posted.pop((today, win_of(CountedKind.id)), 0)
+        posted.update({(today, "uncounted"): win, (named, "uncounted"): -win, (named, win_of(CountedKind.id)): win})
     return posted
 
 
@@ -75,5 +75,5 @@ def _ordinary(account: str, data: Fact) -> str | None:
         ):
             return win_of(game)
         case TableCounted():
-            return win_of(Counted.id)
+            return win_of(CountedKind.id)
     return next((_BY_FIGURE[name] for name in MOVEMENTS[data.event_type].figures if name in _BY_FIGURE), None)

@@ -3,9 +3,11 @@
 from typing import Any
 
 from bryony_domain.core.events import Event
+from bryony_domain.exceptions.payments import alone
 from bryony_domain.exceptions.report import Trail
 from bryony_domain.exceptions.state import CountState, Search, Tray
 from bryony_domain.house.approvals import ApprovalRequested
+from bryony_domain.house.cage import ChipsRedeemed
 from bryony_domain.house.day import CashCounted
 from bryony_domain.house.reversals import Reversed
 from bryony_domain.house.tills import TillClosed, TillCounted, TillRecounted
@@ -70,6 +72,18 @@ def spot_checked(search: Search, event: Event[TillCounted | SafeCounted]) -> Non
         search.note(subject, "count_off", f"A count of {what} did not agree with the books.", counts, key="check")
 
 
+def slightly_off(search: Search, event: Event[TillClosed | SafeCounted]) -> None:
+    """Differences that are each within the threshold add up, for whoever counted."""
+    difference, actors = event.data.difference, search.actors(event)
+    if difference and not _is_off(search, difference):
+        subject = f"counts {next(iter(actors.values()))}"
+        if _is_off(search, (counts := search.tonight(subject).add(difference, event.position, actors)).amount):
+            detail = (
+                f"{counts.count} of one person's counts were each a little off, and add up to more than the threshold."
+            )
+            search.note(subject, "count_off", detail, counts)
+
+
 def reversed_count(search: Search, event: Event[Reversed]) -> None:
     if event.data.type in (SafeCounted.event_type, TableCounted.event_type):
         subject = f"count {event.stream}"
@@ -99,6 +113,21 @@ def follow_chips(search: Search, event: Event[Any]) -> None:
     if house.chips < before or isinstance(event.data, Returned):
         # Until a tray is counted, any of its chips may be in guests' hands.
         _note_excess(search, event, house.chips + sum(max(tray.chips, 0) for tray in house.trays.values()))
+
+
+def chips_lost_and_paid(search: Search, event: Event[TableCounted | ChipsRedeemed]) -> None:
+    """A tray that is counted low says that guests have won chips. Whoever then redeems those need have none in hand."""
+    data, actors = event.data, search.actors(event)
+    if (person := alone(actors)) is None:
+        return
+    lost, paid = search.tonight(f"trays {person}"), search.tonight(f"redeemed {person}")
+    if isinstance(data, TableCounted):
+        lost.add(-data.win, event.position, actors)
+    else:
+        paid.add(data.amount, event.position, actors)
+    if (both := min(lost.amount, paid.amount)) >= search.house.scale:
+        detail = "One person counted a loss at the tables, and also paid for the chips."
+        search.note(f"lots {person}", "both_sides", detail, lost, paid, amount=both)
 
 
 def day_ends(search: Search, event: Event[Any]) -> None:

@@ -38,7 +38,7 @@ from bryony_domain.tables.counted import TableCounted
 from bryony_domain.tables.pit import TableChanged, TableReopened
 from bryony_domain.tables.round_events import RoundSettled, RoundStarted, RoundVoided
 from bryony_domain.tables.table import TableOpened
-from bryony_domain.tables.wallet import Debited
+from bryony_domain.tables.wallet import Debited, PaidOut, RolledBack
 from bryony_domain.tables.witnesses import WitnessDismissed
 
 
@@ -63,7 +63,7 @@ def subjects(event: Event[Any]) -> Iterator[Subject]:
     elif isinstance(data, RoundSettled):
         yield from [(GuestState.kind, result.player) for result in data.results]
         yield TokenState.kind, data.recorded_by or event.actor
-    elif isinstance(data, Debited):
+    elif isinstance(data, Debited | PaidOut):
         yield GuestState.kind, data.player
     elif isinstance(data, RoundResettled):
         yield from [(GuestState.kind, player) for player in data.differences()]
@@ -105,12 +105,15 @@ _BY_FACT: dict[type[Fact], tuple[Callable[[Search, Event[Any]], None], ...]] = {
     PlayerRegistered: (_register,),
     ApprovalGranted: (_approve,),
     **dict.fromkeys((BoughtIn, ChipsSold), (payments.bought, counts.follow_chips)),
-    **dict.fromkeys((CashedOut, ChipsRedeemed, SundryPaid), (payments.paid, counts.follow_chips)),
+    **dict.fromkeys((CashedOut, SundryPaid), (payments.paid, counts.follow_chips)),
+    ChipsRedeemed: (payments.paid, counts.follow_chips, counts.chips_lost_and_paid),
     GiftGiven: (payments.given,),
     GuestsToppedUp: (payments.topped_up,),
     Reversed: (payments.reversed_payment, counts.reversed_count, counts.follow_chips),
     PlayerErased: (payments.erased,),
     Debited: (payments.played_outside,),
+    PaidOut: (payments.paid_outside,),
+    RolledBack: (payments.rolled_back,),
     RoundStarted: (play.started,),
     RoundSettled: (play.settled,),
     RoundVoided: (play.voided,),
@@ -118,9 +121,12 @@ _BY_FACT: dict[type[Fact], tuple[Callable[[Search, Event[Any]], None], ...]] = {
     RoundResettled: (play.resettled,),
     ApprovalRequested: (counts.requested,),
     CashCounted: (counts.day_counted,),
-    **dict.fromkeys((TillClosed, TillRecounted), (counts.till_closed,)),
-    **dict.fromkeys((TillCounted, SafeCounted), (counts.spot_checked,)),
-    **dict.fromkeys((TableOpened, TableReopened, TableCounted, Filled, Credited, Returned), (counts.follow_chips,)),
+    TillClosed: (counts.till_closed, counts.slightly_off),
+    TillRecounted: (counts.till_closed,),
+    TillCounted: (counts.spot_checked,),
+    SafeCounted: (counts.spot_checked, counts.slightly_off),
+    TableCounted: (counts.follow_chips, counts.chips_lost_and_paid),
+    **dict.fromkeys((TableOpened, TableReopened, Filled, Credited, Returned), (counts.follow_chips,)),
     CutOffChanged: (oversight.cut_off_changed,),
     ThresholdSet: (oversight.threshold_set,),
     ControlsSet: (oversight.controls_set,),

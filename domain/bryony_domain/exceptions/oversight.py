@@ -62,6 +62,8 @@ def controls_set(search: Search, event: Event[ControlsSet]) -> None:
 def table_changed(search: Search, event: Event[TableChanged]) -> None:
     if event.data.witness is None:
         _loosened(search, event, "witness", "A table's witness was taken away.")
+    changed, name = event.data, "payout_threshold"
+    _compare(search, event, name, changed.was.get(name), changed.options.get(name))
 
 
 def witness_dismissed(search: Search, event: Event[Any]) -> None:

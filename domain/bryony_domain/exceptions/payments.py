@@ -7,11 +7,11 @@ from bryony_domain.core.events import Event
 from bryony_domain.core.times import later
 from bryony_domain.exceptions.report import Trail
 from bryony_domain.exceptions.state import Dealings, GuestState, Search
-from bryony_domain.house.cage import BoughtIn, CashedOut, ChipsRedeemed, ChipsSold, GiftGiven, SundryPaid
+from bryony_domain.house.cage import BoughtIn, CashedOut, ChipsRedeemed, ChipsSold, GiftGiven, SundryPaid, SundryTaken
 from bryony_domain.house.guest_records import PlayerErased
 from bryony_domain.house.guests import GuestsToppedUp
 from bryony_domain.house.reversals import Reversed
-from bryony_domain.tables.wallet import Debited
+from bryony_domain.tables.wallet import Debited, PaidOut, RolledBack
 
 SOON_SECONDS = 7 * 86_400
 """An erasure is soon after a payout for so long."""
@@ -31,13 +31,13 @@ def dealings_with(guest: GuestState, person: str) -> Dealings:
     return dealings
 
 
-def _alone(actors: dict[str, str]) -> str | None:
+def alone(actors: dict[str, str]) -> str | None:
     return next(iter(actors.values())) if len(actors) == 1 else None
 
 
 def gain(search: Search, player: str, amount: int, position: int, actors: dict[str, str]) -> None:
     """A guest has gained on somebody's word. If a second person agreed, it is neither's alone."""
-    if person := _alone(actors):
+    if person := alone(actors):
         dealings_with(search.guest(player), person).gained.add(amount, position, actors, player)
 
 
@@ -62,6 +62,25 @@ def played_outside(search: Search, event: Event[Debited]) -> None:
     search.guest(event.data.player).last_paid = ""
 
 
+def paid_outside(search: Search, event: Event[PaidOut]) -> None:
+    if event.data.kind == "bonus":
+        _gift(search, event, event.data.player)
+
+
+def rolled_back(search: Search, event: Event[RolledBack]) -> None:
+    """No control can hold a rollback, and that of a debit gives back a stake which may have made room for a payout."""
+    undone, subject = event.data, f"rollbacks {event.stream}"
+    if undone.unrecovered:
+        spent = search.tonight(f"spent {subject}")
+        spent.add(undone.unrecovered, event.position, search.actors(event), undone.player)
+        detail = "An outside game's payout was rolled back after the guest had spent or cashed it."
+        search.note(subject, "outside_rollbacks", detail, spent, key="spent")
+    elif undone.kind == "debit":
+        stakes = search.tonight(subject).add(undone.amount, event.position, search.actors(event), undone.player)
+        if stakes.amount > search.house.scale:
+            search.note(subject, "outside_rollbacks", "The stakes that an outside game gave back are large.", stakes)
+
+
 def paid(search: Search, event: Event[CashedOut | ChipsRedeemed | SundryPaid]) -> None:
     if event.stream.startswith("ply_"):
         _cash(search, event, "out", event.data.amount, event.data.tender)
@@ -79,7 +98,7 @@ def _paid_to_guest(search: Search, event: Event[Any], amount: int) -> None:
         search.note(player, "house_player_paid", "A player who plays with the house's coin was paid out.", payout)
     if guest.paid >= scale or guest.paid - guest.bought_in >= scale / 10:
         guest.payout = guest.day, event.at, deepcopy(payout)
-    if (person := _alone(actors)) is None:
+    if (person := alone(actors)) is None:
         return
     if dealings := guest.dealings.get(person):
         dealings.paid.add(amount, event.position, actors, player)
@@ -107,14 +126,14 @@ def _in_lots(search: Search, event: Event[Any], guest: GuestState, amount: int, 
         search.note(player, "split_payments", f"The guest was paid in {run.count} lots, each under the threshold.", run)
 
 
-def _paid_to_nobody(search: Search, event: Event[CashedOut | ChipsRedeemed | SundryPaid]) -> None:
+def _paid_to_nobody(search: Search, event: Event[Any]) -> None:
     house, actors, amount = search.house, search.actors(event), event.data.amount
-    if (person := _alone(actors)) is None or amount > house.scale:
+    if (person := alone(actors)) is None or amount > house.scale:
         return
-    if isinstance(event.data, SundryPaid):
+    if not isinstance(event.data, ChipsRedeemed):
         sundries = search.tonight(f"sundries {person}").add(amount, event.position, actors)
         if sundries.amount > house.scale:
-            detail = f"One person paid {sundries.count} sundries, each under the threshold and together above it."
+            detail = f"One person paid out {sundries.count} sundries, each under the threshold and together above it."
             search.note(f"lots {person}", "split_payments", detail, sundries, key="sundries")
     elif amount >= NEARLY * house.scale:
         if event.at > later(house.last_paid.get(person, event.at), SPLIT_SECONDS):
@@ -128,8 +147,12 @@ def _paid_to_nobody(search: Search, event: Event[CashedOut | ChipsRedeemed | Sun
 
 
 def given(search: Search, event: Event[GiftGiven]) -> None:
+    _gift(search, event, event.stream)
+
+
+def _gift(search: Search, event: Event[GiftGiven] | Event[PaidOut], player: str) -> None:
     search.house.used = True
-    player, actors, amount = event.stream, search.actors(event), event.data.amount
+    actors, amount = search.actors(event), event.data.amount
     gain(search, player, amount, event.position, actors)
     guest = search.guest(player)
     gifts = _trail(guest, "gifts").add(amount, event.position, actors, player)
@@ -161,6 +184,8 @@ def _spread(search: Search, event: Event[Any], amount: int, *players: str) -> No
 def reversed_payment(search: Search, event: Event[Reversed]) -> None:
     """Undoing a buy-in pays a guest, and undoing a cash-out gives them coin."""
     reversal, player = event.data, event.stream
+    if reversal.type == SundryTaken.event_type:
+        _paid_to_nobody(search, event)
     if not player.startswith("ply_"):
         return
     if reversal.type == GiftGiven.event_type:

@@ -19,6 +19,7 @@ Kind = Literal[
     "count_changed",
     "leavers_code",
     "large_gifts",
+    "outside_rollbacks",
     "stretched_day",
     "control_loosened",
     "count_off",

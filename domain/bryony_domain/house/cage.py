@@ -72,7 +72,10 @@ def buy_in(decision: Decision, bought: BoughtIn) -> None:
 @command(CashedOut, by=CASHIERS | CLIENTS)
 def cash_out(decision: Decision, cashed: CashedOut) -> None:
     require_power(decision.books, decision.actor, "move_cash")
-    wins = unconfirmed(decision.books, find_player(decision.books, decision.stream))
+    player = find_player(decision.books, decision.stream)
+    if cashed.tender == "chips":  # They are for play, so a barred or excluded guest is paid only in money.
+        require_welcome(player, decision.at)
+    wins = unconfirmed(decision.books, player)
     cashed = at_till(decision, cashed)
     require_room(decision.books, cashed.transfers(decision.stream))
     if wins and waits(decision, cashed, cashed.amount, "recorded_win"):

@@ -1,4 +1,4 @@
-"""What each person has paid out in the night, and each guest been paid: so that small payments add up."""
+"""What each person has paid out in the night, and each guest been paid: so that small payments add up. So do counts."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -20,6 +20,12 @@ class PaidTonight(Record, frozen=True):
     by_token: dict[str, int] = field(default_factory=dict)
     granted: tuple[int, str] | None = None
     """The position of the last approval, and who had asked for it. The payment that follows it is theirs."""
+    differences: dict[str, int] = field(default_factory=dict)
+    """What each token's counts have posted to `over_short` with nobody's approval."""
+
+    def asked_by(self, event: Event[Any]) -> str | None:
+        """Of an event that was approved."""
+        return self.granted[1] if self.granted and self.granted[0] == event.position - 1 else None
 
 
 def _tonight(books: Books, paid: PaidTonight | None) -> PaidTonight:
@@ -39,12 +45,16 @@ def add_to_daily_totals(books: Books, event: Event[Any], amount: int) -> None:
     """For whoever made or asked for the payment, and for the guest on whose stream it stands."""
 
     def added(paid: PaidTonight) -> PaidTonight:
-        token = paid.granted[1] if paid.granted and paid.granted[0] == event.position - 1 else event.actor
+        token = paid.asked_by(event) or event.actor
         return replace(paid, by_token=paid.by_token | {token: paid.by_token.get(token, 0) + amount})
 
     _change(books, added)
     if event.stream.startswith("ply_"):
         count_payment(books, event, amount)
+
+
+def _own(decision: Decision, by_token: Mapping[str, int]) -> int:
+    return sum(amount for token, amount in by_token.items() if same_person(decision.books, token, decision.actor.id))
 
 
 def passes_daily_threshold(decision: Decision, amount: int, guests: Mapping[str, int] | None = None) -> bool:
@@ -54,8 +64,23 @@ def passes_daily_threshold(decision: Decision, amount: int, guests: Mapping[str,
         return False
     if guests is None:
         guests = {decision.stream: amount} if decision.stream.startswith("ply_") else {}
-    by_token = _tonight(books, books.get(PaidTonight, HOUSE)).by_token
-    own = sum(paid for token, paid in by_token.items() if same_person(books, token, decision.actor.id))
+    own = _own(decision, _tonight(books, books.get(PaidTonight, HOUSE)).by_token)
     return own + amount > threshold or any(
         today(books, find_player(books, guest)).paid + share > threshold for guest, share in guests.items()
     )
+
+
+def add_to_differences(books: Books, event: Event[Any], difference: int) -> None:
+    def added(paid: PaidTonight) -> PaidTonight:
+        total = paid.differences.get(event.actor, 0) + difference
+        return paid if paid.asked_by(event) else replace(paid, differences=paid.differences | {event.actor: total})
+
+    if difference:
+        _change(books, added)
+
+
+def with_earlier_counts(decision: Decision, difference: int) -> int:
+    """What `count_threshold` is held against. Or the safe could be emptied by one small shortage after another."""
+    books = decision.books
+    earlier = _own(decision, _tonight(books, books.get(PaidTonight, HOUSE)).differences) if difference else 0
+    return max(abs(difference), abs(difference + earlier))

@@ -9,6 +9,7 @@ from bryony_domain.core.books import Books, Record, record
 from bryony_domain.core.decision import Actor, Decision, command
 from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.approvals import count_is_held
+from bryony_domain.house.daily_totals import add_to_differences, with_earlier_counts
 from bryony_domain.house.day import MAX_COUNTS, TOO_MANY_COUNTS, Cash, CashCount
 from bryony_domain.house.postings import Posting, post
 from bryony_domain.house.roles import CASHIERS, MANAGERS, OWNERS, require
@@ -226,6 +227,7 @@ class TillClosed(_TillCount, frozen=True):
     def evolve(self, books: Books, event: Event[Any]) -> None:
         assert self.shift is not None
         count(books, event)
+        add_to_differences(books, event, self.difference)
         books.remove(Till, event.stream)
         books.put(ClosedTill(event.stream, self.shift, books.house.day, self.expected, (self.as_count(event),)))
 
@@ -261,7 +263,8 @@ def close_till(decision: Decision, asked: TillClosed) -> None:
     till = _usable_till(decision, decision.stream)
     account = drawer(till.id)
     expected = -decision.books.balance(account)
-    if count_is_held(decision, TillClosed(asked.counted), asked.counted, asked.counted - expected):
+    off = with_earlier_counts(decision, asked.counted - expected)
+    if count_is_held(decision, TillClosed(asked.counted), asked.counted, off):
         return
     closed = TillClosed(asked.counted, expected, asked.counted - expected, till)
     decision.emit(closed, [signed(account, OVER_SHORT, closed.difference), Transfer(CAGE, account, asked.counted)])

@@ -1,15 +1,16 @@
 """The house's own coin: funding the vault, banking the takings, and bringing home what lies in other accounts."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 from msgspec.structs import replace
 
-from bryony_domain.core.books import HOUSE
+from bryony_domain.core.books import HOUSE, Books
 from bryony_domain.core.decision import Decision, command, require_room
-from bryony_domain.core.events import fact
+from bryony_domain.core.events import Event, fact
 from bryony_domain.house.approvals import held_back, waits
 from bryony_domain.house.controls import controls, passes
+from bryony_domain.house.daily_totals import add_to_differences, with_earlier_counts
 from bryony_domain.house.day import Cash
 from bryony_domain.house.postings import Posting, Reversible, post, post_once_approved
 from bryony_domain.house.roles import MANAGERS, OWNERS
@@ -117,6 +118,10 @@ class SafeCounted(Reversible, frozen=True, omit_defaults=False):
     def transfers(self, stream: str) -> list[Transfer]:
         return [signed(CAGE, OVER_SHORT, self.difference)]
 
+    def evolve(self, books: Books, event: Event[Any]) -> None:
+        super().evolve(books, event)
+        add_to_differences(books, event, self.difference)
+
 
 @command(SafeCounted, by=MANAGERS)
 def count_safe(decision: Decision, counted: SafeCounted) -> None:
@@ -124,8 +129,8 @@ def count_safe(decision: Decision, counted: SafeCounted) -> None:
     if not decision.approved:
         counted = SafeCounted(counted.counted, counted.counted + decision.books.balance(CAGE))
     require_room(decision.books, counted.transfers(HOUSE))
-    off = abs(counted.difference)
-    if passes(off, controls(decision.books).count_threshold) and waits(decision, counted, off, "count"):
+    off, in_all = abs(counted.difference), with_earlier_counts(decision, counted.difference)
+    if passes(in_all, controls(decision.books).count_threshold) and waits(decision, counted, off, "count"):
         return
     if not held_back(decision, counted, off):
         post(decision, counted, HOUSE)

@@ -1,12 +1,14 @@
 """Each kind of exception, from the least that raises it. The seven frauds are in tests/service/test_frauds.py."""
 
+from types import SimpleNamespace
+
 import msgspec
 import pytest
 
 from bryony_domain.exceptions.finder import THE_HOUSE, Finder, named, subjects
 from bryony_domain.exceptions.state import STATES
 from bryony_domain.house.approvals import ApprovalGranted, ThresholdSet
-from bryony_domain.house.cage import BoughtIn, CashedOut, ChipsRedeemed, ChipsSold, GiftGiven, SundryPaid
+from bryony_domain.house.cage import BoughtIn, CashedOut, ChipsRedeemed, ChipsSold, GiftGiven, SundryPaid, SundryTaken
 from bryony_domain.house.controls import ControlChanges, ControlsSet
 from bryony_domain.house.guest_records import PlayerErased
 from bryony_domain.house.reversals import reversal_of
@@ -16,10 +18,13 @@ from bryony_domain.house.tills import TillClosed, TillOpened, TillRecounted
 from bryony_domain.house.tokens import TokenIssued
 from bryony_domain.house.vault import SafeCounted
 from bryony_domain.tables.counted import TableCounted
+from bryony_domain.tables.outside import ProviderAppointed, SessionStarted
+from bryony_domain.tables.pit import TableChanged
 from bryony_domain.tables.table import TableOpened
+from bryony_domain.tables.wallet import Debited, PaidOut, RolledBack
 from tests.domain.exceptions.honest import HonestHouse, beyond_large_cash
 from tests.forgery import Log
-from tests.salon import AUDITOR, CASHIER, DEALER, MANAGER, OWNER, Salon
+from tests.salon import AUDITOR, CASHIER, CLIENT, DEALER, MANAGER, OWNER, Salon
 
 DAY = 86_400
 
@@ -220,6 +225,77 @@ def test_chips_are_in_excess_only_once_no_uncounted_tray_could_explain_them(salo
     salon.do(MANAGER, "tbl_counted", TableCounted(closer=4_500))
     salon.close_day()
     assert signs(salon) == [[("excess_chips", 200)]]
+
+
+def test_small_shortages_add_up_for_whoever_counts(salon):
+    salon.do(OWNER, "house", ControlsSet(ControlChanges(count_threshold=30)))
+    salon.do(MANAGER, "house", SafeCounted(10**9 - 20))
+    salon.do(MANAGER, "til_1", TillOpened(500))
+    (asked,) = salon.do(MANAGER, "til_1", TillClosed(480))
+    salon.do(OWNER, "house", ApprovalGranted(f"apr_{asked.position}"))
+    assert signs(salon) == [[("count_off", 40)]]
+
+
+@pytest.mark.parametrize("payer, found", [(MANAGER, 1), (CASHIER, 0)])
+def test_one_person_who_counts_a_tray_low_and_redeems_the_chips_is_on_both_sides(salon, payer, found):
+    salon.do(MANAGER, "tbl_counted", TableOpened("counted", "", "recorded", {"edge": 150}, 5_000))
+    salon.do(payer, "house", ChipsRedeemed(700))
+    salon.do(MANAGER, "tbl_counted", TableCounted(closer=3_000, drop=500))
+    salon.do(payer, "house", ChipsRedeemed(700))
+    assert signs(salon) == [[("both_sides", 1_400)]] * found
+
+
+def test_reversing_sundries_that_were_taken_pays_them_out(salon):
+    for _ in range(2):
+        (fee,) = salon.do(CASHIER, "house", SundryTaken(600, category="fees"))
+        salon.do(MANAGER, "house", reversal_of(fee))
+    assert signs(salon) == [[("split_payments", 1_200)]]
+
+
+@pytest.fixture
+def slots(salon):
+    """Its `send` is the provider's, for a `guest` who has 5,000."""
+    salon.do(MANAGER, "tbl_slots", TableOpened("outside", "", "recorded", {"payout_threshold": 2_000}, 0))
+    salon.do(OWNER, "tok_provider", TokenIssued("provider"))
+    salon.do(OWNER, "tok_provider", ProviderAppointed("tbl_slots"))
+    salon.do(CLIENT, "tbl_slots", SessionStarted(guest := salon.player(5_000)))
+
+    def send(command, ref, *more, **fields):
+        salon.do("tok_provider", "tbl_slots", command(ref * 32, guest, *more, **fields))
+
+    return SimpleNamespace(guest=guest, send=send)
+
+
+@pytest.mark.parametrize("stake, found", [(1_000, 0), (5_000, 1)])
+def test_a_provider_that_makes_room_for_a_payout_by_a_debit_and_rolls_that_back_is_named(salon, slots, stake, found):
+    slots.send(Debited, "a", stake)
+    slots.send(PaidOut, "b", stake + 2_000)
+    assert signs(salon) == []
+    slots.send(RolledBack, "a")
+    named = [("outside_rollbacks", stake, ["tok_provider"], [slots.guest])]
+    assert [(row.kind, row.amount, row.actors, row.players) for row in rows(salon)] == named * found
+
+
+def test_so_is_one_that_rolls_back_a_payout_which_has_been_spent(salon, slots):
+    slots.send(PaidOut, "a", 100)
+    slots.send(Debited, "b", 5_070)
+    slots.send(RolledBack, "a")
+    assert signs(salon) == [[("outside_rollbacks", 70)]]
+
+
+def test_a_providers_bonuses_are_gifts(salon, slots):
+    for ref in "ab":
+        slots.send(PaidOut, ref, 600, kind="bonus")
+    assert signs(salon) == [[("large_gifts", 1_200)]]
+
+
+@pytest.mark.parametrize(
+    "options, found",
+    [({"payout_threshold": 2_001}, 1), ({"payout_threshold": None}, 1), ({"payout_threshold": 5}, 0), ({"edge": 1}, 0)],
+)
+def test_an_outside_games_threshold_is_a_control_too(salon, slots, options, found):
+    salon.do(MANAGER, "tbl_slots", TableChanged(options))
+    assert signs(salon) == [[("control_loosened", 0)]] * found
 
 
 def test_only_a_void_after_betting_has_closed_is_late(salon):

@@ -12,6 +12,7 @@ from bryony_domain.house.guests import GuestsToppedUp
 from bryony_domain.house.limits import Barred, LimitsSet, SelfExcluded
 from bryony_domain.house.reversals import reversal_of
 from bryony_domain.house.tills import TillClosed, TillOpened, TillRecounted
+from bryony_domain.house.vault import SafeCounted
 from bryony_domain.tables.banks import Credited
 from bryony_domain.tables.correction_events import RoundCorrected, restate
 from bryony_domain.tables.round_events import RoundStarted, Thrown
@@ -175,6 +176,31 @@ def test_a_count_that_is_far_off_waits_and_so_does_every_count_after_it(salon):
     assert (asked.data.amount, asked.data.data["difference"]) == (0, 0), "the request must not show what was expected"
     salon.do(CASHIER, "house", ApprovalDeclined(waiting([asked])))
     assert grant(salon, waiting(salon.do(CASHIER, "house", CashCounted(second, 10**9))))[1].data.difference == 0
+
+
+def test_small_differences_add_up_over_the_night_for_whoever_counts(salon):
+    def short(by, amount):
+        return waiting(salon.do(by, "house", SafeCounted(-salon.books.balance("cage") - amount)))
+
+    control(salon, count_threshold=50)
+    salon.do(MANAGER, "til_1", TillOpened(500))
+    assert not waiting(salon.do(MANAGER, "til_1", TillClosed(470)))
+    assert not short(MANAGER, 20)
+    grant(salon, short(MANAGER, 1))
+    assert not short(MANAGER, 0) and not short(OWNER, 50)
+    salon.do(MANAGER, "til_2", TillOpened(500))
+    assert waiting(salon.do(MANAGER, "til_2", TillClosed(499)))
+    salon.wait(DAY)
+    assert not short(MANAGER, 50)
+
+
+@pytest.mark.parametrize("stop, code", [(Barred(), "player_barred"), (SelfExcluded(1), "self_excluded")])
+def test_an_excluded_or_barred_guest_is_paid_in_money_and_never_in_chips(salon, stop, code):
+    salon.do(MANAGER, guest := salon.player(100), stop)
+    with refused(code):
+        salon.do(CASHIER, guest, CashedOut(100, tender="chips"))
+    salon.do(CASHIER, guest, CashedOut(100))
+    assert salon.balance(guest) == 0
 
 
 def test_so_it_is_with_a_till(salon):

@@ -24,6 +24,7 @@ HEADINGS = {
     "count_changed": "A count was changed",
     "leavers_code": "A leaver’s code in use",
     "large_gifts": "Large gifts",
+    "outside_rollbacks": "Rollbacks at an outside game",
     "stretched_day": "A stretched day",
     "control_loosened": "A control loosened",
     "count_off": "A count was off",
