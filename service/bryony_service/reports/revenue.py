@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from bryony_domain.edge.figures import Sum, total
-from bryony_domain.tables.counted import Counted
+from bryony_domain.tables.counted import CountedKind
 from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection
 from bryony_service.projections import ledger
@@ -92,7 +92,7 @@ async def revenue(
     for monthly, span in ((False, (min(first, month), end)), (True, (year, month))):
         for day, id, drop in await ledger.sums(connection, house, cursor.generation, ledger.DROP, *span, monthly):
             for period in () if table not in (None, id) else [of_year] if monthly else periods(day):
-                period.add(id, Counted.id, drop=drop)
+                period.add(id, CountedKind.id, drop=drop)
 
     titled: dict[tuple[Period, str, str], _Period] = {("day", day, day): days[day] for day in sorted(days)}
     titled |= {("month", month, last): of_month, ("year", year, last): of_year}
