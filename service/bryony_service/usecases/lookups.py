@@ -37,11 +37,10 @@ async def name_ids(call: Call, ids: Collection[str]) -> dict[str, str]:
         books.need(Token.kind, tokens)
         names = {id: table.name for id in tables if (table := books.get(Table, id))}
         roles = {id: token.role for id in tokens if (token := books.get(Token, id))}
-        return names | notes | {id: notes.get(id) or f"a {role.replace('_in_', '-in ')}" for id, role in roles.items()}
+        return names | {id: notes.get(id) or f"a {role.replace('_in_', '-in ')}" for id, role in roles.items()}
 
     names = await call.read(look, fresh=False) if tables or tokens else {}
-    names |= {id: notes[id] for id in noted if id in notes}
-    return names | {person.player: person.name or "An erased guest" for person in people}
+    return notes | names | {person.player: person.name or "An erased guest" for person in people}
 
 
 @usecase(by={"player"})

@@ -9,7 +9,6 @@ import msgspec
 from bryony_domain.audit.statements import Movement, itemise
 from bryony_domain.core.events import Event
 from bryony_service.reports.spreadsheet import write_csv
-from bryony_service.usecases.significant_events import SignificantEvent
 from bryony_service.usecases.statements import Statement
 
 
@@ -27,10 +26,6 @@ def of_statement(statement: Statement) -> bytes:
     ]
     columns = (*Movement.__struct_fields__, "key", "checkpoint")
     return write_csv(columns, ([row.get(column) for column in columns] for row in rows))
-
-
-def of_significant_events(events: Iterable[SignificantEvent]) -> bytes:
-    return of_structs(SignificantEvent, events)
 
 
 def of_events(lines: Iterable[msgspec.Raw]) -> bytes:

@@ -66,6 +66,12 @@ class Option:
 
 EDGE = Option("edge", "Edge, in percent", "What the house expects to win of each stake.", "integer", [], 0, False)
 """Of a table that has no game of the catalogue."""
+_HOLDS = "Payouts wait for a manager once the game would lose more than this in a day. Blank for never."
+OF_OUTSIDE = [EDGE, Option("payout_threshold", "Payout threshold", _HOLDS, "integer", [], None, True)]
+
+
+def table_url(table: str) -> str:
+    return f"/console/tables/{table}"
 
 
 def options_of(game: GameEntry) -> list[Option]:

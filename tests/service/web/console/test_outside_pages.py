@@ -39,9 +39,17 @@ async def test_staff_open_a_game_and_reconcile_it_and_a_guest_allows_and_stops_i
         sheet = await manager.get(html.unescape(re.search(r'href="([^"]+format=csv[^"]*)"', unsettled.text)[1]))
         assert [line.split(",")[3] for line in sheet.text.splitlines()] == ["ref", "<b>stuck</b>"]
 
-        await manager.submit(here, f"{here}/terms", **{"option.payout_threshold": ""})
+        await manager.submit(here, f"{here}/options", **{"option.payout_threshold": ""})
         assert "no payout waits" in words(await manager.submit(here, f"{here}/status/pause"))
         await owner.submit(here, f"{here}/providers/{(await provider.get('/me'))['id']}/revoke")
         assert (await game.rollback("first", anne)).status_code == 401
     async with browsing(floor, floor.dealer) as dealer:
         assert "Transactions" not in await dealer.read(here)
+
+
+async def test_a_counted_tables_edge_is_changed_on_its_page(floor):
+    table = (await floor.manager.post("/tables", {"game": "counted", "name": "Blackjack"}))["id"]
+    here = f"/console/tables/{table}"
+    async with browsing(floor, floor.manager) as manager:
+        page = words(await manager.submit(here, f"{here}/options", **{"option.edge": "1.5"}))
+    assert "Earlier ratings keep the edge" in page and "Declared edge 1.50%" in page

@@ -4,12 +4,7 @@ from litestar import Response, get
 from litestar.params import FromPath
 from litestar.types import ASGIApp
 
-from bryony_service.usecases import (
-    audit,
-    rounds,
-    significant_events,
-    trails,
-)
+from bryony_service.usecases import audit, rounds, significant_events, trails
 from bryony_service.usecases.call import Call
 from bryony_service.web.api import spreadsheets
 from bryony_service.web.api.handlers import Given, as_json, house_router
@@ -61,7 +56,8 @@ async def list_significant_events(
 ) -> Response[bytes]:
     listed = await significant_events.list_significant_events(call, params)
     if params.format == "csv":
-        return document(CSV, spreadsheets.of_significant_events(listed.events), attachment("significant-events.csv"))
+        table = spreadsheets.of_structs(significant_events.SignificantEvent, listed.events)
+        return document(CSV, table, attachment("significant-events.csv"))
     return json_response(listed)
 
 

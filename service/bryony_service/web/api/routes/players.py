@@ -8,13 +8,7 @@ from litestar.types import Receive, Send
 from bryony_service.base.codes import NOT_CSV
 from bryony_service.guest_lists import workbooks
 from bryony_service.guest_lists.reading import MAX_FILE_BYTES
-from bryony_service.usecases import (
-    guest_records,
-    guests,
-    limits,
-    players,
-    statements,
-)
+from bryony_service.usecases import guest_records, guests, limits, players, statements
 from bryony_service.usecases.call import Call
 from bryony_service.web.api import spreadsheets
 from bryony_service.web.api.handlers import Given, as_json, house_router

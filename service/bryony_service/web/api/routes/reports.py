@@ -11,10 +11,7 @@ from bryony_domain.edge.figures import EdgeFigures
 from bryony_service.reports import night
 from bryony_service.reports.alerts import FaceCount
 from bryony_service.reports.spreadsheet import of_report
-from bryony_service.usecases import (
-    exceptions,
-    reports,
-)
+from bryony_service.usecases import exceptions, reports
 from bryony_service.usecases.call import Call
 from bryony_service.usecases.fields import Format
 from bryony_service.usecases.reporting import DaysQuery, NightQuery, ReportQuery

@@ -4,10 +4,10 @@ from litestar import get, post
 from litestar.params import FromPath
 
 from bryony_domain.ledger.codes import INVALID_REQUEST
-from bryony_domain.ledger.refusals import Refusal
 from bryony_service.usecases import notices, powers, tokens
 from bryony_service.web.console.forms import Fields
 from bryony_service.web.console.guards import staff
+from bryony_service.web.console.pages.staff import new_token
 from bryony_service.web.console.visit import Form, Reply, Visiting
 
 HERE = "/console/clients"
@@ -54,9 +54,7 @@ def _ticked(form: Fields) -> list[str]:
 async def add_client(visit: Visiting, form: Form) -> Reply:
     budget = form.optional_amount("budget", "The budget")
     asked = form.into(tokens.TokenRequest, "name", role="client", may=_ticked(form), budget=budget)
-    if (token := (await tokens.issue_token(visit.call, asked)).value.token) is None:
-        raise Refusal("shown_once", "This token was issued before, and is shown only once. Revoke it, and add another.")
-    return visit.show_once("client_secret.html", secret=token, name=asked.name, of="token")
+    return visit.show_once("client_secret.html", secret=await new_token(visit, asked), name=asked.name, of="token")
 
 
 @post("/clients/{token:str}", guards=staff(powers.set_powers))

@@ -4,19 +4,15 @@ from litestar import get, post
 from litestar.params import FromPath
 
 from bryony_domain.tables.counted import CountedKind
-from bryony_service.usecases import counted, lookups, pit, players, reports, tables, transactions
+from bryony_service.usecases import counted, lookups, players, reports, tables, transactions
 from bryony_service.web.console.guards import staff
 from bryony_service.web.console.pages.approvals import requests_about
-from bryony_service.web.console.table_options import EDGE
+from bryony_service.web.console.table_options import EDGE, table_url
 from bryony_service.web.console.visit import Form, Reply, Visit, Visiting
 
 GUESTS_OFFERED = 8
 LISTED = 50
 DAYS_LISTED = 14
-
-
-def _at(table: str) -> str:
-    return f"/console/tables/{table}"
 
 
 @get("/counted", guards=staff(tables.open_table))
@@ -30,7 +26,7 @@ async def open_counted(visit: Visiting, form: Form) -> Reply:
     opened = await tables.open_table(
         visit.call, form.into(tables.TableRequest, "name", game=CountedKind.id, bank=bank, options=options)
     )
-    return visit.done(opened, _at(opened.value.id), "The table is open.")
+    return visit.done(opened, table_url(opened.value.id), "The table is open.")
 
 
 async def counted_page(visit: Visit, table: tables.TableEntry) -> Reply:
@@ -66,21 +62,11 @@ async def count_table(visit: Visiting, form: Form, table: FromPath[str]) -> Repl
     done = await counted.count_table(visit.call, table, form.into(counted.TableCount, "day", "note", **found))
     win = 0 if done.waiting else done.value.win
     said = f"The count is entered: it {'adds' if win >= 0 else 'takes'} {visit.money.write(abs(win))}"
-    return visit.done(done, _at(table), f"{said} {'to' if win >= 0 else 'from'} the table’s win.")
+    return visit.done(done, table_url(table), f"{said} {'to' if win >= 0 else 'from'} the table’s win.")
 
 
 @post("/tables/{table:str}/ratings", guards=staff(counted.rate_player))
 async def rate_guest(visit: Visiting, form: Form, table: FromPath[str]) -> Reply:
     play = {"average_bet": form.amount("average_bet", "The average bet"), "rounds": form.number("rounds", "The rounds")}
     asked = form.into(counted.Rating, "day", player=form.id("player", "The guest"), **play)
-    return visit.done(await counted.rate_player(visit.call, table, asked), _at(table), "The rating is entered.")
-
-
-@post("/tables/{table:str}/edge", guards=staff(pit.change_table))
-async def change_edge(visit: Visiting, form: Form, table: FromPath[str]) -> Reply:
-    options = {"edge": EDGE.read(form)} if form.changed("option.edge") else {}
-    name = form.required("name", "The name") if form.changed("name") else None
-    if not options and not name:
-        return visit.unchanged(_at(table))
-    done = await pit.change_table(visit.call, table, form.into(pit.TableChange, name=name, options=options))
-    return visit.done(done, _at(table), "The table is changed. Earlier ratings keep the edge that they had.")
+    return visit.done(await counted.rate_player(visit.call, table, asked), table_url(table), "The rating is entered.")

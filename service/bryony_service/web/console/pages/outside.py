@@ -5,51 +5,36 @@ from typing import Any
 from litestar import get, post
 from litestar.params import FromPath
 
-from bryony_domain.ledger.refusals import Refusal
 from bryony_domain.tables.outside import Outside
-from bryony_service.usecases import days, lookups, outside, pit, reports, tables, tokens
+from bryony_service.usecases import days, lookups, outside, reports, tables, tokens
 from bryony_service.usecases.outside_transactions import OutsideQuery, list_outside_transactions
 from bryony_service.web.console.guards import GUEST, staff
 from bryony_service.web.console.pages.approvals import requests_about
-from bryony_service.web.console.table_options import EDGE, Option
+from bryony_service.web.console.pages.staff import new_token
+from bryony_service.web.console.table_options import OF_OUTSIDE, table_url
 from bryony_service.web.console.visit import Form, Reply, Visit, Visiting
 
 LISTED = 50
 DAYS_LISTED = 14
 
-_THRESHOLD = Option(
-    "payout_threshold",
-    "Payout threshold",
-    "Payouts wait for a manager once the game would lose more than this in a day. Blank for never.",
-    "integer",
-    [],
-    None,
-    True,
-)
-_OPTIONS = (EDGE, _THRESHOLD)
-
-
-def _at(table: str) -> str:
-    return f"/console/tables/{table}"
-
 
 @get("/outside", guards=staff(tables.open_table))
 async def outside_form(visit: Visiting) -> Reply:
-    return visit.render("open_outside.html", options=_OPTIONS)
+    return visit.render("open_outside.html", options=OF_OUTSIDE)
 
 
 @post("/outside", guards=staff(tables.open_table))
 async def open_outside(visit: Visiting, form: Form) -> Reply:
-    options = {option.name: option.read(form) for option in _OPTIONS}
+    options = {option.name: option.read(form) for option in OF_OUTSIDE}
     asked = form.into(tables.TableRequest, "name", game=Outside.id, options=options)
     opened = await tables.open_table(visit.call, asked)
-    return visit.done(opened, _at(opened.value.id), "The table is open. Its provider now needs a token.")
+    return visit.done(opened, table_url(opened.value.id), "The table is open. Its provider now needs a token.")
 
 
 async def outside_page(visit: Visit, table: tables.TableEntry) -> Reply:
     books = await _books_of(visit, table.id) if visit.may(list_outside_transactions) else {}
     requests = await requests_about(visit, table.id)
-    return visit.render("outside.html", table=table, options=_OPTIONS, requests=requests, **books)
+    return visit.render("outside.html", table=table, options=OF_OUTSIDE, requests=requests, **books)
 
 
 async def _books_of(visit: Visit, table: str) -> dict[str, Any]:
@@ -72,29 +57,16 @@ async def _books_of(visit: Visit, table: str) -> dict[str, Any]:
     }
 
 
-@post("/tables/{table:str}/terms", guards=staff(pit.change_table))
-async def change_terms(visit: Visiting, form: Form, table: FromPath[str]) -> Reply:
-    options = {option.name: option.read(form) for option in _OPTIONS if form.changed(f"option.{option.name}")}
-    name = form.required("name", "The name") if form.changed("name") else None
-    if not options and not name:
-        return visit.unchanged(_at(table))
-    done = await pit.change_table(visit.call, table, form.into(pit.TableChange, name=name, options=options))
-    return visit.done(done, _at(table), "The table is changed.")
-
-
 @post("/tables/{table:str}/providers", guards=staff(tokens.issue_token))
 async def issue_to_provider(visit: Visiting, form: Form, table: FromPath[str]) -> Reply:
     asked = form.into(tokens.TokenRequest, "name", role="provider", table=table)
-    if (token := (await tokens.issue_token(visit.call, asked)).value.token) is None:
-        detail = "This token was issued before, and is shown only once. If nobody saw it, revoke it and issue another."
-        raise Refusal("shown_once", detail)
-    return visit.show_once("provider_token.html", token=token, name=asked.name, table=table)
+    return visit.show_once("provider_token.html", token=await new_token(visit, asked), name=asked.name, table=table)
 
 
 @post("/tables/{table:str}/providers/{token:str}/revoke", guards=staff(tokens.revoke_token))
 async def revoke_provider(visit: Visiting, form: Form, table: FromPath[str], token: FromPath[str]) -> Reply:
     done = await tokens.revoke_token(visit.call, token, tokens.RevocationQuery())
-    return visit.done(done, _at(table), "The token is revoked.")
+    return visit.done(done, table_url(table), "The token is revoked.")
 
 
 @post("/play/games/{table:str}/start", guards=GUEST)

@@ -91,10 +91,7 @@ async def issue(visit: Visiting, form: Form) -> Reply:
     days = min(form.number("days", "The number of days"), 36_500) if form.text("days") else None
     expires = None if days is None else later(clock.now(), days * 86_400)
     asked = form.into(tokens.TokenRequest, "name", "role", "staff", expires=expires)
-    if (token := (await tokens.issue_token(visit.call, asked)).value.token) is None:
-        detail = "This token was issued before, and is shown only once. If nobody saw it, revoke it and issue another."
-        raise Refusal("shown_once", detail)
-    return visit.show_once("token.html", token=token, name=asked.name, role=asked.role)
+    return visit.show_once("token.html", token=await new_token(visit, asked), name=asked.name, role=asked.role)
 
 
 @post("/tokens/{token:str}/revoke", guards=staff(tokens.revoke_token))
@@ -104,3 +101,10 @@ async def revoke(visit: Visiting, form: Form, token: FromPath[str]) -> Reply:
     back = f"/console/guests/{form.id('player', 'The guest')}" if form.text("player") else "/console/staff"
     done = await tokens.revoke_token(visit.call, token, tokens.RevocationQuery(codes=True))
     return visit.done(done, back, "The token is revoked, and its sessions and unused sign-in codes have ended.")
+
+
+async def new_token(visit: Visit, asked: tokens.TokenRequest) -> str:
+    if (token := (await tokens.issue_token(visit.call, asked)).value.token) is None:
+        detail = "This token was issued before, and is shown only once. If nobody saw it, revoke it and issue another."
+        raise Refusal("shown_once", detail)
+    return token

@@ -13,12 +13,16 @@ from bryony_service.web.console.pages.approvals import requests_about
 from bryony_service.web.console.pages.counted import counted_page
 from bryony_service.web.console.pages.outside import outside_page
 from bryony_service.web.console.rendering import as_json
-from bryony_service.web.console.table_options import options_of
+from bryony_service.web.console.table_options import EDGE, OF_OUTSIDE, options_of, table_url
 from bryony_service.web.console.visit import Form, Reply, Visiting
 
 GUESTS_OFFERED = 8
 
 _WITHOUT_ROUNDS = {"counted": counted_page, "outside": outside_page}
+_THEIR_CHANGES = {
+    "counted": ([EDGE], "The table is changed. Earlier ratings keep the edge that they had."),
+    "outside": (OF_OUTSIDE, "The table is changed."),
+}
 _CHANGES = {"pause": pit.pause_table, "resume": pit.resume_table, "close": pit.close_table}
 _STATUS_WORDS = {
     "open": "The table is open.",
@@ -26,10 +30,6 @@ _STATUS_WORDS = {
     "closing": "The table will close once nothing is in play.",
     "closed": "The table is closed, and its bank and rake are in the vault.",
 }
-
-
-def _at(table: str) -> str:
-    return f"/console/tables/{table}"
 
 
 def _game(id: str) -> games.GameEntry:
@@ -63,7 +63,7 @@ async def open_table(visit: Visiting, form: Form, id: FromPath[str]) -> Reply:
     bank = form.optional_amount("bank", "The bank") or 0
     asked = form.into(tables.TableRequest, "name", "chance", "witness", game=id, bank=bank, options=options)
     opened = await tables.open_table(visit.call, asked)
-    return visit.done(opened, _at(opened.value.id), _STATUS_WORDS["open"])
+    return visit.done(opened, table_url(opened.value.id), _STATUS_WORDS["open"])
 
 
 @get("/tables/{table:str}", guards=staff(tables.get_table))
@@ -98,19 +98,21 @@ async def offer_guests(visit: Visiting, table: FromPath[str]) -> Reply:
 async def seat(visit: Visiting, form: Form, table: FromPath[str]) -> Reply:
     player = form.id("player", "The guest")
     seated = await tables.take_seat(visit.call, table, tables.SeatRequest(player))
-    return visit.done(seated, _at(table), f"{(await visit.learn_names(player))[player]} has seat {seated.value.seat}.")
+    return visit.done(
+        seated, table_url(table), f"{(await visit.learn_names(player))[player]} has seat {seated.value.seat}."
+    )
 
 
 @post("/tables/{table:str}/retire", guards=staff(tables.retire))
 async def retire(visit: Visiting, form: Form, table: FromPath[str]) -> Reply:
     done = await tables.retire(visit.call, table, form.id("player", "The guest"))
-    return visit.done(done, _at(table), "The seat is free.")
+    return visit.done(done, table_url(table), "The seat is free.")
 
 
 @post("/tables/{table:str}/deal", guards=staff(play.deal))
 async def deal(visit: Visiting, form: Form, table: FromPath[str]) -> Reply:
     done = await play.deal(visit.call, table, play.DealRequest(form.id("round", "The round")))
-    return visit.done(done, _at(table), "Betting has been closed.")
+    return visit.done(done, table_url(table), "Betting has been closed.")
 
 
 @post("/tables/{table:str}/status/{change:str}", guards=staff(pit.pause_table))
@@ -122,30 +124,31 @@ async def change_status(visit: Visiting, form: Form, table: FromPath[str], chang
         done = await _CHANGES[change](visit.call, table, form.into(Explained, "reason"))
     else:
         raise NotFoundException
-    return visit.done(done, _at(table), _STATUS_WORDS[done.value.status])
+    return visit.done(done, table_url(table), _STATUS_WORDS[done.value.status])
 
 
 @post("/tables/{table:str}/fills", guards=staff(cage.fill_bank))
 async def fill(visit: Visiting, form: Form, table: FromPath[str]) -> Reply:
     done = await cage.fill_bank(visit.call, table, form.into(cage.Coins, amount=form.amount()))
     said = "" if done.waiting else f"The bank is filled, and holds {visit.money.write(done.value.balance)}."
-    return visit.done(done, _at(table), said)
+    return visit.done(done, table_url(table), said)
 
 
 @post("/tables/{table:str}/credits", guards=staff(cage.credit_vault))
 async def credit(visit: Visiting, form: Form, table: FromPath[str]) -> Reply:
     asked = form.into(cage.Credit, "account", amount=form.amount())
     done = await cage.credit_vault(visit.call, table, asked)
-    return visit.done(done, _at(table), f"Sent {visit.money.write(asked.amount)} to the vault.")
+    return visit.done(done, table_url(table), f"Sent {visit.money.write(asked.amount)} to the vault.")
 
 
 @post("/tables/{table:str}/options", guards=staff(pit.change_table))
 async def change_options(visit: Visiting, form: Form, table: FromPath[str]) -> Reply:
-    game = _game((await tables.get_table(visit.call, table, tables.As())).game)
-    options = {each.name: each.read(form) for each in options_of(game) if form.changed(f"option.{each.name}")}
+    game = (await tables.get_table_entry(visit.call, table)).game
+    offered, said = _THEIR_CHANGES.get(game) or (options_of(_game(game)), None)
+    options = {each.name: each.read(form) for each in offered if form.changed(f"option.{each.name}")}
     name = form.required("name", "The name") if form.changed("name") else None
     if not options and not name:
-        return visit.unchanged(_at(table))
+        return visit.unchanged(table_url(table))
     done = await pit.change_table(visit.call, table, form.into(pit.TableChange, "reason", name=name, options=options))
-    said = "The change holds from the next round that anyone enters." if options else "The table is renamed."
-    return visit.done(done, _at(table), said)
+    said = said or ("The change holds from the next round that anyone enters." if options else "The table is renamed.")
+    return visit.done(done, table_url(table), said)
