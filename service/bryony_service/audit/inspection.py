@@ -22,6 +22,7 @@ from bryony_service.node.house import House
 from bryony_service.projections import rebuild
 from bryony_service.store.head import Head, LogDamaged, check_seal
 from bryony_service.store.log import find_events
+from bryony_service.store.refs import changed_refs
 from bryony_service.store.repair import Held, badly_sealed, stored_rows
 from bryony_service.store.seals import credential_seal
 from bryony_service.store.tree import LOWEST_STORED_LEVEL, stored_subtrees
@@ -63,6 +64,7 @@ class _Snapshot(NamedTuple):
     head: Head
     held: Held
     changed_credentials: list[str]
+    changed_refs: list[str]
     last_event: int
     subtrees: int
 
@@ -104,6 +106,7 @@ async def _snapshot(house: House) -> _Snapshot:
             head,
             held,
             [token for digest, token, seal in credentials if seal != credential_seal(house.keys.token, digest, token)],
+            await changed_refs(connection, name, house.keys.seal),
             await connection.fetchval("SELECT coalesce(max(position), 0) FROM events WHERE house = $1", name),
             await connection.fetchval("SELECT count(*) FROM tree WHERE house = $1", name),
         )
@@ -231,6 +234,8 @@ def _compare_seals(house: House, stored: _Snapshot, found: Inspection) -> None:
             found.note("balances" if kind == BALANCE else "records", f"The seal on the {kind} {id} is wrong.")
     for token in stored.changed_credentials:
         found.note("credentials", f"The house did not give {token} one of the secrets that name it.")
+    for id in stored.changed_refs:
+        found.note("people" if id.startswith("ply_") else "table_refs", f"The house did not give {id} its ref.")
 
 
 def _wrong_with(stored: str | None, record: object) -> str | None:

@@ -22,6 +22,7 @@ from bryony_service.guest_lists.warnings import ListWarning, about_guests
 from bryony_service.node.house import House
 from bryony_service.postgres.database import Connection, allow_long_work
 from bryony_service.store.imports import StoredImport, everyone_named, write_import
+from bryony_service.store.refs import seal_player_refs
 from bryony_service.store.register import Register
 from bryony_service.writer.orders import Decider
 
@@ -74,7 +75,7 @@ class Import:
     """An `Order`'s `before`, `work` and `after`. It is made of ordinary commands, so no event grows with the list."""
 
     def __init__(self, house: House, guest_list: GuestList, skip_seen: bool = False) -> None:
-        self._house, self._key = house.name, house.keys.token
+        self._house, self._keys = house.name, house.keys
         self._namesakes: list[int] = []
         self._list = guest_list
         self._skip_seen = skip_seen
@@ -106,7 +107,7 @@ class Import:
         if self._skip_seen:
             self._known |= self._seen
         self._new = {new_id("ply"): guest for guest in guests if guest.row not in self._known}
-        register = await Register.read(connection, self._house, self._key, clock.now())
+        register = await Register.read(connection, self._house, self._keys.token, clock.now())
         await asyncio.to_thread(self._hold_against, register)
 
     def _hold_against(self, register: Register) -> None:
@@ -156,6 +157,7 @@ class Import:
             [guest.name for guest in self._new.values()],
             [guest.ref for guest in self._new.values()],
         )
+        await seal_player_refs(connection, self._house, self._keys.seal, {id: it.ref for id, it in self._new.items()})
 
     def in_full(self, imported: Imported) -> Imported:
         """With the file's own words. They are added last, because the rest is remembered where no erasure reaches."""

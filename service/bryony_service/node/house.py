@@ -76,7 +76,7 @@ class House:
 
     async def _read_refs(self, refs: list[Ref]) -> dict[Ref, str]:
         async with self.database.glancing() as connection:
-            return await ids_of(connection, self.name, refs)
+            return await ids_of(connection, self.name, self.keys.seal, refs)
 
     async def checkpoint(self, size: int | None = None) -> str:
         """Of the whole log, or its first `size` events. Only what a committed, sealed head bears out is signed."""

@@ -42,6 +42,8 @@ class SignedDay(GamingDay, frozen=True):
     """Of the log up to `position`."""
     cosigned: tuple[Cosigned, ...] = ()
     """Each witness's newest note. One that is at least as long as the day's own vouches for the day."""
+    unreviewed: int = 0
+    """How many of its date's exceptions nobody has reviewed so far. The checkpoint does not cover this."""
 
 
 def closed_day(day: ClosedDay) -> GamingDay:

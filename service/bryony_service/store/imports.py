@@ -63,7 +63,9 @@ async def movements_after(connection: Connection, house: str, players: Sequence[
 async def remove_guests(connection: Connection, house: str, first: int, players: Sequence[str]) -> None:
     """Unlike an erasure it leaves other notes alone: the names in a list imported twice belong to real guests too."""
     await connection.execute(
-        "UPDATE people SET name = NULL, ref = NULL, born = NULL WHERE house = $1 AND player = ANY($2)", house, players
+        "UPDATE people SET name = NULL, ref = NULL, born = NULL, seal = NULL WHERE house = $1 AND player = ANY($2)",
+        house,
+        players,
     )
     for table in ("notes", "retained"):
         await connection.execute(f"DELETE FROM {table} WHERE house = $1 AND player = ANY($2)", house, players)

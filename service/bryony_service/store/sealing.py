@@ -7,6 +7,7 @@ import structlog
 from bryony_service.base.installation import HouseKeys
 from bryony_service.postgres.database import Connection, allow_long_work, connect, transaction
 from bryony_service.store.head import lock_head, sealed
+from bryony_service.store.refs import seal_player_refs
 from bryony_service.store.repair import PAGE, RowReplay, rewrite, stored_rows
 from bryony_service.store.seals import answer_seal, credential_seal
 
@@ -34,6 +35,7 @@ async def seal_house(url: str, house: str, keys: HouseKeys) -> None:
             await rewrite(connection, house, keys.seal, books, sorted(held.keys() | replay.rows().keys()))
             doubtful = await _seal_credentials(connection, house, keys.token, replay.secrets)
             await _seal_answers(connection, house, keys.seal)
+            await _seal_refs(connection, house, keys.seal)
             new = sealed(keys.seal, house, head.size, head.frontier, books.at, replay.live.digest())
             await connection.execute("UPDATE heads SET seal = $2, at = $3 WHERE house = $1", house, new.seal, new.at)
     finally:
@@ -54,6 +56,12 @@ async def _seal_credentials(connection: Connection, house: str, key: bytes, issu
         [(house, digest, credential_seal(key, digest, token)) for digest, token in rows if token not in doubtful],
     )
     return sorted(doubtful)
+
+
+async def _seal_refs(connection: Connection, house: str, key: bytes) -> None:
+    """As they stand: the log holds none. Only players had them in 0.1.0."""
+    rows = await connection.fetch("SELECT player, ref FROM people WHERE house = $1 AND ref IS NOT NULL", house)
+    await seal_player_refs(connection, house, key, {row["player"]: row["ref"] for row in rows})
 
 
 async def _seal_answers(connection: Connection, house: str, key: bytes) -> None:

@@ -33,6 +33,10 @@ def credential_seal(key: bytes, digest: bytes, token: str) -> int:
     return _seal(key, b"credential", f"{digest.hex()}\n{token}".encode())
 
 
+def ref_seal(key: bytes, id: str, ref: str) -> int:
+    return _seal(key, b"ref", f"{id}\n{ref}".encode())
+
+
 class LiveEvents:
     """One digest of the events of all live rounds, which the head carries. It shows one that is changed, added or gone.
 

@@ -33,7 +33,9 @@ async def write_person(connection: Connection, house: str, person: Person) -> No
 
 async def rewrite_person(connection: Connection, house: str, person: Person) -> None:
     await connection.execute(
-        "UPDATE people SET name = $3, ref = $4, born = $5 WHERE house = $1 AND player = $2", house, *person
+        """UPDATE people SET name = $3, ref = $4, born = $5, seal = CASE WHEN ref = $4 THEN seal END
+           WHERE house = $1 AND player = $2""",
+        *(house, *person),
     )
 
 

@@ -21,6 +21,7 @@ from bryony_service.reports.closes import GamingDay, SignedDay
 from bryony_service.store import searches
 from bryony_service.store.texts import noting
 from bryony_service.usecases.call import Call, usecase
+from bryony_service.usecases.exceptions import count_unreviewed
 from bryony_service.usecases.fields import CURRENCY_NAME, Format, Id, Limit, Note, Strict
 from bryony_service.usecases.reporting import DayRange
 from bryony_service.writer.orders import Decider
@@ -99,7 +100,7 @@ async def close_day(call: Call, day: str, body: Closing) -> Answer[SignedDay]:
         return closes.closed_day(find_closed_day(decider.books, house.day))
 
     answer = await call.submit(work, after=noting(call.house.name, body.note))
-    # Only what is committed may be signed. A repeat's answer is the same, but for newer cosignatures.
+    # Only what is committed may be signed. A repeat's answer is the same, but for newer cosignatures and reviews.
     return answer.saying(await _signed(call, answer.read(GamingDay)))
 
 
@@ -108,8 +109,14 @@ async def _signed(call: Call, day: GamingDay) -> SignedDay:
     checkpoint = await house.checkpoint(day.position)
     stored = await exports.newest_cosignatures(house)
     cosigned = await exports.carried(house, stored, await house.writer.head(), day.position) if stored else ()
+    unreviewed = await count_unreviewed(call, DayRange(first_day=day.day, end_day=f"{day.day[:10]}.99"))
     return SignedDay(
-        **msgspec.structs.asdict(day), house=house.name, key=house.signer.key, checkpoint=checkpoint, cosigned=cosigned
+        **msgspec.structs.asdict(day),
+        house=house.name,
+        key=house.signer.key,
+        checkpoint=checkpoint,
+        cosigned=cosigned,
+        unreviewed=unreviewed,
     )
 
 

@@ -19,6 +19,7 @@ from bryony_service.node.house import Done
 from bryony_service.postgres.database import Connection, allow_long_work
 from bryony_service.store import mentions, searches, texts
 from bryony_service.store.erasure import erase_person, retain_former
+from bryony_service.store.refs import seal_player_refs
 from bryony_service.store.register import hold_ref
 from bryony_service.usecases.call import Call, usecase
 from bryony_service.usecases.fields import Explained, Name, PageQuery, Strict
@@ -61,6 +62,7 @@ async def amend_player(call: Call, player: str, body: Amendment) -> Answer[Creat
             if retention_days and any(getattr(person, name) not in (None, now) for name, now in given.items()):
                 await retain_former(connection, house.name, person, events[0].at, retention_days)
             await texts.rewrite_person(connection, house.name, person._replace(**given))
+        await seal_player_refs(connection, house.name, house.keys.seal, {player: given.get("ref")})
         if body.reason:
             await texts.write_note(connection, house.name, str(events[0].position), player, body.reason)
 

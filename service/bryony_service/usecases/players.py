@@ -20,6 +20,7 @@ from bryony_service.base.codes import REF_TAKEN
 from bryony_service.base.ids import new_id
 from bryony_service.postgres.database import Connection
 from bryony_service.store import texts
+from bryony_service.store.refs import ids_of, seal_player_refs
 from bryony_service.store.register import Register, unwelcome
 from bryony_service.store.texts import Person
 from bryony_service.usecases.call import Call, usecase
@@ -82,6 +83,7 @@ async def register_player(call: Call, body: Registration) -> Answer[Created]:
 
     async def name(connection: Connection, _: Sequence[Event[Fact]]) -> None:
         await texts.write_person(connection, house, Person(id, body.name, body.ref, body.born))
+        await seal_player_refs(connection, house, call.house.keys.seal, {id: body.ref})
 
     return await call.submit(work, before=ref_is_free if body.ref else None, after=name)
 
@@ -128,7 +130,8 @@ async def list_players(call: Call, query: PlayerQuery) -> Players:
             found = await texts.people(connection, house, ids, call.retained_at)
             found = [each for each in found if refs is None or each.ref in refs]
         elif refs is not None:
-            found = await texts.people_with_refs(connection, house, refs)
+            named = await ids_of(connection, house, call.house.keys.seal, [("player", ref) for ref in refs])
+            found = await texts.people(connection, house, list(named.values()))
         else:
             found = await texts.search_people(connection, house, search, after, query.limit, call.retained_at)
     if query.status or refs is not None:

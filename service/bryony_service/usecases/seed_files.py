@@ -24,6 +24,7 @@ from bryony_service.base.codes import INVALID_SEED
 from bryony_service.base.ids import new_id
 from bryony_service.node.house import Done, House
 from bryony_service.postgres.database import Connection
+from bryony_service.store.refs import seal_player_refs
 from bryony_service.store.texts import Person, write_person
 from bryony_service.usecases.fields import Id, Name, Strict, in_words
 from bryony_service.writer.feed import Feed
@@ -122,6 +123,7 @@ async def plant(house: House, seed: Seed) -> None:
     async def name_the_guests(connection: Connection, _: Sequence[Event[Fact]]) -> None:
         for id, guest in zip(guests, seed.guests, strict=True):
             await write_person(connection, house.name, Person(id, guest.name, guest.ref))
+            await seal_player_refs(connection, house.name, house.keys.seal, {id: guest.ref})
 
     answer = await house.writer.submit(Order(OPERATOR, work, after=name_the_guests))
     if not answer.ok:

@@ -64,7 +64,7 @@ async def open_table(call: Call, body: TableRequest) -> Answer[Created]:
     )
 
     async def ref_is_free(connection: Connection) -> None:
-        for other in (await refs.ids_of(connection, house, [("table", ref)])).values():
+        if other := await refs.table_with_ref(connection, house, ref):
             raise REF_TAKEN(f"That `ref` belongs to {other}. Each table needs its own.", field="ref", id=other)
 
     def work(decider: Decider) -> Created:
@@ -72,7 +72,7 @@ async def open_table(call: Call, body: TableRequest) -> Answer[Created]:
         return Created(decider.position, id)
 
     async def keep_ref(connection: Connection, _: Sequence[Event[Fact]]) -> None:
-        await refs.write_table_ref(connection, house, id, ref)
+        await refs.write_table_ref(connection, house, call.house.keys.seal, id, ref)
 
     return await (call.submit(work, before=ref_is_free, after=keep_ref) if ref else call.submit(work))
 

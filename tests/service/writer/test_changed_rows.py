@@ -101,6 +101,32 @@ async def test_a_secret_that_is_made_to_name_the_owners_token_opens_nothing(down
         assert [found.table for found in (await inspect(floor.node.houses["main"])).differences] == ["credentials"]
 
 
+async def test_a_ref_that_is_made_to_name_another_names_nobody_until_staff_set_it_again(floor):
+    anne, thief = await floor.player(0, ref="anne"), await floor.player(0)
+    await floor.manager.post("/tables", {"game": "merelon", "ref": "duel"})
+    await floor.sql("UPDATE table_refs SET id = $1", await floor.table())
+    ((seal,),) = await floor.sql("UPDATE people SET ref = NULL WHERE player = $1 RETURNING seal", anne)
+    await floor.sql("UPDATE people SET ref = 'anne', seal = $2 WHERE player = $1", thief, seal)
+    await floor.cashier.patch(f"/players/{thief}", {"name": "Renamed"})
+    assert code(await floor.cashier.send("POST", "/players/ref:anne/buy-ins", {"amount": 5})) == (
+        404,
+        "player_not_found",
+    )
+    assert code(await floor.client.send("GET", "/tables/ref:duel")) == (404, "table_not_found")
+    assert (await floor.client.get("/players", ref="anne"))["players"] == []
+    assert [found.table for found in (await inspect(floor.node.houses["main"])).differences] == ["people", "table_refs"]
+    for player, ref in ((thief, None), (anne, "anne")):
+        await floor.cashier.patch(f"/players/{player}", {"ref": ref})
+    assert (await floor.client.get("/players/ref:anne"))["id"] == anne
+    await floor.manager.post(f"/players/{anne}/erasure")
+    assert await floor.sql("SELECT FROM people WHERE seal IS NOT NULL") == []
+
+
+async def test_an_imported_ref_is_sealed(floor):
+    (guest,) = (await floor.cashier.post("/imports/players", content=b"name,ref\nAnne,M-1\n"))["players"]
+    assert (await floor.client.get("/players/ref:M-1"))["id"] == guest["id"]
+
+
 async def test_a_changed_answer_is_neither_repeated_nor_decided_again(floor):
     path = f"/players/{(anne := await floor.player(0))}/buy-ins"
     await floor.cashier.post(path, {"amount": 5}, key="once")
@@ -185,6 +211,12 @@ async def test_the_upgrade_takes_rows_from_the_log_and_names_those_that_differed
         assert code(await floor.owner.send("GET", "/tokens")) == (401, "unauthorized")
     mended, doubted, *_ = errors(service_log)
     assert (mended["rows"], doubted["tokens"]) == (["balance vault", "head"], [owner])
+
+
+async def test_the_upgrade_seals_refs_as_they_stand(old):
+    ((player, ref), *_) = await old.sql("SELECT player, ref FROM people WHERE house = 'main' AND ref IS NOT NULL")
+    async with old.another_node() as floor:
+        assert [found["id"] for found in (await floor.cashier.get("/players", ref=ref))["players"]] == [player]
 
 
 async def test_the_upgrade_vouches_for_nothing_over_a_log_that_was_changed(old):

@@ -60,7 +60,9 @@ async def read_arguments(
         file, body = (body, b"") if kind is bytes else (None, body)
         if refs.may_be_in(scope["path"], query, body) and usecase.roles is not None:
             parsed = _pairs(query), decode_body(_decoder(Any), body)
-            path, query, body = await refs.with_ids(call, refs.Parts(path, query, body), *parsed)
+            path, query, body = await refs.with_ids(
+                call, refs.kinds_at(scope["path"]), refs.Parts(path, query, body), *parsed
+            )
         arguments = {name: _path_part(name, part, hints[name]) for name, part in path.items() if name in hints}
         if "query" in hints:
             arguments["query"] = decode_query(hints["query"], query)

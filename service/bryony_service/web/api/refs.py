@@ -12,9 +12,12 @@ from urllib.parse import quote, unquote, urlencode
 
 import msgspec
 
+from bryony_domain.core.books import Books
 from bryony_domain.house.players import PLAYER_NOT_FOUND
+from bryony_domain.house.roles import PROVIDERS, WITNESSES
 from bryony_domain.ledger.codes import INVALID_REQUEST
 from bryony_domain.ledger.refusals import Rejection
+from bryony_domain.tables.outside import Session, session_id, table_of
 from bryony_domain.tables.table import TABLE_NOT_FOUND
 from bryony_service.base.answers import Answer
 from bryony_service.store.refs import Kind, Ref
@@ -30,6 +33,7 @@ KINDS: dict[str, Kind] = {
     "table": "table",
 }
 """By the name of a field or parameter."""
+_LISTS: dict[str, Kind] = {"players": "player", "tables": "table"}
 
 _is_ref = re.compile(PATTERN).fullmatch
 _in_path = re.compile(r"/ref:[^/]*")
@@ -50,6 +54,12 @@ class AnsweredBefore(Exception):
         self.answer = answer
 
 
+def kinds_at(path: str) -> dict[str, Kind]:
+    """In the lists of players and of tables, `after` is one of them."""
+    listed = _LISTS.get(path.rstrip("/").rpartition("/")[2])
+    return KINDS | {"after": listed} if listed else KINDS
+
+
 def routable(raw_path: bytes) -> str:
     """A path whose refs stay quoted, since one may hold a slash."""
     parts = (unquote(part) for part in raw_path.decode("latin-1").split("/"))
@@ -65,22 +75,23 @@ def may_be_in(path: str, query: bytes, body: bytes) -> bool:
     return PREFIX in path or b"ref:" in body or b"\\u00" in body or b"ref:" in query or b"%" in query
 
 
-async def with_ids(call: Call, parts: Parts, query: list[tuple[str, str]], body: Any) -> Parts:
+async def with_ids(
+    call: Call, kinds: Mapping[str, Kind], parts: Parts, query: list[tuple[str, str]], body: Any
+) -> Parts:
     """`query` and `body` are those of `parts`, parsed. An unknown ref is refused."""
     path = {name: unquote(part) if part.startswith(PREFIX) else part for name, part in parts.path.items()}
     given = [path, [{name: value} for name, value in query], body]
     wanted: dict[Ref, str] = {}
-    _replace(given, wanted.setdefault)
+    _replace(given, kinds, wanted.setdefault)
     if not wanted:
         return parts
     with call:
         ids = dict(zip(wanted, await asyncio.gather(*map(call.house.refs.find, wanted)), strict=True))
     for (kind, ref), field in wanted.items():
-        # A guest must not learn whose references the house knows.
-        if ids[kind, ref] is None or (kind == "player" and call.actor.player not in (None, ids[kind, ref])):
+        if (id := ids[kind, ref]) is None or not await _may_know(call, kind, id):
             missing = PLAYER_NOT_FOUND if kind == "player" else TABLE_NOT_FOUND
             await _refuse(call, missing(f"No {kind} has that `ref`.", field=field, id=PREFIX + ref))
-    path, pairs, body = _replace(given, lambda ref, _: ids[ref])
+    path, pairs, body = _replace(given, kinds, lambda ref, _: ids[ref])
     for name, part in parts.path.items():
         call.request = call.request.replace(f"/{part}", f"/{path[name]}", 1)
     return Parts(
@@ -90,15 +101,29 @@ async def with_ids(call: Call, parts: Parts, query: list[tuple[str, str]], body:
     )
 
 
-def _replace(value: Any, id_of: Callable[[Ref, str], str | None], name: str = "") -> Any:
+async def _may_know(call: Call, kind: Kind, id: str) -> bool:
+    """A ref may say who someone is. No guest, provider or witness must learn which the house knows, or whose they are."""
+
+    def is_the_providers(books: Books) -> bool:
+        table = table_of(books, call.actor.id) or ""
+        return id == table if kind == "table" else books.get(Session, session_id(table, id)) is not None
+
+    if call.actor.role in PROVIDERS:
+        with call:
+            # A session is never forgotten, so only its absence may be out of date.
+            return await call.read(is_the_providers, fresh=False) or await call.read(is_the_providers)
+    return call.actor.role not in WITNESSES and (kind == "table" or call.actor.player in (None, id))
+
+
+def _replace(value: Any, kinds: Mapping[str, Kind], id_of: Callable[[Ref, str], str | None], name: str = "") -> Any:
     if isinstance(value, dict):
-        return {name: _replace(inner, id_of, name) for name, inner in value.items()}
+        return {name: _replace(inner, kinds, id_of, name) for name, inner in value.items()}
     if isinstance(value, list):
-        return [_replace(inner, id_of, name) for inner in value]
-    if name in KINDS and isinstance(value, str) and value.startswith(PREFIX):
+        return [_replace(inner, kinds, id_of, name) for inner in value]
+    if name in kinds and isinstance(value, str) and value.startswith(PREFIX):
         if not _is_ref(value):
             raise INVALID_REQUEST(f"In `{name}`, a reference is one line of 1 to 200 characters.", field=name)
-        return id_of((KINDS[name], value.removeprefix(PREFIX)), name)
+        return id_of((kinds[name], value.removeprefix(PREFIX)), name)
     return value
 
 

@@ -10,9 +10,11 @@ import pytest
 from bryony_service.web.api.refs import KINDS
 from tests.contract import conforms
 from tests.floor import code
+from tests.outside import Game
 from tests.service.web.api.test_every_route import ROUTES, body_of, path_of
 from tests.service.web.api.test_streams import take
 from tests.test_limits_page import SOURCES
+from tests.witnesses import Appointed
 
 ODD = "chat/ß 7%2F?#@x"
 ALL = ["open_tables", "give_gifts", "move_cash", "erase"]
@@ -102,6 +104,25 @@ async def test_a_guest_cannot_learn_whose_refs_the_house_knows(floor):
     assert (await guest.get("/players/ref:anne"))["id"] == anne
     known, unknown = [(await guest.send("GET", f"/players/ref:{ref}")).text for ref in ("bess", "cass")]
     assert known == unknown.replace("cass", "bess")
+
+
+async def test_nor_can_a_provider_or_a_witness(floor, other, tmp_path):
+    game, anne = await Game.open(floor), await floor.player(ref="anne")
+    witness = (await Appointed.by(floor, tmp_path / "witness")).caller
+    for ask in (
+        lambda ref: game.rollback("r", ref),
+        lambda ref: witness.send("GET", "/events", params={"player": ref}),
+    ):
+        known, unknown = [await ask(f"ref:{ref}") for ref in ("anne", "cass")]
+        assert (code(known), known.text) == ((404, "player_not_found"), unknown.text.replace("cass", "anne"))
+    await other.client.post(f"{game.path}/sessions", {"player": anne})
+    assert (await game.debit("d", "ref:anne", 10)).json()["balance"] == 990
+
+
+async def test_a_list_goes_on_after_a_ref(floor):
+    for name, body in (("players", {"name": "Guest"}), ("tables", {"game": "merelon"})):
+        _, second = [(await floor.manager.post(f"/{name}", body | {"ref": ref}))["id"] for ref in "ab"]
+        assert [each["id"] for each in (await floor.client.get(f"/{name}", after="ref:a"))[name]] == [second]
 
 
 async def test_players_are_found_by_many_refs(floor):

@@ -113,3 +113,12 @@ async def test_settings_move_the_cut_off_and_what_is_wrong_is_named(floor):
         (floor.auditor, "GET", "/days/2020-01-01", None, (404, "day_not_found")),
     ]:
         assert code(await caller.send(method, path, body)) == expected
+
+
+async def test_a_close_says_how_many_of_its_exceptions_nobody_has_reviewed(floor):
+    await floor.player(10_001)
+    (large_cash,) = (await floor.auditor.get("/reports/exceptions", min_position=await floor.size()))["exceptions"]
+    assert (await floor.manager.post("/days/current/close"))["unreviewed"] == 1
+    reviewed = await floor.auditor.post(f"/reports/exceptions/{large_cash['id']}/reviews", {"reason": "Known"})
+    await floor.auditor.get("/reports/exceptions", min_position=reviewed["position"])
+    assert (await floor.auditor.get("/days/2026-12-21"))["unreviewed"] == 0

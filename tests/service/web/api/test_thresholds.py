@@ -49,9 +49,11 @@ async def test_counts_credits_and_corrections_wait_and_are_granted(floor):
         (waiting,) = (await floor.owner.get("/approvals"))["approvals"]
         assert (waiting["cause"], waiting["reason"]) == (cause, body.get("reason"))
         await floor.owner.post(f"/approvals/{waiting['id']}/grant")
+    await floor.bet(table, guest, "straight", 10, [7])
+    await floor.spin(table, 7)
     await floor.cashier.post(f"/players/{guest}/cash-outs", {"amount": 1})
     (waiting,) = (await floor.owner.get("/approvals"))["approvals"]
-    assert list(waiting["unconfirmed_wins"].values()) == [360]
+    assert list(waiting["unconfirmed_wins"].values()) == [-10 + 350]  # The correction has had its second person.
 
 
 async def test_a_cash_out_that_is_granted_80_hours_later_has_lapsed(floor, monkeypatch):

@@ -153,7 +153,7 @@ def _parameters(operation: Operation) -> list[Schema]:
         parameter = {"name": name, "in": "query", "required": field.required, "schema": _query_schema(field)}
         parameters.append(parameter | ({"description": said} if said else {}))
     for each in parameters:
-        allow_refs(each["name"], each["schema"])
+        allow_refs(each["name"], each["schema"], operation.path)
     if EVENT_STREAM in operation.media_types:
         parameters.append(_LAST_EVENT_ID)
     return parameters if operation.method == "GET" else [*parameters, _KEY]

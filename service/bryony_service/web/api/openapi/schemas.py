@@ -34,9 +34,9 @@ def inline(kind: Any) -> Schema:
     return schema
 
 
-def allow_refs(name: str, schema: Schema) -> None:
+def allow_refs(name: str, schema: Schema, path: str = "") -> None:
     """In a request, the field or parameter of this name may take a ref in place of an id."""
-    for node in nodes(schema) if name in refs.KINDS else ():
+    for node in nodes(schema) if name in refs.kinds_at(path) else ():
         if node.get("pattern") == _portable(ID_PATTERN):
             node["pattern"] += f"|{refs.PATTERN}"
 
