@@ -114,6 +114,13 @@ def live_session(books: Books, table: str, player: str, at: str) -> Session:
     return session
 
 
+def live_sessions(books: Books, player: str, at: str) -> dict[str, Session]:
+    """By table."""
+    ids = {table.id: session_id(table.id, player) for table in books.every(Table) if table.game == Outside.id}
+    books.need(Session.kind, ids.values())
+    return {table: session for table, id in ids.items() if (session := books.get(Session, id)) and session.is_live(at)}
+
+
 @fact("outside.session_started")
 class SessionStarted(Fact, frozen=True):
     player: str

@@ -14,6 +14,7 @@ from bryony_domain.house.roles import CASHIERS, MANAGERS
 from bryony_domain.house.tokens import TokenRevoked, unrevoked
 from bryony_domain.ledger.codes import INVALID_REQUEST
 from bryony_domain.ledger.refusals import NotFound
+from bryony_domain.tables.outside import SessionEnded, live_sessions
 from bryony_service.base.answers import Answer
 from bryony_service.node.house import Done
 from bryony_service.postgres.database import Connection, allow_long_work
@@ -84,6 +85,9 @@ async def erase_player(call: Call, player: str) -> Answer[Done]:
         nonlocal retention_days
         retention_days = controls(decider.books).retention_days
         decider.decide(player, PlayerErased())
+        # They could no longer sign in to stop an outside game from taking their coin.
+        for table in live_sessions(decider.books, player, decider.at):
+            decider.decide(table, SessionEnded(player))
         for token in unrevoked(decider.books, tokens):
             decider.decide(token.id, TokenRevoked())
         return Done(decider.position)

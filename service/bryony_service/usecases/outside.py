@@ -9,8 +9,14 @@ from bryony_domain.house.approvals import Approval
 from bryony_domain.house.players import find_player
 from bryony_domain.house.roles import AUDITORS, MANAGERS, PLAYERS, PROVIDERS, require_own
 from bryony_domain.ledger.accounts import AmountOrZero, purse
-from bryony_domain.tables.outside import Minutes, Outside, Session, SessionEnded, SessionStarted, session_id
-from bryony_domain.tables.table import Table
+from bryony_domain.tables.outside import (
+    Minutes,
+    Session,
+    SessionEnded,
+    SessionStarted,
+    live_sessions,
+    session_id,
+)
 from bryony_domain.tables.wallet import (
     Debited,
     Outcome,
@@ -79,10 +85,8 @@ async def list_sessions(call: Call, player: str) -> Sessions:
 
     def look(books: Books) -> Sessions:
         find_player(books, player)
-        ids = {table.id: session_id(table.id, player) for table in books.every(Table) if table.game == Outside.id}
-        books.need(Session.kind, ids.values())
-        found, at = {table: books.get(Session, id) for table, id in ids.items()}, max(clock.now(), books.at)
-        return Sessions([SessionEntry(id, it.started, it.until) for id, it in found.items() if it and it.is_live(at)])
+        live = live_sessions(books, player, max(clock.now(), books.at))
+        return Sessions([SessionEntry(table, it.started, it.until) for table, it in live.items()])
 
     return await call.read(look)
 

@@ -203,3 +203,11 @@ async def test_a_refs_text_stays_out_of_the_log_and_goes_with_its_player(floor, 
     assert [(each["ref"], each["round"]) for each in await game.listed()] == [(None, None), ("=1+1", None)]
     assert (await game.debit("anne@example.org/1", anne, 10, round="anne-spin")).json() == first
     assert [row["ref"] for row in await floor.sql("SELECT ref FROM outside_refs")] == ["=1+1"]
+
+
+async def test_an_erasure_ends_the_guests_sessions_but_what_they_have_won_is_still_paid(floor):
+    game = await Game.open(floor)
+    anne = await game.player(100)
+    await floor.manager.post(f"/players/{anne}/erasure")
+    assert code(await game.debit("d", anne, 10)) == (409, "no_session")
+    assert (await game.payout("p", anne, 5)).json()["balance"] == 105
