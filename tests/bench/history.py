@@ -48,7 +48,7 @@ def durable_database():
         yield Path(name) / "data", Urls(server.service_url, server.owner_url, server.superuser_url), server
 
 
-async def grow(folder, urls, events):
+async def grow(folder, urls, events, after_each_spin=None):
     """Play the house `main` on until its log has at least so many events, and bring its projections up to date.
 
     600 players at 100 tables, a spin every 24 bets, and every command with a key of its own.
@@ -60,15 +60,17 @@ async def grow(folder, urls, events):
         if not await writer.read(lambda books: books.every(Table)):
             await _furnish(writer)
         client, tables = new_id("tok"), await writer.read(lambda books: books.every(Table))
-        await _do(writer, "operator", client, TokenIssued("client"))
+        await do(writer, "operator", client, TokenIssued("client"))
         chance = random.Random(writer.size)
         while writer.size < events:
             for _ in range(BETS_A_SPIN // SEATS):
                 bets = [(table.id, _bet(table.seats[seat].player, chance)) for seat in range(SEATS) for table in tables]
-                await asyncio.gather(*(_do(writer, client, *bet) for bet in bets))
-            await asyncio.gather(*(_do(writer, client, table.id, RoundStarted()) for table in tables))
+                await asyncio.gather(*(do(writer, client, *bet) for bet in bets))
+            await asyncio.gather(*(do(writer, client, table.id, RoundStarted()) for table in tables))
             while choices := await writer.read(_reclaims):
-                await asyncio.gather(*(_do(writer, client, *choice) for choice in choices))
+                await asyncio.gather(*(do(writer, client, *choice) for choice in choices))
+            if after_each_spin:
+                await after_each_spin(writer, tables)
         await house.follower.reach(writer.size)
     connection = await asyncpg.connect(urls.superuser)
     await connection.execute("VACUUM ANALYZE")
@@ -87,18 +89,18 @@ def _reclaims(books):
 
 
 async def _furnish(writer):
-    await _do(writer, "operator", HOUSE, Deposited(10**12))
+    await do(writer, "operator", HOUSE, Deposited(10**12))
     for _ in range(TABLES):
         table = new_id("tbl")
         untimed = {"betting_seconds": None, "move_seconds": None}
-        await _do(writer, "operator", table, TableOpened("roulette", "", "seeded", untimed, 10**9))
+        await do(writer, "operator", table, TableOpened("roulette", "", "seeded", untimed, 10**9))
         for _ in range(SEATS):
             player = new_id("ply")
             steps = (player, PlayerRegistered()), (player, BoughtIn(10**9)), (table, SeatTaken(player))
-            await asyncio.gather(*(_do(writer, "operator", *step) for step in steps))
+            await asyncio.gather(*(do(writer, "operator", *step) for step in steps))
 
 
-async def _do(writer, actor, stream, command):
+async def do(writer, actor, stream, command):
     def work(decider):
         decider.decide(stream, command)
         return Done(decider.position)

@@ -93,6 +93,13 @@ async def closed_days(
     return [msgspec.json.decode(value, type=ClosedDay) for (value,) in rows]
 
 
+async def closed_months(connection: Connection, house: str) -> list[str]:
+    rows = await connection.fetch(
+        "SELECT DISTINCT left(id, 7) FROM records WHERE house = $1 AND kind = $2", house, ClosedDay.kind
+    )
+    return [month for (month,) in rows]
+
+
 async def last_close_before(connection: Connection, house: str, label: str) -> int:
     """The position of the last close whose day sorts before `label`, or 0."""
     position: int | None = await connection.fetchval(

@@ -55,6 +55,14 @@ async def get_revenue_report(call: Call, query: RevenueQuery) -> revenue.Revenue
     return revenue.name_tables(report, await table_names(call, {row.table for row in report.rows if row.table}))
 
 
+@usecase(by=AUDITORS)
+async def list_months(call: Call) -> list[str]:
+    """Those that have a gaming day, the newest first."""
+    today = await call.read(lambda books: books.house.day)
+    async with call.house.database.reading() as connection:
+        return sorted({today[:7], *await searches.closed_months(connection, call.house.name)}, reverse=True)
+
+
 class JournalAccount(Struct):
     id: str
     type: AccountType

@@ -98,16 +98,16 @@ class _Exports:
 @usecase(by=AUDITORS | WITNESSES)
 async def export_log(call: Call) -> AsyncGenerator[bytes, None]:
     """The whole log for `bryony verify`: a checkpoint, then each event up to it. Live secrets are withheld."""
-    return _export(call, exports.export(call.house))
+    return as_an_export(call, exports.export(call.house))
 
 
 @usecase(by=AUDITORS)
 async def get_schedule(call: Call) -> AsyncGenerator[bytes, None]:
     """The names of staff, tokens and tills, and the reasons given, signed for `bryony verify`. No guest is named."""
-    return _export(call, exports.schedule(call.house))
+    return as_an_export(call, exports.schedule(call.house))
 
 
-async def _export(call: Call, file: AsyncGenerator[bytes, None]) -> AsyncGenerator[bytes, None]:
+async def as_an_export(call: Call, file: AsyncGenerator[bytes, None]) -> AsyncGenerator[bytes, None]:
     if _Exports.under_way >= MAX_EXPORTS:
         raise TOO_MANY_EXPORTS(
             f"A node sends at most {MAX_EXPORTS} exports at once. Try again shortly.", limit=MAX_EXPORTS

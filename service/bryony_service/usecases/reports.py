@@ -239,13 +239,16 @@ async def _close_of(call: Call, day: str) -> int:
     return through
 
 
+JournalFormat = Literal["hledger", "csv"]
+
+
 class JournalQuery(DayRange, frozen=True, kw_only=True):
     decimals: bool = False
     """In the house's currency, as 12.50 EUR, instead of its smallest units."""
     min_position: Position | None = None
     style: Literal["ledger", "summary"] = "ledger"
     """A summary has one entry for each date, in ordinary accounts."""
-    format: Literal["hledger", "csv"] = "hledger"
+    format: JournalFormat = "hledger"
     """Only a summary can be CSV."""
 
     def __post_init__(self) -> None:

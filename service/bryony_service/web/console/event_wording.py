@@ -49,6 +49,7 @@ SENTENCES = {
     "exception.reviewed": "An exception was reviewed",
     "game.switched": "{game:game} was switched {on:switch}",
     "guests.topped_up": "Guests were brought to {amount:coins}: {given:coins} given[, {taken_back:coins} taken back]",
+    "house.accounts_named": "Accounts of the summary journal were renamed",
     "house.clocks_started": "The house’s clocks were started",
     "house.clocks_stopped": "The house’s clocks were stopped",
     "house.controls_set": "The controls were changed[: {controls}]",

@@ -2,14 +2,17 @@
 
 from litestar import Response, get, patch
 from litestar.params import FromPath
+from litestar.types import ASGIApp
 
 from bryony_service.reports import revenue
 from bryony_service.reports.rounds import EndedRound
-from bryony_service.usecases import accounting, cage_report, trails
+from bryony_service.usecases import accounting, cage_report, pack, trails
 from bryony_service.usecases.call import Call
 from bryony_service.web.api import spreadsheets
 from bryony_service.web.api.handlers import Given, as_json, house_router
-from bryony_service.web.api.replies import CSV, document, download, json_response
+from bryony_service.web.api.replies import CSV, document, download, json_response, streamed
+
+ZIP = "application/zip"
 
 
 @get("/reports/revenue", usecase=accounting.get_revenue_report, media_types=[CSV])
@@ -27,6 +30,12 @@ async def get_cage_report(call: Given[Call], params: Given[cage_report.CageRepor
         return json_response(report)
     table = await cage_report.as_csv(params.csv, report)
     return document(CSV, table, download(call, f"cage-{params.csv}", report.position, "csv"))
+
+
+@get("/reports/pack", usecase=pack.get_pack, media_types=[ZIP])
+async def get_pack(call: Given[Call], params: Given[pack.PackQuery]) -> ASGIApp:
+    position, chunks = await pack.get_pack(call, params)
+    return streamed(ZIP, chunks, download(call, params.month, position, "zip"))
 
 
 @get("/days/{day:str}/whole", usecase=accounting.get_whole_date, media_types=[CSV])
@@ -53,6 +62,7 @@ async def list_rounds(call: Given[Call], params: Given[trails.RoundQuery]) -> Re
 router = house_router(
     get_revenue_report,
     get_cage_report,
+    get_pack,
     get_whole_date,
     list_rounds,
     get("/settings/accounts", usecase=accounting.list_journal_accounts)(as_json),

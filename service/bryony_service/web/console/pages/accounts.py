@@ -1,6 +1,7 @@
 """The accounts: edge against luck, the counts of pockets and faces, and the close of each day."""
 
 from datetime import date, timedelta
+from math import hypot
 from typing import get_args
 
 from litestar import get, post
@@ -9,9 +10,11 @@ from msgspec import Struct
 
 from bryony_domain.games.roulette_mat import RED
 from bryony_domain.ledger.codes import INVALID_REQUEST
+from bryony_domain.tables.roundless import ROUNDLESS
 from bryony_service.reports.alerts import FaceCount
 from bryony_service.reports.closes import sections
-from bryony_service.reports.edge import By
+from bryony_service.reports.edge import By, EdgeRow
+from bryony_service.reports.night import LuckPoint
 from bryony_service.usecases import days, exceptions, games, lookups, reports, tables
 from bryony_service.usecases.reporting import DayRange, DaysQuery, NightQuery, ReportQuery
 from bryony_service.web.console.charts import levels_for, luck_chart
@@ -23,10 +26,10 @@ DAYS_LISTED = 62
 STANDINGS_LISTED = 10
 
 
-def _date(visit: Visit) -> date:
+def chosen_date(visit: Visit, name: str = "day") -> date:
     assert visit.settings
     try:
-        day = date.fromisoformat((visit.query.text("day") or visit.settings.day)[:10])
+        day = date.fromisoformat((visit.query.text(name) or visit.settings.day)[:10])
     except ValueError:
         day = date.min
     if not 2000 <= day.year < 3000:
@@ -34,21 +37,48 @@ def _date(visit: Visit) -> date:
     return day
 
 
+def chosen_dates(visit: Visit) -> tuple[date, date]:
+    """The first and the last."""
+    first = chosen_date(visit)
+    last = chosen_date(visit, "through") if visit.query.text("through") else first
+    if last < first:
+        raise INVALID_REQUEST("The last day must not come before the first.")
+    return first, last
+
+
+def _exact_play(games: list[EdgeRow]) -> LuckPoint | None:
+    """Different games share no round, so their variances add."""
+    if not (rows := [row for row in games if row.game not in ROUNDLESS]):
+        return None
+    rounds, turnover, win = (sum(getattr(row, name) for row in rows) for name in ("rounds", "turnover", "house_win"))
+    bands = [row.band for row in rows if row.band is not None]
+    band = hypot(*bands) if len(bands) == len(rows) else None
+    return LuckPoint("", rounds, turnover, win, win - sum(row.luck for row in rows), band)
+
+
 @get("/accounts", guards=staff(reports.get_edge_report))
 async def accounts(visit: Visiting) -> Reply:
-    call, query, day = visit.call, visit.query, _date(visit)
+    call, query, (day, through) = visit.call, visit.query, chosen_dates(visit)
     scope, by = query.given("players", "table"), query.text("by") or "game"
-    night, tonight = {"from": str(day), "to": str(day + timedelta(1))}, scope | {"day": str(day)}
-    # One night by day would be one row, so that breakdown looks back instead.
-    edge = scope | night | {"by": by} | ({"from": str(day - timedelta(DAYS_LISTED))} if by == "day" else {})
-    points = (await reports.get_luck_report(call, query.into(NightQuery, **tonight))).points
+    night, tonight = {"from": str(day), "to": str(through + timedelta(1))}, scope | {"day": str(day)}
+    edge, points = scope | night | {"by": by}, []
+    if day == through:
+        # One night by day or by month would be one row, so those breakdowns look back instead.
+        since = {"day": day - timedelta(DAYS_LISTED), "month": date(day.year - 1, day.month, 1)}
+        edge["from"] = str(since.get(by, day))
+        points = (await reports.get_luck_report(call, query.into(NightQuery, **tonight))).points
+        so_far = points[-1] if points else None
+    else:
+        tonight = scope | night
+        so_far = _exact_play((await reports.get_edge_report(call, query.into(reports.EdgeQuery, **tonight))).rows)
     best = query.into(reports.StandingsQuery, limit=STANDINGS_LISTED, **tonight)
     return visit.render(
         "accounts.html",
         day=str(day),
         by=by,
         groupings=get_args(By),
-        so_far=points[-1] if points else None,
+        so_far=so_far,
+        through=str(through),
         chart=luck_chart(points, visit.zone) if points else None,
         rows=(await reports.get_edge_report(call, query.into(reports.EdgeQuery, limit=ROWS_LISTED + 1, **edge))).rows,
         shown=ROWS_LISTED,
@@ -83,7 +113,7 @@ async def counts(visit: Visiting) -> Reply:
 
 @get("/days", guards=staff(days.list_days))
 async def gaming_days(visit: Visiting) -> Reply:
-    end = _date(visit) + timedelta(1)
+    end = chosen_date(visit) + timedelta(1)
     first = end - timedelta(DAYS_LISTED)
     closed = await days.list_days(visit.call, days.DayPage(first_day=str(first), end_day=str(end), limit=PAGE_SIZE))
     before = await days.list_days(visit.call, days.DayPage(end_day=str(first), limit=1))
