@@ -1,7 +1,7 @@
 """Runs what the manual marks as runnable: see examples.py.
 
 The examples find `$HOUSE`, the owner's `$TOKEN`, an `$AUDITOR`, and the data folder as `DIR`. The address
-http://127.0.0.1:8000 and the day 2026-12-21 are replaced by the real ones, and any answer above 399 fails curl.
+http://127.0.0.1:8000 and the day 2026-12-21, and its month, are replaced by the real ones. Any answer above 399 fails curl.
 """
 
 import asyncio
@@ -55,6 +55,7 @@ async def run(example, floor, url, folder):
     (folder / "DIR").symlink_to(floor.folder)
     (folder / ".curlrc").write_text("fail-with-body\n")
     script = PREAMBLE + "".join(f"exec >.step{n}\n{step.script}" for n, step in enumerate(example.steps))
+    script = re.sub(r"2026-12(?!-)", day[:7], script)
     env = {name: value for name, value in os.environ.items() if not name.startswith("BRYONY_")} | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "HOUSE": f"{url}/v1/houses/main",

@@ -12,6 +12,9 @@ from bryony_domain.tables.counted import CountedKind, TableCounted
 from bryony_domain.tables.outside import Outside
 from bryony_domain.tables.round_events import RoundSettled
 
+POSTED = {*MOVEMENTS, Reversed.event_type}
+"""The types of event that may post anything."""
+
 _BY_KIND = {
     "cage": "cash",
     "till": "cash",
@@ -32,7 +35,7 @@ def postings(event: Event[Fact], today: str) -> Counter[tuple[str, str]]:
     posted: Counter[tuple[str, str]] = Counter()
     data = _original(event)
     # What a clearing brings to the vault was counted as it arose. A bet, which is not on the chart, stays the player's.
-    if data.event_type not in MOVEMENTS or isinstance(data, Cleared):
+    if event.type not in POSTED or isinstance(data, Cleared):
         return posted
     for transfer in event.transfers:
         for account, debit in ((transfer.source, transfer.amount), (transfer.to, -transfer.amount)):

@@ -5,9 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import Any, ClassVar
 
 from bryony_domain.core.events import EVENT_TYPES, Event, Fact
-from bryony_domain.edge.summary import drop, postings
-from bryony_domain.house.reversals import Reversed
-from bryony_domain.ledger.chart import MOVEMENTS
+from bryony_domain.edge.summary import POSTED, drop, postings
 from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection
 from bryony_service.postgres.guarded import as_columns
@@ -16,8 +14,6 @@ from bryony_service.projections.interface import Rows
 
 BLOCK_BITS = 11
 POSTING, DROP = "posting", "drop"
-
-_POSTED = {*MOVEMENTS, Reversed.event_type}
 
 
 class Ledger:
@@ -54,7 +50,7 @@ class Ledger:
                 if not account.startswith("player:"):
                     self._balances[account] += gain
                     self._past[account, event.position >> BLOCK_BITS] = self._balances[account]
-        if event.transfers and event.type in _POSTED:
+        if event.transfers and event.type in POSTED:
             for (date, account), amount in postings(event, self._day[:10]).items():
                 self._add(POSTING, date, account, amount)
             if dropped := drop(event):
