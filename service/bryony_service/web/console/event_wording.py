@@ -21,7 +21,7 @@ SENTENCES = {
     "approval.granted": "Request {approval} was approved",
     "approval.lapsed": "Request {approval} lapsed",
     "approval.requested": "Asked for approval: {type:event}[, {amount:coins}]",
-    "approval.threshold_set": "The threshold for approval was changed[ from {was:coins}][ to {threshold:coins}]",
+    "approval.threshold_set": "The threshold for approval was changed from {was:limit} to {threshold:limit}",
     "bank.credited": "{amount:coins} went from the {account} to the vault",
     "bank.filled": "The bank was filled with {amount:coins}",
     "bank.made_up": "The vault made up the bank with {moved:coins}",
@@ -100,7 +100,7 @@ SENTENCES = {
     "table.closing": "The table was told to close",
     "table.counted": "The table was counted, with {closer:coins} in the tray and {drop:coins} in the box",
     "table.game_switched": "The table’s game was switched {on:switch}",
-    "table.opened": "A table of {game:game} was opened[, with a bank of {bank:coins}]",
+    "table.opened": "A table ({game:game}) was opened[, with a bank of {bank:coins}]",
     "table.paused": "The table was paused",
     "table.rated": "{player} was rated at {rounds} rounds of {average_bet:coins}",
     "table.reopened": "The table was opened again[, with a bank of {bank:coins}]",
@@ -167,7 +167,7 @@ def sentence(event: Mapping[str, Any], money: Money) -> str:
             return ""
         return _FIELD.sub(lambda field: _written(facts.get(field[1]), field[2], money), found[1] or found[0])
 
-    said = _PART.sub(part, SENTENCES.get(event["type"]) or _in_a_game(event["type"], facts))
+    said = _PART.sub(part, SENTENCES.get(event["type"]) or _in_a_game(event["type"], facts)).removesuffix(": ")
     return said + (" (made by the house)" if facts.get("automatic") else "")
 
 
@@ -182,6 +182,8 @@ def _written(value: Any, style: str | None, money: Money) -> str:
     match style:
         case "coins":
             return money.write(value or 0)
+        case "limit":
+            return "none" if value is None else money.write(value)
         case "if":
             return ""
         case "switch":

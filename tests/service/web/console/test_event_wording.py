@@ -22,6 +22,8 @@ def test_every_event_of_the_house_has_a_sentence_made_of_its_own_fields():
         ("cage.bought_in", {"amount": 1250, "tender": "card"}, "Bought in for 12.50 by card"),
         ("approval.requested", {"type": "cage.cashed_out", "amount": 900}, "Asked for approval: cash-out, 9.00"),
         ("till.closed", {"difference": -180}, "The till was closed at 0.00, a difference of −1.80"),
+        ("approval.threshold_set", {"was": 0}, "The threshold for approval was changed from 0.00 to none"),
+        ("player.limits_set", {"limits": {"loss": None}}, "The guest’s limits were changed"),
         ("draw.thrown", {"faces": [0]}, "The throw showed 0"),
         ("cards.dealt", {"seat": 2, "cards": ["3_of_cups", "the_moon"]}, "Seat 2 was dealt 3 of cups, the moon"),
         ("new_game.stood_pat", {"player": "Bo", "move": {}, "automatic": True}, "Bo stood pat (made by the house)"),
