@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -17,6 +18,13 @@ def test_routes_use_cases_and_the_command_line_have_no_sql():
     files = [file for folder in ("web", "usecases", "cli") for file in (SERVICE / folder).rglob("*.py")]
     sql = re.compile(r"\b(SELECT|INSERT INTO|UPDATE \w+ SET|DELETE FROM)\s")
     assert files and not [file for file in files if sql.search(file.read_text())]
+
+
+def test_no_two_classes_share_a_name():
+    """But for the games, each of which has its own `State` and its own words."""
+    files = [file for file in (*SERVICE.rglob("*.py"), *DOMAIN.rglob("*.py")) if DOMAIN / "games" not in file.parents]
+    names = Counter(name for file in files for name in re.findall(r"^class (\w+)", file.read_text(), re.MULTILINE))
+    assert names and not [name for name, count in names.items() if count > 1]
 
 
 def test_the_manual_draws_the_layers_that_are_held_and_follows_a_bet_through_files_that_exist():

@@ -50,7 +50,7 @@ def month_of(day: str) -> str:
     return day[:7]
 
 
-class Revenue(EdgeProjection):
+class RevenueProjection(EdgeProjection):
     """A correction counts on the day that it is made, and a late count on the day that it names."""
 
     def __init__(self) -> None:

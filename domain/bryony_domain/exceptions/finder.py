@@ -28,7 +28,7 @@ from bryony_domain.house.players import PlayerRegistered
 from bryony_domain.house.reversals import Reversed
 from bryony_domain.house.reviews import ExceptionReviewed
 from bryony_domain.house.sign_in import CodeIssued, CodeRedeemed
-from bryony_domain.house.staff import Dismissed, SessionStarted
+from bryony_domain.house.staff import Dismissed, StaffSignedIn
 from bryony_domain.house.tills import TillClosed, TillCounted, TillRecounted
 from bryony_domain.house.tokens import TokenIssued, TokenRevoked
 from bryony_domain.house.vault import SafeCounted
@@ -132,7 +132,7 @@ _BY_FACT: dict[type[Fact], tuple[Callable[[Search, Event[Any]], None], ...]] = {
     ControlsSet: (oversight.controls_set,),
     TableChanged: (oversight.table_changed,),
     WitnessDismissed: (oversight.witness_dismissed,),
-    **dict.fromkeys((TokenIssued, SessionStarted), (oversight.token_issued,)),
+    **dict.fromkeys((TokenIssued, StaffSignedIn), (oversight.token_issued,)),
     **dict.fromkeys((TokenRevoked, Dismissed), (oversight.left,)),
     CodeIssued: (oversight.code_issued,),
     CodeRedeemed: (oversight.code_redeemed,),

@@ -11,7 +11,7 @@ from bryony_domain.house.controls import ControlsSet
 from bryony_domain.house.founding import CutOffChanged
 from bryony_domain.house.reviews import ExceptionReviewed
 from bryony_domain.house.sign_in import CodeIssued, CodeRedeemed
-from bryony_domain.house.staff import Dismissed, SessionStarted
+from bryony_domain.house.staff import Dismissed, StaffSignedIn
 from bryony_domain.house.tokens import TokenIssued, TokenRevoked
 from bryony_domain.tables.pit import TableChanged
 
@@ -70,7 +70,7 @@ def witness_dismissed(search: Search, event: Event[Any]) -> None:
     _loosened(search, event, "dismissal", "A witness was dismissed.")
 
 
-def token_issued(search: Search, event: Event[TokenIssued | SessionStarted]) -> None:
+def token_issued(search: Search, event: Event[TokenIssued | StaffSignedIn]) -> None:
     if event.data.staff:
         search.state(TokenState, event.stream).person = event.data.staff
 

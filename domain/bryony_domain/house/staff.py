@@ -183,7 +183,7 @@ def set_password(decision: Decision, chosen: PasswordSet) -> None:
 
 
 @fact("staff.signed_in")
-class SessionStarted(Fact, frozen=True):
+class StaffSignedIn(Fact, frozen=True):
     password: int
     """The `since` of the password that was shown."""
     step: Annotated[int, Meta(ge=1)] | None = None
@@ -197,8 +197,8 @@ class SessionStarted(Fact, frozen=True):
         books.update(Member, self.staff, lambda member: replace(member, step=self.step or 0))
 
 
-@command(SessionStarted, by={SIGNING_IN})
-def sign_in(decision: Decision, asked: SessionStarted) -> None:
+@command(StaffSignedIn, by={SIGNING_IN})
+def sign_in(decision: Decision, asked: StaffSignedIn) -> None:
     member = find_serving(decision.books, decision.actor.id)
     if asked.password != member.since or member.invited_until is not None:
         raise bad_password()

@@ -15,7 +15,7 @@ from bryony_domain.audit.merkle import Frontier, TreeHead
 from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.edge.figures import total
-from bryony_domain.edge.revenue import Revenue, TableDay
+from bryony_domain.edge.revenue import RevenueProjection, TableDay
 from bryony_domain.house.currency import COIN, Currency, CurrencySet, currency
 from bryony_domain.house.day import ClosedDay
 from bryony_domain.tables.counted import CountedKind
@@ -29,7 +29,7 @@ _HOLD_WITHIN = 0.000_051
 """A hold may have been rounded to four places."""
 
 
-class Difference(Struct, frozen=True):
+class Mismatch(Struct, frozen=True):
     of: str
     """The day, or the table and its days."""
     figure: str
@@ -41,7 +41,7 @@ class Comparison(Struct):
     file: str
     figures: int = 0
     """How many were compared."""
-    differences: list[Difference] = []
+    differences: list[Mismatch] = []
     later_counts: list[str] = []
     """The days whose cash was counted, or counted again, beyond what the file shows."""
     outdated: bool = False
@@ -50,11 +50,13 @@ class Comparison(Struct):
     def compare(self, of: str, figure: str, stated: Any, derived: Any) -> None:
         self.figures += 1
         if stated != derived:
-            self.differences.append(Difference(of, figure, stated, derived))
+            self.differences.append(Mismatch(of, figure, stated, derived))
 
 
 class Against:
-    def __init__(self, files: Sequence[tuple[str, Sequence[Claim]]], key: VerifierKey, revenue: Revenue) -> None:
+    def __init__(
+        self, files: Sequence[tuple[str, Sequence[Claim]]], key: VerifierKey, revenue: RevenueProjection
+    ) -> None:
         self._revenue = revenue
         reports = (claim for _, claims in files for claim in claims if isinstance(claim, RevenueReport))
         self._awaited = sorted({report.position for report in reports}, reverse=True)

@@ -10,7 +10,7 @@ from msgspec import Struct
 from bryony_domain.audit.sample import Sample, Sampler
 from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
-from bryony_domain.edge.revenue import GameRevenue, Revenue
+from bryony_domain.edge.revenue import GameRevenue, RevenueProjection
 from bryony_domain.exceptions.report import ExceptionRow
 from bryony_domain.house.currency import currency
 from bryony_service.audit import sqlite_file
@@ -49,13 +49,15 @@ class Derived(Struct, kw_only=True):
 
 @contextlib.contextmanager
 def deriving(asked: Asked, key: VerifierKey) -> Iterator["Derivation"]:
-    revenue = Revenue()
+    revenue = RevenueProjection()
     with sqlite_file.writing(asked.to, revenue) if asked.to else contextlib.nullcontext() as file:
         yield Derivation(asked, key, revenue, file)
 
 
 class Derivation:
-    def __init__(self, asked: Asked, key: VerifierKey, revenue: Revenue, file: sqlite_file.SqliteFile | None) -> None:
+    def __init__(
+        self, asked: Asked, key: VerifierKey, revenue: RevenueProjection, file: sqlite_file.SqliteFile | None
+    ) -> None:
         claims = [(name, read_claims(name, source)) for name, source in asked.against]
         self._revenue = revenue
         self._file = file

@@ -16,7 +16,7 @@ from bryony_domain.audit.sample import Sample
 from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.edge.figures import Sum, total
-from bryony_domain.edge.revenue import Revenue, month_of
+from bryony_domain.edge.revenue import RevenueProjection, month_of
 from bryony_domain.exceptions.report import ExceptionRow
 from bryony_domain.house.day import ClosedDay, DayClosed
 from bryony_domain.house.founding import HouseOpened
@@ -78,7 +78,7 @@ class _Unfinished(Exception):
 
 
 @contextlib.contextmanager
-def writing(path: Path, revenue: Revenue) -> Iterator["SqliteFile"]:
+def writing(path: Path, revenue: RevenueProjection) -> Iterator["SqliteFile"]:
     """The file takes its name only if `finish` was called. Otherwise an earlier one stays as it was."""
     with contextlib.suppress(_Unfinished), drafting(path, PRIVATE) as draft:
         with contextlib.closing(sqlite3.connect(draft.name)) as database:
@@ -90,7 +90,7 @@ def writing(path: Path, revenue: Revenue) -> Iterator["SqliteFile"]:
 class SqliteFile:
     """It follows each event just after `revenue` has, and holds one batch of rows and the live rounds."""
 
-    def __init__(self, database: sqlite3.Connection, revenue: Revenue) -> None:
+    def __init__(self, database: sqlite3.Connection, revenue: RevenueProjection) -> None:
         self.finished = False
         self._database = database
         self._revenue = revenue

@@ -33,7 +33,7 @@ _TOO_LARGE = "This workbook is too large to read. Copy the list to a new one, or
 _one_at_a_time = threading.Lock()
 
 
-class Sheet(NamedTuple):
+class Worksheet(NamedTuple):
     name: str
     text: str
     names: list[str]
@@ -44,7 +44,7 @@ def is_workbook(file: bytes) -> bool:
     return file.startswith(_SIGNATURES)
 
 
-def read_sheet(file: bytes, name: str | None) -> Sheet:
+def read_sheet(file: bytes, name: str | None) -> Worksheet:
     """The sheet of that name, or else the first visible one that holds anything."""
     command = [sys.executable, "-P", "-m", __name__, json.dumps(name)]
     try:
@@ -55,10 +55,10 @@ def read_sheet(file: bytes, name: str | None) -> Sheet:
     answer = json.loads(child.stdout)
     if isinstance(answer, str):
         raise NOT_CSV(answer)
-    return Sheet(*answer)
+    return Worksheet(*answer)
 
 
-def _sheet_or_refusal(file: bytes, wanted: str | None) -> Sheet | str:
+def _sheet_or_refusal(file: bytes, wanted: str | None) -> Worksheet | str:
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(file))
         worksheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -72,14 +72,14 @@ def _sheet_or_refusal(file: bytes, wanted: str | None) -> Sheet | str:
     except CalamineError:
         return "This file is damaged, too large to read, or no workbook. Save the list as CSV, .xlsx or .ods."
     if sheet is None:
-        return Sheet(wanted or "", "", names)
+        return Worksheet(wanted or "", "", names)
     text = io.StringIO()
     lines = csv.writer(text, delimiter=SEPARATOR)
     for row in sheet.to_python(skip_empty_area=False):
         lines.writerow(map(_as_text, row))
         if text.tell() > MAX_SHEET_CHARACTERS:
             return _TOO_LARGE
-    return Sheet(sheet.name, text.getvalue(), names)
+    return Worksheet(sheet.name, text.getvalue(), names)
 
 
 def _as_text(cell: object) -> str:

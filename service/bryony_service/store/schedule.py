@@ -16,7 +16,7 @@ _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]")
 _LONGEST_UNSPACED = 20
 
 
-class Noted(NamedTuple):
+class ScheduledNote(NamedTuple):
     subject: str
     text: str
     at: str | None
@@ -51,7 +51,7 @@ class GuestNames:
         return any(word[start : start + length] in self._words for start in range(len(word)) for length in lengths)
 
 
-async def names(connection: Connection, house: str, after: str) -> list[Noted]:
+async def names(connection: Connection, house: str, after: str) -> list[ScheduledNote]:
     """Of staff, tills, witnesses, and the tokens that are not a guest's."""
     rows = await connection.fetch(
         """SELECT subject, text FROM notes
@@ -59,10 +59,10 @@ async def names(connection: Connection, house: str, after: str) -> list[Noted]:
            ORDER BY subject LIMIT $3""",
         *(house, after, PAGE),
     )
-    return [Noted(subject, text, None) for subject, text in rows]
+    return [ScheduledNote(subject, text, None) for subject, text in rows]
 
 
-async def reasons(connection: Connection, house: str, after: str) -> list[Noted]:
+async def reasons(connection: Connection, house: str, after: str) -> list[ScheduledNote]:
     """Without those that may still hold part of an erased guest's name."""
     rows = await connection.fetch(
         """SELECT subject, text FROM notes
@@ -75,4 +75,4 @@ async def reasons(connection: Connection, house: str, after: str) -> list[Noted]
         "SELECT line FROM events WHERE house = $1 AND position = ANY($2)", house, [int(subject) for subject, _ in rows]
     )
     times = {str(event.position): event.at for event in (rules.decode(row["line"]) for row in lines)}
-    return [Noted(subject, text, times.get(subject)) for subject, text in rows]
+    return [ScheduledNote(subject, text, times.get(subject)) for subject, text in rows]

@@ -15,7 +15,7 @@ from bryony_domain.house.roles import SIGNING_IN, STAFF, Actor
 from bryony_domain.house.staff import (
     BAD_ONE_TIME_CODE,
     PasswordSet,
-    SessionStarted,
+    StaffSignedIn,
     StaffSignedOut,
     bad_invitation,
     bad_password,
@@ -191,14 +191,14 @@ async def _enter(call: Call, proven: ProvenMember, changed: bool = False) -> Ent
             since = decider.decide(id, PasswordSet(since, proven.secrets.code_secret is not None))[0].position
         if must_enrol(decider.books, find_serving(decider.books, id)):
             return _Outcome(since, signed_in=False)
-        decider.decide(token.id, SessionStarted(since, proven.step))
+        decider.decide(token.id, StaffSignedIn(since, proven.step))
         return _Outcome(since, signed_in=True)
 
     async def after(connection: Connection, events: Sequence[Event[Fact]]) -> None:
         for event in events:
             if isinstance(event.data, PasswordSet):
                 await write_secrets(connection, house.name, house.keys.token, id, event.position, proven.secrets)
-            elif isinstance(event.data, SessionStarted):
+            elif isinstance(event.data, StaffSignedIn):
                 await token.store(connection, events)
 
     # With no idempotency key, whose stored fingerprint would be a quick hash of the password.

@@ -54,7 +54,7 @@ def back_office(salon):
     ]:
         salon.do(*step)
     salon.do("stf_1", "stf_1", staff.PasswordSet(salon.books.get(Member, "stf_1").since))
-    salon.do("stf_1", "tok_session", staff.SessionStarted(salon.books.get(Member, "stf_1").since))
+    salon.do("stf_1", "tok_session", staff.StaffSignedIn(salon.books.get(Member, "stf_1").since))
     salon.do("tok_session", "tok_session", staff.StaffSignedOut())
     for command in (staff.RoleChanged("dealer"), staff.PasswordReset(), staff.Dismissed()):
         salon.do(OWNER, "stf_1", command)

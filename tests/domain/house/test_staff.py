@@ -13,7 +13,7 @@ from bryony_domain.house.staff import (
     PasswordReset,
     PasswordSet,
     RoleChanged,
-    SessionStarted,
+    StaffSignedIn,
     StaffSignedOut,
 )
 from bryony_domain.house.tills import TillOpened
@@ -39,7 +39,7 @@ def hire(salon, role, one_time_code=False):
 
 def session(salon, member, step=None):
     token = f"tok_{next(_numbers)}"
-    salon.do(member, token, SessionStarted(since(salon, member), step))
+    salon.do(member, token, StaffSignedIn(since(salon, member), step))
     return token
 
 
@@ -154,7 +154,7 @@ def test_an_invitation_works_once_for_three_days_and_a_reset_ends_the_password_a
     assert is_gone(salon, token)
     for shown in (password, since(salon, member)):
         with refused("bad_password"):
-            salon.do(member, "tok_new", SessionStarted(shown))
+            salon.do(member, "tok_new", StaffSignedIn(shown))
 
 
 def test_a_one_time_code_works_once_and_a_house_can_ask_for_one(salon):
