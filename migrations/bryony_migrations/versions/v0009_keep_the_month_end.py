@@ -40,8 +40,9 @@ CREATE TABLE ended_rounds (
     wins       text NOT NULL,      -- JSON: each winner's net.
     PRIMARY KEY (house, generation, position)
 );
-CREATE INDEX ended_rounds_by_table ON ended_rounds (house, generation, "table", position);
-CREATE INDEX ended_rounds_by_win ON ended_rounds (house, generation, magnitude, position) WHERE magnitude > 0;
+-- A search that orders by `position + 0` cannot be planned along the primary key, where a rare match means reading it all.
+CREATE INDEX ended_rounds_by_table ON ended_rounds (house, generation, "table", (position + 0));
+CREATE INDEX ended_rounds_by_win ON ended_rounds (house, generation, magnitude, (position + 0)) WHERE magnitude > 0;
 
 -- The projections share one cursor, so all are followed again from the start of the log.
 DELETE FROM edge;

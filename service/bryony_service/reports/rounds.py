@@ -36,10 +36,9 @@ class EndedRound(Struct):
     """As they stand, after any correction."""
 
 
-_ROUND = """SELECT position, latest, day FROM ended_rounds
-            WHERE house = $1 AND generation = $2 AND position > $3 AND position <= $4 AND ($6::text IS NULL OR "table" = $6)
-              AND ($8::bigint = 0 OR EXISTS (SELECT FROM json_each_text(wins::json)
-                                             WHERE value::bigint >= $8 AND key = coalesce($7, key)))"""
+_FITS = """house = $1 AND generation = $2 AND ($6::text IS NULL OR "table" = $6)
+           AND ($8::bigint = 0 OR EXISTS (SELECT FROM json_each_text(wins::json)
+                                          WHERE value::bigint >= $8 AND key = coalesce($7, key)))"""
 
 
 async def find_rounds(
@@ -54,21 +53,30 @@ async def find_rounds(
     player: str | None,
     min_win: int,
 ) -> list[EndedRound]:
-    page = f"ORDER BY position {'DESC' if newest else 'ASC'} LIMIT $5"
+    page = f"{'DESC' if newest else 'ASC'} LIMIT $5"
+
+    def along(order: str, condition: str) -> str:
+        return f"""SELECT position, latest, day FROM ended_rounds
+                   WHERE {_FITS} AND {condition} AND {order} > $3 AND {order} <= $4 ORDER BY {order} {page}"""
+
     # Each reads along the index of what narrows the search most, so that its cost is that of the page.
     if player:
-        search = f"""SELECT found.* FROM (SELECT position AS entry FROM entries WHERE house = $1 AND player = $7
-                                          AND position > $3 AND position <= $4) AS own,
-                     LATERAL ({_ROUND} AND position = entry LIMIT 1) AS found {page.replace("position", "entry")}"""
+        search = f"""SELECT found.* FROM entries, LATERAL (SELECT position, latest, day FROM ended_rounds
+                                                           WHERE {_FITS} AND position = entries.position LIMIT 1) AS found
+                     WHERE house = $1 AND player = $7 AND entries.position > $3 AND entries.position <= $4
+                     ORDER BY entries.position {page}"""
+    elif table:
+        search = along("position + 0", '"table" = $6')
     elif min_win:
         search = f"""SELECT found.* FROM generate_series({min_win.bit_length()}, {MAX_BALANCE.bit_length()}) AS bits,
-                     LATERAL ({_ROUND} AND magnitude > 0 AND magnitude = bits::smallint {page}) AS found {page}"""
+                     LATERAL ({along("position + 0", "magnitude > 0 AND magnitude = bits::smallint")}) AS found
+                     ORDER BY position {page}"""
     else:
-        search = f"""{_ROUND} {'AND "table" = $6' if table else ""} {page}"""
+        search = along("position", "true")
     rows = await connection.fetch(
         f"""SELECT day, (SELECT line FROM events WHERE house = $1 AND position = page.position),
                    (SELECT line FROM events WHERE house = $1 AND position = latest AND latest > page.position)
-            FROM ({search}) AS page {page}""",
+            FROM ({search}) AS page ORDER BY position {page}""",
         *(house, cursor.generation, *span, limit, table, player, min_win),
     )
     return [_round(*row) async for row in paced(rows)]

@@ -129,8 +129,9 @@ async def get_whole_date(call: Call, day: str, query: WholeDateQuery) -> WholeDa
     """The figures of all the parts in which a date was closed, added up."""
     present = await call.read(closes.open_day)
     wanted = (present.day if day == "current" else day)[:10]
+    end = min(present.day, f"{wanted}~")
     async with call.house.database.reading() as connection:
-        closed = await searches.closed_days(connection, call.house.name, "", MAX_PARTS, wanted, present.day)
+        closed = await searches.closed_days(connection, call.house.name, "", MAX_PARTS, wanted, end)
     parts = [part for part in (*map(closes.closed_day, closed), present) if part.day[:10] == wanted]
     if not parts:
         raise DAY_NOT_FOUND(f"There is no gaming day {day}. The open one is {present.day}.", id=day)
