@@ -1,6 +1,18 @@
 """One use of each command that a night of random play does not reach."""
 
-from bryony_domain.house import cage, controls, currency, guest_records, powers, reviews, staff, tills, vault, webhooks
+from bryony_domain.house import (
+    cage,
+    controls,
+    currency,
+    guest_records,
+    ordinary_accounts,
+    powers,
+    reviews,
+    staff,
+    tills,
+    vault,
+    webhooks,
+)
 from bryony_domain.house.approvals import ThresholdSet
 from bryony_domain.house.tokens import Member, TokenIssued
 from bryony_domain.tables import counted, outside, prisoners, wallet
@@ -17,6 +29,7 @@ def back_office(salon):
         (OWNER, "house", ThresholdSet(None)),
         (OWNER, "house", controls.ControlsSet(controls.ControlChanges(blind_counts=True))),
         (OWNER, "house", currency.CurrencySet("EUR")),
+        (MANAGER, "house", ordinary_accounts.AccountsNamed({"cash": "1000 Cash"})),
         (MANAGER, wheel.id, prisoners.PrisonersReleased()),
         (CASHIER, "til_1", tills.TillOpened(500)),
         (CASHIER, "til_1", tills.TillToppedUp(100)),
