@@ -109,6 +109,10 @@ class HeadTooLarge(Rejection):
     """The request's line and headers are over their limit."""
 
 
+class Undone(Rejection):
+    """It fell with another command of its batch."""
+
+
 class Failed(Rejection):
     """A fault of the service."""
 
@@ -125,6 +129,7 @@ _STATUS: dict[type[Rejection], int] = {
     Refusal: 409,
     TooLarge: 413,
     Invalid: 422,
+    Undone: 424,
     TooMany: 429,
     NotAllowed: 405,
     TooSlow: 408,

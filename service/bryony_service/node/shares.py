@@ -100,16 +100,20 @@ class GuestShare(Share):
         self._date = ""
         self._commands: Counter[str] = Counter()
 
-    async def admit(self) -> None:
+    async def admit(self, requests: int = 1) -> None:
         """Wait until another request is due. Refusing it would only bring the next one sooner."""
         sending_for.set(self)
-        self._requests.take(1)
+        self._requests.take(requests)
         if (wait := self._requests.wait) > 0:
             await asyncio.sleep(wait)
 
     def refund(self) -> None:
         """For a request that moved coin, as a bet does. The rules bound those."""
         self._requests.take(-1)
+
+    def charge(self, requests: int) -> None:
+        """For commands that may have been refunded, and were then undone."""
+        self._requests.take(requests)
 
     def count(self, kind: str) -> None:
         """One more command that no round bounds, and that will be stored. No kind uses up another's allowance."""

@@ -1,7 +1,8 @@
 """Declaring a use case, and what it has to work with: the house, the caller, and the two ways to the books."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Set
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterator, Set
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial, update_wrapper
 from hashlib import blake2b
@@ -112,7 +113,7 @@ class Call:
         if player is not None:
             require_own(self.actor, player)  # Or a guest could put a refusal on another's record.
         self.checked = True
-        answer: Answer[S] = await self.house.writer.submit(
+        answer: Answer[S] = await self._hand_in(
             Order(
                 self.actor.id,
                 if_not_revoked,
@@ -130,6 +131,9 @@ class Call:
         if not answer.ok:
             raise answer.rejection()
         return answer
+
+    def _hand_in(self, order: Order) -> Awaitable[Answer[Any]]:
+        return self.house.writer.submit(order)
 
     def command(
         self,
@@ -189,13 +193,22 @@ class Call:
         if not isinstance(rejection, Unavailable):
             await self.check()
 
-    def __enter__(self) -> None:
+    @contextmanager
+    def counting_as(self, requests: int) -> Iterator[None]:
+        self.__enter__(requests)
+        try:
+            yield
+        finally:
+            self.house.in_flight[self.actor.id] -= requests - 1
+            self.__exit__()
+
+    def __enter__(self, requests: int = 1) -> None:
         in_flight, token = self.house.in_flight, self.actor.id
-        if in_flight[token] >= IN_FLIGHT_LIMIT and self.actor is not ANONYMOUS:
+        if in_flight[token] + requests > IN_FLIGHT_LIMIT and self.actor is not ANONYMOUS:
             raise TOO_MANY_REQUESTS(
                 f"A token may have {IN_FLIGHT_LIMIT} requests under way at once.", limit=IN_FLIGHT_LIMIT
             )
-        in_flight[token] += 1
+        in_flight[token] += requests
 
     def __exit__(self, *_: object) -> None:
         in_flight, token = self.house.in_flight, self.actor.id

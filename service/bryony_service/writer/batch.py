@@ -3,6 +3,8 @@
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -18,12 +20,12 @@ from bryony_domain.house.upgrades import upgrade_due
 from bryony_domain.ledger.refusals import Refusal, Rejection, Unauthorized
 from bryony_domain.tables.draws import Chance
 from bryony_service.base.answers import Answer, Waiting, rejected
-from bryony_service.base.codes import IDEMPOTENCY_KEY_REUSED
+from bryony_service.base.codes import BATCH_UNDONE, IDEMPOTENCY_KEY_REUSED
 from bryony_service.postgres.database import Connection
 from bryony_service.writer.cache import Cache, Overtaken
 from bryony_service.writer.commit import Commit, Remembered, recall
 from bryony_service.writer.feed import Feed, TableSnapshot
-from bryony_service.writer.orders import Decider, Order
+from bryony_service.writer.orders import Decider, Order, refusing
 from bryony_service.writer.timers import Timers
 
 log = structlog.get_logger()
@@ -71,15 +73,52 @@ class Batch:
         if self._locked:
             self._known = await self._recall([order.key for order in orders if order.key])
             await self._fetch_together([order.creates for order in orders if order.creates])
-        for order in orders:
+        await self._in_turn(orders)
+        # A key that will be stored is checked by its insert. These will not be, and may have an earlier answer.
+        if self._unchecked and await self._recall(self._unchecked):
+            raise Overtaken
+
+    async def _in_turn(self, orders: Sequence[Order]) -> None:
+        queue = iter(orders)
+        for order in queue:
+            if order.atomic:
+                await self._all_or_none([order, *islice(queue, order.followers)])
+                continue
             try:
                 answer: Answer[Any] | Exception = await self._until_whole(order)
             except _Failed as failed:
                 answer = self._refuse(order, failed.error)
             self.answers.append((order, answer))
-        # A key that will be stored is checked by its insert. These will not be, and may have an earlier answer.
-        if self._unchecked and await self._recall(self._unchecked):
-            raise Overtaken
+
+    async def _all_or_none(self, orders: list[Order]) -> None:
+        """Of orders that are undone, only the refusal is remembered. So a repeat of them all meets it again."""
+        books, commit, outcomes = self._books, self.commit, self.outcomes.copy()
+        marks, presumed = (books.mark(), commit.mark()), len(commit.new)
+        answers, snapshots, known = len(self.answers), len(self.snapshots), len(self._known)
+        answer: Answer[Any] | Exception
+        for order in orders:
+            try:
+                if not (answer := await self._until_whole(order)).ok:
+                    break
+            except _Failed as failed:
+                answer = failed.error
+                break
+            self.answers.append((order, answer))
+        else:
+            return
+        if len(commit.new) > presumed:
+            raise Overtaken  # The refusal may rest on a record presumed new, which no insert will now bear out.
+        refused = len(self.answers) - answers
+        books.undo(marks[0])
+        commit.undo(marks[1])
+        del self.answers[answers:], self.snapshots[snapshots:]
+        while len(self._known) > known:
+            self._known.popitem()
+        self.outcomes = outcomes
+        # The others are still looked up by their keys: one that acted in an earlier request must say so.
+        await self._in_turn([_undone(each, refused) for each in orders[:refused]])
+        self.answers.append((order, self._refuse(order, answer) if isinstance(answer, Exception) else answer))
+        await self._in_turn([_undone(each, refused) for each in orders[refused + 1 :]])
 
     async def _recall(self, keys: list[bytes]) -> dict[bytes, Remembered]:
         return await recall(self._connection, self.commit.house, self._cache.seal_key, keys)
@@ -97,7 +136,7 @@ class Batch:
             try:
                 await order.before(self._connection)
             except Rejection as rejection:
-                order = Order(order.actor, _refusing(rejection))
+                order = Order(order.actor, refusing(rejection))
         creates = order.creates if order.key not in self._known else None
         while True:
             mark = self._books.mark()
@@ -173,9 +212,7 @@ def _order(actor: str, stream: str, command: Fact) -> Order:
     return Order(actor, work)
 
 
-def _refusing(rejection: Rejection) -> Any:
-    def work(decider: Decider) -> Struct:
-        tokens.actor(decider.books, decider.actor, decider.at)
-        raise rejection
-
-    return work
+def _undone(order: Order, refused: int) -> Order:
+    cause = f"commands[{refused}]"
+    undone = BATCH_UNDONE(f"`{cause}` was refused, so this command did nothing.", field=cause)
+    return replace(order, work=refusing(undone), creates=None, atomic=False)

@@ -89,6 +89,17 @@ class Commit:
     def empty(self) -> bool:
         return not self._events and not self._requests
 
+    def mark(self) -> list[int]:
+        return [len(rows) for rows in self._rows]
+
+    def undo(self, mark: list[int]) -> None:
+        for rows, length in zip(self._rows, mark, strict=True):
+            del rows[length:]
+
+    @property
+    def _rows(self) -> list[list[Any]]:
+        return [self._events, self._entries, self._requests, self.refs]
+
     def add(self, commands: Sequence[Command], books: Books) -> None:
         """Take one order's events, while the books stand just after them."""
         events = [

@@ -11,6 +11,7 @@ from bryony_domain import rules
 from bryony_domain.core.books import Books, Record
 from bryony_domain.core.decision import Expected
 from bryony_domain.core.events import Event, Fact
+from bryony_domain.house import tokens
 from bryony_domain.house.approvals import ApprovalRequested
 from bryony_domain.tables.draws import Chance
 from bryony_domain.tables.round_events import Result, RoundSettled, RoundVoided
@@ -89,4 +90,18 @@ class Order:
     """Writes what stays out of the log, in the same commit, if the order is accepted."""
     creates: tuple[type[Record], str] | None = None
     """A record that is nearly always new. It is not looked for: its insert makes sure, as a key's does."""
+    followers: int = 0
+    """How many of the next orders were submitted with it. They go into the same commit."""
+    atomic: bool = False
+    """Whether it and its followers all stand, or none does."""
     answered: Future[Answer[Any]] = field(default_factory=Future)
+
+
+def refusing(error: Exception) -> Callable[[Decider], Struct]:
+    """Work that only raises this. A revoked token is told that instead."""
+
+    def work(decider: Decider) -> Struct:
+        tokens.actor(decider.books, decider.actor, decider.at)
+        raise error
+
+    return work

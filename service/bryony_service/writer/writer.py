@@ -9,6 +9,7 @@ import secrets
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any, TypeVar
 
 import structlog
@@ -93,6 +94,14 @@ class Writer:
         self._start()
         return order.answered
 
+    def submit_together(self, orders: Sequence[Order], atomic: bool) -> None:
+        """For one commit, so that no failure lets a later order act before an earlier one. None has a `before` or `after`."""
+        self._admit(len(self._orders) + len(orders) - 1, QUEUE_LIMIT)
+        for followers, order in enumerate(reversed(orders)):
+            order.followers, order.atomic = followers, atomic
+        self._orders += orders
+        self._start()
+
     def read(self, look: Callable[[Books], T], fresh: bool = True) -> asyncio.Future[T]:
         """Look at the books. If `fresh`, they reflect every write answered so far, on any node.
 
@@ -170,7 +179,7 @@ class Writer:
         if orders and orders[0].before:
             return [orders.popleft()]
         batch: list[Order] = []
-        while orders and not orders[0].before and len(batch) < at_most:
+        while orders and not orders[0].before and (len(batch) < at_most or batch[-1].followers):
             batch.append(orders.popleft())
         return batch
 
@@ -220,10 +229,12 @@ class Writer:
             error = outage()
         else:
             log.error("batch failed", house=self._house, exc_info=error)
-            if len(orders) + bool(reads) > 1:
-                # One bad order must not fail the others.
-                for order in orders:
-                    await self._serve([order], [], stale=True)
+            queue = iter(orders)
+            requests = [[order, *islice(queue, order.followers)] for order in queue]
+            if len(requests) + bool(reads) > 1:
+                # One bad request must not fail the others.
+                for request in requests:
+                    await self._serve(request, [], stale=True)
                 await self._serve([], reads, stale=True)
                 return
             metrics.COMMANDS.labels("failed").inc(len(orders))

@@ -6,7 +6,7 @@ from typing import Any
 
 from litestar import Litestar
 
-from bryony_service.web.api.openapi import paths, problems, variants
+from bryony_service.web.api.openapi import batches, paths, problems, variants
 from bryony_service.web.api.openapi.operations import operations as operations_of
 from bryony_service.web.api.openapi.schemas import Schemas
 
@@ -32,6 +32,7 @@ def document(app: Litestar) -> dict[str, Any]:
     described: dict[str, dict[str, Any]] = {}
     for operation in operations:
         described.setdefault(operation.path, {})[operation.method.lower()] = paths.describe(operation, schemas)
+    batches.spell_out(schemas, operations, described)
     tags = {paths.tag(operation): sys.modules[operation.subject.__module__].__doc__ for operation in operations}
     responses = problems.responses()
     return {

@@ -15,6 +15,7 @@ HOUSE = "/v1/houses/{house}"
 
 def test_nothing_is_left_untyped_but_what_is_free_by_nature():
     free = {"GameEntry.options": "a JSON Schema", "SignificantEvent.was": "any value", "SignificantEvent.now": "any"}
+    free["BatchCommand.body"] = "that of the route which its `path` names"
     assert set(untyped()) == set(free)
 
 
