@@ -109,7 +109,7 @@ class HeadTooLarge(Rejection):
     """The request's line and headers are over their limit."""
 
 
-class Undone(Rejection):
+class FailedDependency(Rejection):
     """It fell with another command of its batch."""
 
 
@@ -129,7 +129,7 @@ _STATUS: dict[type[Rejection], int] = {
     Refusal: 409,
     TooLarge: 413,
     Invalid: 422,
-    Undone: 424,
+    FailedDependency: 424,
     TooMany: 429,
     NotAllowed: 405,
     TooSlow: 408,

@@ -3,13 +3,13 @@
 from bryony_domain.ledger.refusals import Invalid, Malformed, NotFound, Refusal, Unauthorized
 from bryony_service.base.answers import (
     Failed,
+    FailedDependency,
     HeadTooLarge,
     NotAllowed,
     TooLarge,
     TooMany,
     TooSlow,
     Unavailable,
-    Undone,
 )
 
 DOUBTFUL_HEADER = Malformed.declare("doubtful_header", "The list's headings can be read in more than one way.")
@@ -46,7 +46,9 @@ REPEATED_PLAYER = Invalid.declare("repeated_player", "A sheet of codes lists a p
 REPORT_HAS_TOO_MANY_ROWS = Invalid.declare("too_many_rows", "A report that is not paged is too long.")
 UNKNOWN_TIME_ZONE = Invalid.declare("unknown_time_zone", "It is not an IANA name.")
 VIEWER_WITHOUT_TABLE = Invalid.declare("viewer_without_table", "A ticket was asked for with `as` and no `table`.")
-BATCH_UNDONE = Undone.declare("batch_undone", "Another command of an atomic batch was refused. `field` names it.")
+BATCH_UNDONE = FailedDependency.declare(
+    "batch_undone", "Another command of an atomic batch was refused. `field` names it."
+)
 TOO_MANY_EXPORTS = TooMany.declare("too_many_exports", "The node is sending too many exports.")
 TOO_MANY_REQUESTS = TooMany.declare("too_many_requests", "The token has too many requests under way.")
 TOO_MANY_STREAMS = TooMany.declare("too_many_streams", "The token has too many streams open.")

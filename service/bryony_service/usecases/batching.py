@@ -10,7 +10,7 @@ from msgspec import Struct
 from bryony_domain.house import tokens
 from bryony_domain.ledger.refusals import Invalid, Rejection, Unauthorized
 from bryony_domain.tables.round_events import RoundStarted
-from bryony_service.base.answers import Answer, Unavailable, Undone
+from bryony_service.base.answers import Answer, FailedDependency, Unavailable
 from bryony_service.node.shares import GuestShare
 from bryony_service.usecases.call import Call
 from bryony_service.writer.orders import Decider, Order
@@ -81,5 +81,5 @@ async def decide_together(call: Call, orders: Sequence[Order], atomic: bool) -> 
     if commit_failed or isinstance(first, (Unauthorized, Unavailable)):
         raise first
     if atomic and isinstance(share := call.share, GuestShare):
-        share.charge(sum(isinstance(outcome, Undone) for outcome in outcomes))
+        share.charge(sum(isinstance(outcome, FailedDependency) for outcome in outcomes))
     return outcomes
