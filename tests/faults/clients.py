@@ -7,6 +7,7 @@ import json
 from random import Random
 
 import httpx
+import msgspec
 
 from bryony_service.demo.bots import style_for
 from tests.faults.line import BROKEN, Line
@@ -15,6 +16,8 @@ from tests.floor import client_for
 
 PATIENCE_SECONDS = 3
 RETRY_SECONDS = 0.1
+
+_results = msgspec.json.Decoder(dict[str, list[dict[str, msgspec.Raw]]]).decode
 
 
 class Client:
@@ -72,6 +75,24 @@ class Client:
             self._model.told_again(asked, *answer)
         return asked.answer if asked.accepted else None
 
+    async def post_together(self, commands, atomic):
+        """Each is as `post` takes it. The model hears nothing of one that is undone, so it must have left no event."""
+        requests = [("POST", path, str(next(self._keys)), body) for path, body, _ in commands]
+        batch = {"commands": [{"key": key, "path": path, "body": body} for _, path, key, body in requests]}
+        setbacks = self._model.setbacks.total()
+        _, answer = await self._insist("POST", "/batches", "unused", batch | {"atomic": atomic})
+        troubled = self._model.setbacks.total() > setbacks
+        results = [(int(bytes(each["status"])), bytes(each["body"])) for each in _results(answer)["results"]]
+        statuses = {status for status, _ in results}
+        if statuses - {200, 201, 409, 422, 424} or (atomic and min(statuses) < 400 <= max(statuses)):
+            raise Wrong(f"failure: {batch} was answered {answer.decode()}")
+        self._model.batches += 1
+        for request, (*_, event), (status, body) in zip(requests, commands, results, strict=True):
+            if status != 424:
+                self._model.told(asked := Asked(self._token.id, request, event, status, body, troubled))
+                if self._random.random() < 0.1:
+                    await self.repeat(asked)  # Alone, under the key that it had in the batch.
+
     async def repeat(self, asked):
         self._model.told_again(asked, *await self._insist(*asked.request))
 
@@ -105,10 +126,15 @@ class Table:
         return {"stream": self.id, "data": data} | ({"type": type} if type else {})
 
     async def _stake(self, view):
+        together, stakes = self._random.random() < 0.5, []
         for player in self._players:
             offers = (await self._front_end.look(self.id, player))["moves"]
             if offers := [move for move in offers if move["type"] != "withdraw"]:
-                await self._move(player, self._random.choice(offers), seed=self._random.randbytes(4).hex())
+                stakes.append(self._move(player, self._random.choice(offers), seed=self._random.randbytes(4).hex()))
+                if not together:
+                    await self._front_end.post(*stakes.pop())
+        if stakes:
+            await self._front_end.post_together(stakes, atomic=self._random.random() < 0.5)
         await self._dealer.post(f"/tables/{self.id}/deal", {"round": view["round"]}, self._event("round.started"))
 
     async def _play(self, view):
@@ -125,11 +151,11 @@ class Table:
             self._viewer = view["to_move"][0]
             return None
         player, self._viewer = self._viewer, self._players[(self._players.index(self._viewer) + 1) % len(self._players)]
-        return await self._move(player, style_for(view["game"])(view, self._random), **named)
+        return await self._front_end.post(*self._move(player, style_for(view["game"])(view, self._random), **named))
 
     def _move(self, player, move, **fields):
         body = {"player": player, "move": move, **fields}
-        return self._front_end.post(f"/tables/{self.id}/moves", body, self._event(player=player, move=move))
+        return f"/tables/{self.id}/moves", body, self._event(player=player, move=move)
 
 
 class Cage:
@@ -203,9 +229,15 @@ class Provider:
         for undone in (win, stake):
             if random.random() < 0.2:
                 calls.insert(random.randint(0, len(calls)), ("rollbacks", undone, "rolled_back"))
-        for route, body, type in calls:
-            event = {"stream": self._table, "type": f"outside.{type}", "data": {"player": guest}}
-            if await self._provider.post(f"/tables/{self._table}/{route}", body, event) and random.random() < 0.2:
+        event = {"stream": self._table, "data": {"player": guest}}
+        commands = [
+            (f"/tables/{self._table}/{route}", body, event | {"type": f"outside.{type}"}) for route, body, type in calls
+        ]
+        if random.random() < 0.3:
+            await self._provider.post_together(commands, atomic=random.random() < 0.7)
+            return
+        for command in commands:
+            if await self._provider.post(*command) and random.random() < 0.2:
                 await self._provider.repeat_under_a_new_key()
 
 

@@ -61,7 +61,7 @@ class Model:
         """The night starts after position `start`, with `cash` in the cage."""
         self.start, self.cash = start, cash
         self.asked, self.checkpoints, self.streams, self.complaints = [], [], [], []
-        self.accepted = 0
+        self.accepted = self.batches = 0
         self.setbacks = Counter()
         self.may_stop = False
         """Whether a fault has changed a row, and the house is right to refuse everything."""

@@ -172,6 +172,7 @@ class Night:
         settled = Counter(event["data"]["game"] for event in events if event.get("type") == "round.settled")
         played = {event["type"].partition(".")[0] for event in events if "move" in event.get("data", ())}
         outcome.figures = {
+            "batches": self.model.batches,
             "commands accepted": model.accepted,
             "commands refused": len(model.asked) - model.accepted,
             "requests sent again": model.setbacks.total(),

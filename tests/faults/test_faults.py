@@ -26,7 +26,8 @@ async def test_a_night_of_faults_loses_nothing(tmp_path):
     assert outcome.complaints == []
     assert outcome.figures["games played"] == len({table.game for table in shipped_seed("longest_night").tables})
     assert all(
-        outcome.figures[name] for name in ("commands refused", "requests sent again", "streams resumed", "shares")
+        outcome.figures[name]
+        for name in ("batches", "commands refused", "requests sent again", "streams resumed", "shares")
     )
 
 
