@@ -9,6 +9,8 @@ from tests.bench.load import Line, Roulette, drive
 from tests.process import Service
 
 CONNECTIONS = 64
+BATCH_CONNECTIONS = 32
+"""With 25 commands on each, one token stays within its limit of requests under way."""
 
 
 async def settle(service):
@@ -22,9 +24,9 @@ async def settle(service):
     return time.perf_counter() - started
 
 
-async def sustained(service, floor, seconds, connections=CONNECTIONS):
+async def sustained(service, floor, seconds, connections=CONNECTIONS, batched=False):
     """A run whose time includes what the projections still had to do at its end."""
-    run = await drive(service.port, connections, seconds, floor.turn)
+    run = await drive(service.port, connections, seconds, floor.turn_in_a_batch if batched else floor.turn)
     run.seconds += await settle(service)
     return run
 
@@ -54,6 +56,8 @@ async def measure(figures, folder, urls, server, runs, seconds):
             figures.add("Commands a second", run.rate)
             figures.add("Median latency, ms", 1000 * run.median)
             figures.add("p99 latency, ms", 1000 * run.p99)
+            batched = await sustained(service, spread, seconds, BATCH_CONNECTIONS, batched=True)
+            figures.add("Commands a second, 25 in a request", batched.rate)
             figures.add("TPC-B a second, 16 clients", pgbench.rate(16, seconds))
             figures.add("Commands a second, one hot account", (await sustained(service, hot, seconds)).rate)
             figures.add("eventsourcing commands a second", library.rate(seconds))
@@ -64,6 +68,8 @@ async def measure(figures, folder, urls, server, runs, seconds):
     figures.show()
     ours = figures["Commands a second"]
     figures.judge("Against TPC-B", ours / figures["TPC-B a second, 16 clients"], at_least=2)
+    batched = figures["Commands a second, 25 in a request"]
+    figures.judge("Batched, against TPC-B", batched / figures["TPC-B a second, 16 clients"], at_least=5)
     figures.judge("Against eventsourcing", ours / figures["eventsourcing commands a second"], at_least=3)
     figures.judge("Against the empty route", ours / figures["Empty litestar route, a second"])
     figures.judge("Time on a hot account", ours / figures["Commands a second, one hot account"], at_most=1.5)

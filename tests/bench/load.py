@@ -15,6 +15,7 @@ from tests.bench.history import BETS_A_SPIN, SEATS, TABLES, some_spot
 HOUSE = b"/v1/houses/main"
 UNTIMED = {"betting_seconds": None, "move_seconds": None}
 
+_ACCEPTED = b'{"status":200,'
 _run, _keys = os.urandom(8).hex().encode(), itertools.count()
 
 
@@ -146,6 +147,7 @@ class Roulette:
     async def open(cls, service, hot=False):
         floor, staff, chance = cls(), await Staff.of(service), random.Random(0)
         floor.dealer, floor.tables, floor.seats = staff.dealer, deque(), {}
+        floor.client = staff.client
         whale = [await staff.player()] if hot else None
         for _ in range(TABLES):
             players = whale or [await staff.player() for _ in range(SEATS)]
@@ -168,6 +170,25 @@ class Roulette:
         status, answer = await timed(run, line.post(f"/tables/{table}/deal".encode(), self.dealer))
         assert status == 200, answer
         self.tables.append(entry)
+
+    async def turn_in_a_batch(self, line, run):
+        """The same round, as one request from a front end."""
+        table, moves, bets = entry = self.tables.popleft()
+        commands = [(moves, body) for _, body in itertools.islice(bets, BETS_A_SPIN)]
+        commands.append((f"/tables/{table}/deal".encode(), b"{}"))
+        answer = await self._batch(line, run, commands)
+        if b"betting_closed" in answer:
+            await self._reclaim(line, run, table)
+            answer = await self._batch(line, run, commands)
+        assert answer.count(_ACCEPTED) == len(commands), answer
+        self.tables.append(entry)
+
+    async def _batch(self, line, run, commands):
+        listed = b",".join(b'{"key":"%b-%d","path":"%b","body":%b}' % (_run, next(_keys), *each) for each in commands)
+        started = time.perf_counter()
+        _, answer = await line.post(b"/batches", self.client, b'{"commands":[%b]}' % listed)
+        run.latencies += [time.perf_counter() - started] * answer.count(_ACCEPTED)
+        return answer
 
     async def _reclaim(self, line, run, table):
         """The last spin was a zero."""
