@@ -17,7 +17,7 @@ Style = Callable[[View, Random], dict[str, Any]]
 
 REBUY = 2_000
 WITNESS_POLL_SECONDS = 0.03
-TOO_LATE = {"betting_closed", "wrong_round", "wrong_step"}
+TOO_LATE = {"betting_closed", "wrong_round", "wrong_step", "cannot_be_undone"}
 
 
 class Staff(NamedTuple):
@@ -120,10 +120,9 @@ class Bots:
             await self.sit(player)
         if (await self._staff.cashier.get(f"/players/{player}"))["balance"] < REBUY // 2:
             await self._staff.cashier.post(f"/players/{player}/buy-ins", amount=REBUY)
-        for move in self._stakes(await self.look(player)):
-            await self._staff.client.post(
-                f"{self._path}/moves", player=player, move=move, seed=self._random.randbytes(8).hex()
-            )
+        if moves := self._stakes(await self.look(player)):
+            bodies = [{"player": player, "move": move, "seed": self._random.randbytes(8).hex()} for move in moves]
+            await self._staff.client.post_together(f"{self._path}/moves", bodies)
 
     def _stakes(self, view: View) -> list[dict[str, Any]]:
         offers = [move for move in view["moves"] if move["type"] != "withdraw"]

@@ -32,6 +32,14 @@ class Client:
     async def delete(self, path: str) -> Any:
         return await self._send("DELETE", path, self._keyed())
 
+    async def post_together(self, path: str, bodies: list[dict[str, Any]]) -> None:
+        """As an atomic batch. The refusal that undoes it is raised."""
+        commands = [{"key": str(uuid.uuid4()), "path": path, "body": body} for body in bodies]
+        batch = await self._send("POST", "/batches", self._authorization, json={"commands": commands, "atomic": True})
+        for result in batch["results"]:
+            if result["status"] >= 400 and result["body"]["code"] != "batch_undone":
+                raise ApiError(result["body"])
+
     async def as_role(self, role: str, name: str, **more: Any) -> "Client":
         return Client(self._http, (await self.post("/tokens", role=role, name=name, **more))["token"])
 
