@@ -4,7 +4,7 @@ import pytest
 
 from bryony_domain.house.approvals import ApprovalGranted, ThresholdSet
 from bryony_domain.house.cage import BoughtIn, CashedOut, GiftGiven
-from bryony_domain.house.guests import PlayerErased
+from bryony_domain.house.guest_records import PlayerErased
 from bryony_domain.house.players import PlayerRegistered
 from bryony_domain.house.powers import Grant, PowersSet
 from bryony_domain.house.tokens import TokenIssued
