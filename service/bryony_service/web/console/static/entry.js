@@ -1,7 +1,8 @@
 // The dealer's entry at a recorded table.
 //
 // A dealer types faster than a network answers, so lines wait their turn, and each is read against the table as the one
-// before left it. A refused stake stays in sight and holds the spin, which must not be recorded without it by oversight.
+// before left it. Only bets need not wait for each other, and so can go as a batch.
+// A refused stake stays in sight and holds the spin, which must not be recorded without it by oversight.
 
 import { Outbox } from "./parlour/outbox.js";
 import { closesBetting, understand } from "./shorthand.js";
@@ -12,7 +13,7 @@ const byId = (id) => document.getElementById(id);
 const element = (tag, fields) => Object.assign(document.createElement(tag), fields);
 
 export class Entry {
-  #path; #table; #outbox; #waiting = []; #stopped = false;
+  #path; #table; #outbox; #waiting = []; #stopped = false; #stakes;
   #input = byId("entry").elements.line;
 
   constructor(path, token, table) {
@@ -39,6 +40,8 @@ export class Entry {
   }
 
   async #enter(line) {
+    if (await this.#sentAsBet(line)) return;
+    await this.#stakes;
     if (line.toLowerCase() === "x") return this.#dismiss(this.refused[0]);
     let staking = true;
     try {
@@ -55,6 +58,22 @@ export class Entry {
     } catch (problem) {
       this.#refuse(line, problem, staking);
     }
+  }
+
+  // Any other line, or one that makes no sense, waits for the answers to the bets before it.
+  async #sentAsBet(line) {
+    let body, done;
+    try {
+      const view = await this.#table.view();
+      if (view.phase !== "betting" || view.options.auto_deal || this.#stopped) return false;
+      [, body, done] = understand(line, view, this.#table.names());
+    } catch {
+      return false;
+    }
+    if (body.move?.type !== "bet") return false;
+    const sent = this.#deliver(this.#outbox.add(line, `${this.#path}/moves`, body), done);
+    this.#stakes = Promise.all([this.#stakes, sent.catch((problem) => this.#refuse(line, problem, true))]);
+    return true;
   }
 
   async #deliver(request, done = `“${request.what}” was entered.`) {

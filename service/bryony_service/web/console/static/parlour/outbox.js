@@ -6,6 +6,7 @@ const PATIENCE_MS = 2000;
 const AGAIN_MS = 1000;
 // Well within the time for which the house remembers a key.
 const KEPT_MS = 24 * 3600 * 1000;
+const BATCH_LIMIT = 100;
 const PREFIX = "bryony.move ";
 
 // A browser may be set to store nothing. Then a move is kept only while its page is open.
@@ -21,7 +22,7 @@ export class Outbox {
   // The moves that have been sent, and whose answer is lost or late.
   unanswered = new Set();
 
-  #prefix; #changed;
+  #prefix; #changed; #queued = []; #sending = false;
 
   // A key counts only under the token that sent it, so a later session must not send it again.
   constructor(token, table, changed) {
@@ -58,7 +59,7 @@ export class Outbox {
     try {
       for (;;) {
         try {
-          return await api("POST", request.path, request.body, request.key, 0);
+          return await new Promise((resolve, reject) => this.#queue({ ...request, resolve, reject }));
         } catch (error) {
           if (error.code !== "no_answer") throw error;
         }
@@ -70,5 +71,33 @@ export class Outbox {
       stored((storage) => storage.removeItem(this.#prefix + request.key));
       if (this.unanswered.delete(request)) this.#changed();
     }
+  }
+
+  // Moves that are made while one is on its way follow it together, in order.
+  async #queue(request) {
+    this.#queued.push(request);
+    if (this.#sending) return;
+    this.#sending = true;
+    while (this.#queued.length) {
+      const requests = this.#queued.splice(0, BATCH_LIMIT);
+      await (requests.length > 1 ? sendTogether(requests) : sendAlone(requests[0]));
+    }
+    this.#sending = false;
+  }
+}
+
+const sendAlone = ({ path, body, key, resolve, reject }) => api("POST", path, body, key, 0).then(resolve, reject);
+
+async function sendTogether(requests) {
+  try {
+    const commands = requests.map(({ key, path, body }) => ({ key, path, body }));
+    const { results } = await api("POST", "/batches", { commands }, undefined, 0);
+    for (const [number, { status, body }] of results.entries()) {
+      // Repeated alone under its key, a refused move is explained in the console's words.
+      if (status >= 400) await sendAlone(requests[number]);
+      else requests[number].resolve(body);
+    }
+  } catch (error) {
+    for (const { reject } of requests) reject(error);
   }
 }
