@@ -149,7 +149,9 @@ class WitnessProcess:
         await self.end()
 
     async def signed_through(self, floor):
-        listed = (await floor.owner.get("/witnesses"))["witnesses"]
+        while (answer := await floor.owner.send("GET", "/witnesses")).status_code == 503:
+            await asyncio.sleep(int(answer.headers["retry-after"]))
+        listed = answer.raise_for_status().json()["witnesses"]
         return next(witness["signed_through"] or 0 for witness in listed if witness["id"] == self.id)
 
     async def reaches(self, floor, size):
