@@ -24,6 +24,7 @@ Headers = Mapping[str, str]
 TEXT = "text/plain; charset=utf-8"
 CSV = "text/csv; charset=utf-8"
 JSON_LINES = "application/x-ndjson"
+BYTES = "application/octet-stream"
 EVENT_STREAM = "text/event-stream"
 
 _JSON = [(b"content-type", b"application/json"), (b"cache-control", b"no-store")]

@@ -16,7 +16,7 @@ from bryony_service.web.api.openapi import docstrings, problems
 from bryony_service.web.api.openapi.operations import Operation
 from bryony_service.web.api.openapi.schemas import Schema, Schemas, allow_refs, inline, ref
 from bryony_service.web.api.reading import MAX_KEY
-from bryony_service.web.api.replies import EVENT_STREAM, JSON_LINES
+from bryony_service.web.api.replies import BYTES, EVENT_STREAM, JSON_LINES
 
 _TEXT = {"type": "string"}
 _FILE = {"type": "string", "format": "binary"}
@@ -135,7 +135,7 @@ def _other_content(media_type: str, schemas: Schemas) -> Schema:
     # OpenAPI 3.1 cannot say what a sequence holds. In 3.2 that is `itemSchema`.
     if media_type == EVENT_STREAM:
         return {"schema": _TEXT, "x-item-schema": schemas.ref(TableView), "x-compact-item-schema": ref("CompactView")}
-    if media_type == JSON_LINES:
+    if media_type in (JSON_LINES, BYTES):
         return {"schema": _FILE}
     return {"schema": {"type": "object"} if media_type == "application/json" else _TEXT}
 

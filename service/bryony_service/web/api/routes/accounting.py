@@ -10,9 +10,7 @@ from bryony_service.usecases import accounting, cage_report, pack, trails
 from bryony_service.usecases.call import Call
 from bryony_service.web.api import spreadsheets
 from bryony_service.web.api.handlers import Given, as_json, house_router
-from bryony_service.web.api.replies import CSV, document, download, json_response, streamed
-
-ZIP = "application/zip"
+from bryony_service.web.api.replies import BYTES, CSV, document, download, json_response, streamed
 
 
 @get("/reports/revenue", usecase=accounting.get_revenue_report, media_types=[CSV])
@@ -32,10 +30,11 @@ async def get_cage_report(call: Given[Call], params: Given[cage_report.CageRepor
     return document(CSV, table, download(call, f"cage-{params.csv}", report.position, "csv"))
 
 
-@get("/reports/pack", usecase=pack.get_pack, media_types=[ZIP])
+# Generators of clients do not know `application/zip`, and would leave the answer out.
+@get("/reports/pack", usecase=pack.get_pack, media_types=[BYTES])
 async def get_pack(call: Given[Call], params: Given[pack.PackQuery]) -> ASGIApp:
     position, chunks = await pack.get_pack(call, params)
-    return streamed(ZIP, chunks, download(call, params.month, position, "zip"))
+    return streamed(BYTES, chunks, download(call, params.month, position, "zip"))
 
 
 @get("/days/{day:str}/whole", usecase=accounting.get_whole_date, media_types=[CSV])
