@@ -54,7 +54,7 @@ async def measure(figures, folder, urls, refs, runs, seconds):
             await slots.until(service, size)
             await download(floor, export := folder / "export.jsonl")
             figures.add(f"Service at {size:,} refs, MB", memory_mb(service.process.pid))
-            figures.add(f"Verifier at {size:,} refs, MB", await asyncio.to_thread(verify, export, key))
+            figures.add(f"Verifier at {size:,} refs, MB", (await asyncio.to_thread(verify, export, key))[1])
         await sustained(service, roulette, 2)
         for _ in range(runs):
             for name, load in (("debit", slots), ("roulette command", roulette)):
