@@ -22,7 +22,7 @@ serve: .venv/.runtime ## Serve your own house (ARGS="--port 8080")
 test: .venv/.tools ## Run the tests (ARGS="-k roulette" for some)
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
-test-cluster: .venv/.tools ## Fail over under Patroni, and run on Citus (see docs/scaling.md)
+test-cluster: .venv/.tools ## Fail over under Patroni, and run on Citus (see docs/operator/scaling.md)
 	BRYONY_TEST_CLUSTER=1 $(BIN)/pytest --capture=no tests/cluster $(ARGS)
 
 lint: .venv/.tools ## Check style, types and the direction of imports

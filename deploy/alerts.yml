@@ -1,4 +1,4 @@
-# Prometheus rules for nodes scraped under the job `bryony`. docs/operating.md says what to do about each.
+# Prometheus rules for nodes scraped under the job `bryony`. docs/operator/monitoring.md says what to do about each.
 groups:
   - name: bryony
     rules:

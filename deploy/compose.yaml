@@ -1,4 +1,4 @@
-# Bryony on one machine, with PostgreSQL and a TLS proxy. docs/deploying.md says what to put in .env beside this file.
+# Bryony on one machine, with PostgreSQL and a TLS proxy. docs/operator/README.md says what to put in .env beside this file.
 name: bryony
 
 x-bryony: &bryony

@@ -1,4 +1,4 @@
-"""A casino for a text chat, with one token and no database of its own. docs/clients.md says how to run it.
+"""A casino for a text chat, with one token and no database of its own. docs/front-end/clients.md says how to run it.
 
 The terminal stands in for the chat: each line is `NAME: MESSAGE`, and NAME is the chat's own id for whoever speaks.
 """

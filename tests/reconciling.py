@@ -1,4 +1,4 @@
-"""The sums that a gaming day's figures must satisfy, as docs/gaming-day.md gives them."""
+"""The sums that a gaming day's figures must satisfy, as docs/staff/gaming-day.md gives them."""
 
 from collections import Counter
 

@@ -17,7 +17,7 @@ DOT_ENV = {"DOMAIN": "localhost", "POSTGRES_PASSWORD": "a", "OWNER_PASSWORD": "o
 def validator(name):
     found = shutil.which(name, path=f"{ROOT}/.venv/validators/bin{os.pathsep}{os.environ['PATH']}")
     if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed: see docs/deploying.md")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed: see docs/operator/README.md")
     return found
 
 

@@ -12,7 +12,7 @@ from bryony_service.cli.commands import serve
 from tests.deploy.files import DEPLOY, DOT_ENV, ROOT, composed, instructions, run, validator
 
 ALERTS = (DEPLOY / "alerts.yml").read_text()
-OPERATING = (ROOT / "docs/operating.md").read_text()
+OPERATING = (ROOT / "docs/operator/monitoring.md").read_text()
 
 
 def test_the_container_file_is_sound_and_does_not_run_as_root():
@@ -66,10 +66,10 @@ def test_the_alerts_use_only_metrics_that_a_node_gives_and_the_manual_has_them_a
 def test_the_manual_has_every_line_that_is_logged():
     source = "".join(path.read_text() for path in (ROOT / "service").rglob("*.py"))
     logged = set(re.findall(r'log\.(?:info|warning|error)\(\s*"([^";]+)', source))
-    assert {line for line in logged if f"`{line}" not in OPERATING} == set(), "add them to docs/operating.md"
+    assert {line for line in logged if f"`{line}" not in OPERATING} == set(), "add them to docs/operator/monitoring.md"
     assert "request" in logged
 
 
 def test_the_manual_has_every_flag_of_serve():
-    listed = re.findall(r"^\| `(--[\w-]+)", (ROOT / "docs/deploying.md").read_text(), re.M)
+    listed = re.findall(r"^\| `(--[\w-]+)", (ROOT / "docs/operator/README.md").read_text(), re.M)
     assert sorted(listed) == sorted(flag.opts[0] for flag in serve.command.params)

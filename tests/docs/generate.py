@@ -1,4 +1,4 @@
-"""Write the tables of docs/errors.md from the codes that the source declares: `python -m tests.docs.generate`."""
+"""Write the tables of docs/front-end/errors.md from the codes that the source declares: `python -m tests.docs.generate`."""
 
 from importlib import import_module
 
@@ -7,7 +7,7 @@ from bryony_domain.ledger.refusals import ERROR_CODES
 from bryony_service.base.answers import status_of
 from tests.docs.examples import ROOT
 
-PAGE = ROOT / "docs/errors.md"
+PAGE = ROOT / "docs/front-end/errors.md"
 MARK = "<!-- The rest is written by `python -m tests.docs.generate`. -->\n"
 
 SECTIONS = {

@@ -18,7 +18,7 @@ def test_the_schema_has_every_code_in_the_source():
 
 
 def test_the_map_of_routes_leaves_no_resource_out():
-    routes = (ROOT / "docs/api.md").read_text().partition("## Routes")[2].partition("\n## ")[0]
+    routes = (ROOT / "docs/front-end/api.md").read_text().partition("## Routes")[2].partition("\n## ")[0]
     served = {
         re.match(r"(/v1)?/[^/]+", each.path.removeprefix("/v1/houses/{house}"))[0] for each in operations(application())
     } | {"/docs"}

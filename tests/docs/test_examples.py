@@ -21,7 +21,7 @@ from tests.docs.examples import Example, Step, examples, read
 
 NODE = Path(__file__).parent / "node"
 PROGRAMS = ("curl", "jq", "hledger", "node", "npx")
-OVER_A_BAD_LINE = [f"docs/integrating.md:{session}" for session in ("curl", "python", "typescript")]
+OVER_A_BAD_LINE = [f"docs/front-end/README.md:{session}" for session in ("curl", "python", "typescript")]
 
 PREAMBLE = """\
 set -euo pipefail

@@ -18,7 +18,7 @@ COINS = 60
 
 
 class Model:
-    """docs/providers.md, with no log and no cache. A call gives the balance that it answers with, or a refusal's code."""
+    """docs/front-end/providers.md, with no log and no cache. A call gives its answer's balance, or a refusal's code."""
 
     def __init__(self, balances, acted=(), undone=(), unrecovered=0):
         self.balances, self.acted, self.undone, self.unrecovered = (

@@ -22,7 +22,7 @@ from tests.forgery import Log, open_tables, play
 from tests.salon import CLIENT, MANAGER, OWNER
 from tests.service.audit.two_months import TwoMonths, bet
 
-MANUAL = (Path(__file__).parents[3] / "docs" / "audit-figures.md").read_text()
+MANUAL = (Path(__file__).parents[3] / "docs/auditor/figures.md").read_text()
 
 
 @pytest.fixture

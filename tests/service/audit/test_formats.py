@@ -14,14 +14,14 @@ from bryony_domain.games.catalogue import GAMES
 from tests.forgery import Log
 from tests.salon import Salon
 
-PAGE = (Path(__file__).parents[3] / "docs" / "formats.md").read_text()
+PAGE = (Path(__file__).parents[3] / "docs/auditor/formats.md").read_text()
 
 
 def test_every_type_of_event_outside_the_games_is_listed_with_its_fields():
     for type, data in EVENT_TYPES.items():
         if type.partition(".")[0] not in (*GAMES, "cards"):
             row = re.search(rf"^\| [^|]*`{re.escape(type)}`.*", PAGE, re.MULTILINE)
-            assert row, f"docs/formats.md lacks {type}"
+            assert row, f"docs/auditor/formats.md lacks {type}"
             assert [field for field in data.__struct_encode_fields__ if f"`{field}`" not in row[0]] == [], type
 
 
