@@ -76,4 +76,4 @@ async def measure(figures, folder, urls, server, runs, seconds):
     figures.judge("p99 over the median", figures["p99 latency, ms"] / figures["Median latency, ms"], at_most=4)
     lone = figures["A lone command, mean ms"] / figures["A lone TPC-B transaction, mean ms"]
     figures.judge("A lone command over a lone TPC-B", lone, at_most=3)
-    figures.judge("Bytes for a bet", figures["Bytes on disk for a settled bet"], at_most=1500)
+    figures.judge("Bytes for a bet", figures["Bytes on disk for a settled bet"], at_most=1310)

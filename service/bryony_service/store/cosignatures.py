@@ -8,6 +8,7 @@ from typing import NamedTuple
 from bryony_domain.tables.round import LiveRound
 from bryony_domain.tables.round_events import RoundStarted
 from bryony_service.postgres.database import Connection
+from bryony_service.store.log import in_stream
 
 
 class StoredCosignature(NamedTuple):
@@ -39,9 +40,10 @@ async def newest(connection: Connection, house: str) -> list[StoredCosignature]:
 async def round_digests(connection: Connection, house: str, rounds: Sequence[LiveRound]) -> dict[str, bytes]:
     """What a share must sign, for each of these rounds. Their betting has closed."""
     rows = await connection.fetch(
-        r"""SELECT live.round, type, leaf FROM unnest($2::text[], $3::text[], $4::bigint[]) AS live (stream, round, first),
+        rf"""SELECT live.round, type, leaf FROM unnest($2::text[], $3::text[], $4::bigint[]) AS live (stream, round, first),
             LATERAL (SELECT position, type, sha256('\x00'::bytea || line) AS leaf FROM events
-                     WHERE house = $1 AND stream = live.stream AND position >= live.first AND round = live.round
+                     WHERE house = $1 AND {in_stream("live.stream")} AND position >= live.first
+                       AND round = live.round
                      ORDER BY position) AS own
             ORDER BY live.round, position""",
         house,

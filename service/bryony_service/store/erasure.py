@@ -4,6 +4,7 @@ from bryony_domain.core.times import later
 from bryony_domain.ledger.accounts import CAGE
 from bryony_domain.ledger.chart import MOVEMENTS
 from bryony_service.postgres.database import Connection
+from bryony_service.store.log import in_stream
 from bryony_service.store.mentions import strike_person
 from bryony_service.store.outside import erase_refs
 from bryony_service.store.register import hold_ref
@@ -40,8 +41,8 @@ async def _retain(connection: Connection, house: str, person: Person, at: str, r
     if retention_days is not None:
         name = f"{person.name} (formerly {'; '.join(former)})" if former else person.name
         await connection.execute(
-            """INSERT INTO retained (house, player, name, ref, born, until) SELECT $1, $2, $3, $4, $5, $6
-               WHERE EXISTS (SELECT FROM events WHERE house = $1 AND stream = $2 AND type || '' = ANY($7))""",
+            f"""INSERT INTO retained (house, player, name, ref, born, until) SELECT $1, $2, $3, $4, $5, $6
+               WHERE EXISTS (SELECT FROM events WHERE house = $1 AND {in_stream("$2")} AND type || '' = ANY($7))""",
             *(house, *person._replace(name=name), later(at, retention_days * 86_400), _MOVE_CASH),
         )
 

@@ -142,6 +142,13 @@ _BY_PLAYER = """entries, LATERAL (SELECT stream, round, actor, type, secret, lin
                                   WHERE house = $1 AND position = entries.position LIMIT 1) AS event"""
 
 
+def in_stream(stream: str) -> str:
+    """The condition by which the index of streams is read. `stream` is an expression, and `$1` the house."""
+    # CASE hides the name from the planner, which would count on it to rule out nearly all that the hash lets through.
+    return f"""hashtextextended(house || ' ' || stream, 0) = hashtextextended($1 || ' ' || {stream}, 0)
+               AND CASE WHEN stream = {stream} THEN true END"""
+
+
 def done_by(parameter: str, actor: str | None) -> str:
     """A member of staff's events are their own, and those of all their sessions and tokens."""
     if not (actor or "").startswith("stf_"):
@@ -153,6 +160,8 @@ def done_by(parameter: str, actor: str | None) -> str:
 def _condition(name: str, parameter: str, value: Any) -> str:
     if name == "no_secrets_of":
         return f"NOT (secret AND round = ANY({parameter}))"
+    if name == "stream":
+        return in_stream(parameter)
     return done_by(parameter, value) if name == "actor" else f"{name} = {parameter}"
 
 
@@ -189,9 +198,9 @@ async def _select(
 async def last_throws(connection: Connection, house: str, ends: Sequence[int]) -> dict[int, bytes]:
     """By the position of a round's end, the line of its last open throw, if it had one."""
     rows = await connection.fetch(
-        """SELECT ended.position, found.line FROM events AS ended, LATERAL (
+        f"""SELECT ended.position, found.line FROM events AS ended, LATERAL (
                SELECT type, line FROM events
-               WHERE house = $1 AND stream = ended.stream AND position < ended.position AND NOT secret
+               WHERE house = $1 AND {in_stream("ended.stream")} AND position < ended.position AND NOT secret
                  AND type || '' IN ('draw.thrown', 'round.opened')
                ORDER BY position DESC LIMIT 1) AS found
            WHERE ended.house = $1 AND ended.position = ANY($2::bigint[]) AND found.type = 'draw.thrown'""",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from bryony_domain.tables.wallet import Debited, PaidOut, PayoutHeld, Ref, RolledBack
 from bryony_service.postgres.database import Connection
+from bryony_service.store.log import in_stream
 
 _LISTED = [kind.event_type for kind in (Debited, PaidOut, PayoutHeld, RolledBack)]
 
@@ -77,7 +78,7 @@ async def transaction_lines(
         filters.append(_UNSETTLED)
     rows = await connection.fetch(
         f"""SELECT line FROM events
-            WHERE house = $1 AND stream = $2 AND position > $3 AND position <= $4 AND type = ANY($6::text[])
+            WHERE house = $1 AND {in_stream("$2")} AND position > $3 AND position <= $4 AND type = ANY($6::text[])
               {" ".join(filters)}
             ORDER BY position {"DESC" if newest else ""} LIMIT $5""",
         *arguments,

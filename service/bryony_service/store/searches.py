@@ -10,7 +10,7 @@ from bryony_domain.house.day import ClosedDay
 from bryony_domain.house.founding import HouseRecord
 from bryony_domain.house.tokens import Token
 from bryony_service.postgres.database import Connection
-from bryony_service.store.log import BLOCK, IN_BLOCKS, done_by
+from bryony_service.store.log import BLOCK, IN_BLOCKS, done_by, in_stream
 
 _DATA = "convert_from(line, 'UTF8')::json -> 'data'"
 
@@ -121,7 +121,8 @@ async def lines_at(connection: Connection, house: str, positions: list[int], typ
 
 async def next_settled_round(connection: Connection, house: str, table: str, after: int) -> str | None:
     round: str | None = await connection.fetchval(
-        """SELECT round FROM events WHERE house = $1 AND stream = $2 AND position > $3 AND type || '' = 'round.settled'
+        f"""SELECT round FROM events
+           WHERE house = $1 AND {in_stream("$2")} AND position > $3 AND type || '' = 'round.settled'
            ORDER BY position LIMIT 1""",
         *(house, table, after),
     )

@@ -22,8 +22,9 @@ from bryony_domain.tables.draws import Chance
 from bryony_service.base.answers import Answer, Waiting, rejected
 from bryony_service.base.codes import BATCH_UNDONE, IDEMPOTENCY_KEY_REUSED
 from bryony_service.postgres.database import Connection
+from bryony_service.store.answers import Remembered, recall
 from bryony_service.writer.cache import Cache, Overtaken
-from bryony_service.writer.commit import Commit, Remembered, recall
+from bryony_service.writer.commit import Commit
 from bryony_service.writer.feed import Feed, TableSnapshot
 from bryony_service.writer.orders import Decider, Order, refusing
 from bryony_service.writer.timers import Timers

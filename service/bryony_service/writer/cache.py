@@ -11,6 +11,7 @@ from bryony_domain.tables.round import LiveRound
 from bryony_service.postgres.database import Connection
 from bryony_service.store.head import Head, LogDamaged, check_seal, head_of
 from bryony_service.store.last_head import LastHead
+from bryony_service.store.log import in_stream
 from bryony_service.store.rows import Row, unsealed
 from bryony_service.store.seals import LiveEvents
 from bryony_service.writer.feed import Command, Feed
@@ -136,10 +137,10 @@ class Cache:
     async def _replay_rounds(self, connection: Connection, books: Books, head: Head) -> dict[str, int]:
         live = books.every(LiveRound)
         rows = await connection.fetch(
-            """SELECT position, live.stream, live.round, line
+            f"""SELECT position, live.stream, live.round, line
                FROM unnest($3::text[], $4::text[], $5::bigint[]) AS live (stream, round, first),
                LATERAL (SELECT position, line FROM events
-                        WHERE house = $1 AND stream = live.stream AND position BETWEEN live.first AND $2
+                        WHERE house = $1 AND {in_stream("live.stream")} AND position BETWEEN live.first AND $2
                           AND round = live.round
                         ORDER BY position) AS own
                ORDER BY position""",

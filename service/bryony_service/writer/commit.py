@@ -7,16 +7,15 @@ from functools import partial
 from typing import Any
 
 import asyncpg
-import structlog
 
 from bryony_domain.audit.merkle import Frontier, leaf_hash
 from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.rules import encode
-from bryony_service.base.answers import Answer, rejected
-from bryony_service.base.codes import LOG_DAMAGED
+from bryony_service.base.answers import Answer
 from bryony_service.postgres.database import Connection
 from bryony_service.postgres.guarded import GuardedWrite, as_columns
+from bryony_service.store.answers import to_store
 from bryony_service.store.head import Head, sealed
 from bryony_service.store.outside import RefText
 from bryony_service.store.rows import Row, remove_records, sealed_rows
@@ -29,21 +28,16 @@ from bryony_service.writer.orders import Order
 _LONG = 10_000
 """A commit of more events than this is prepared in a thread, so that other houses need not wait for it."""
 
-Remembered = tuple[bytes | None, Answer[Any]]
-"""A request's fingerprint, and the answer to give again. With no fingerprint, any request under the key gets it."""
-
-_CHANGED = rejected(LOG_DAMAGED("The answer stored under this key has been changed. The operator must look into it."))
-
-log = structlog.get_logger()
+_EventRow = tuple[int, str | None, str, bytes, str, str, bool, bool]
 
 # Nothing is written unless the head is still the one that the batch was decided at.
 _COMMIT = (
     """UPDATE heads SET size = $3, frontier = $4, seal = $5, at = $6, due = $7
        WHERE house = $1 AND seal = $2""",
-    """INSERT INTO events (house, at, position, stream, round, actor, type, secret, ends_command, line)
+    """INSERT INTO events (house, at, position, round, type, line, stream, actor, secret, ends_command)
        SELECT $1, $8::timestamptz, new.* FROM guard,
-           unnest($?::bigint[], $?::text[], $?::text[], $?::text[], $?::text[], $?::bool[], $?::bool[],
-                  $?::bytea[]) new""",
+           unnest($?::bigint[], $?::text[], $?::text[], $?::bytea[], $?::text[], $?::text[], $?::bool[],
+                  $?::bool[]) new""",
     """INSERT INTO entries (house, player, position, balance)
        SELECT $1, new.* FROM guard, unnest($?::text[], $?::bigint[], $?::bigint[]) new""",
     """INSERT INTO tree (house, level, index, hash)
@@ -76,9 +70,11 @@ class Commit:
         self.house = house
         self.head = head
         self.at = at
-        self._events: list[tuple[int, str, str | None, str, str, bool, bool, bytes]] = []
+        self._events: list[_EventRow] = []
+        self._latest: list[_EventRow] = []
+        """Those of the order that was added last."""
         self._entries: list[tuple[str, int, int | None]] = []
-        self._requests: list[tuple[Any, ...]] = []
+        self._requests: list[tuple[Order, Answer[Any], list[_EventRow]]] = []
         self.refs: list[RefText] = []
         self.new: set[Row] = set()
         """Records that were presumed not to exist. If one does, nothing is written."""
@@ -103,16 +99,17 @@ class Commit:
     def add(self, commands: Sequence[Command], books: Books) -> None:
         """Take one order's events, while the books stand just after them."""
         events = [
-            (e.position, e.stream, e.round, e.actor, e.type, e.secret, e is command[-1], encode(e))
+            (e.position, e.round, e.type, encode(e), e.stream, e.actor, e.secret, e is command[-1])
             for command in commands
             for e in command
         ]
         self._entries += entries([event for command in commands for event in command], books)
         self._events += events
+        self._latest = events
 
     def remember(self, order: Order, answer: Answer[Any]) -> None:
-        refused = (None, None, None) if answer.ok else (order.player, order.actor, order.request)
-        self._requests.append((order.key, order.fingerprint, answer.status, answer.body, *refused))
+        """If the order was accepted, it is the one that was added last."""
+        self._requests.append((order, answer, self._latest))
 
     async def write(self, connection: Connection, cache: Cache, changed: set[Row], due: str | None) -> Head:
         """Gives the new head. Outside a transaction this is the whole commit, in one round trip."""
@@ -143,7 +140,7 @@ class Commit:
     def _prepare(self, cache: Cache, changed: set[Row]) -> tuple[Head, list[Any], list[Row]]:
         """The new head, the columns of all the rows to write, and the records to remove."""
         key, books = cache.seal_key, cache.books
-        leaves = [(event[0], event[1], event[2], leaf_hash(event[-1])) for event in self._events]
+        leaves = [(event[0], event[4], event[1], leaf_hash(event[3])) for event in self._events]
         frontier = Frontier(self.head.size, self.head.frontier)
         subtrees = frontier.extend([leaf[-1] for leaf in leaves], LOWEST_STORED_LEVEL)
         self.live_sums = cache.live.sums_after(books, leaves)
@@ -155,13 +152,22 @@ class Commit:
             *as_columns(subtrees, 3),
             *as_columns(balances, 3),
             *as_columns(records, 4),
-            *as_columns([(*request, answer_seal(key, *request[:4])) for request in self._requests], 8),
+            *as_columns([_request_row(key, *request) for request in self._requests], 8),
         ]
         if self.new or self.refs:
             _, new, not_created = sealed_rows(key, books, self.new)
             assert not not_created, "an order that is accepted makes the record that it `creates`"
             columns += [*as_columns(new, 4), *as_columns(self.refs, 5)]
         return head, columns, removed
+
+
+def _request_row(seal_key: bytes, order: Order, answer: Answer[Any], events: list[_EventRow]) -> tuple[Any, ...]:
+    key, fingerprint, status, body = order.key, order.fingerprint, answer.status, answer.body
+    assert key is not None
+    seal = answer_seal(seal_key, key, fingerprint, status, body)
+    if answer.ok:
+        return key, fingerprint, status, to_store(body, events), None, None, None, seal
+    return key, fingerprint, status, body, order.player, order.actor, order.request, seal
 
 
 def entries(events: Sequence[Event[Fact]], books: Books) -> list[tuple[str, int, int | None]]:
@@ -187,21 +193,3 @@ def _named_in(event: Event[Fact]) -> list[str]:
     if player := getattr(event.data, "player", None):
         return [player]
     return [result.player for result in getattr(event.data, "results", ())]
-
-
-async def recall(connection: Connection, house: str, seal_key: bytes, keys: list[bytes]) -> dict[bytes, Remembered]:
-    if not keys:
-        return {}
-    rows = await connection.fetch(
-        "SELECT key, fingerprint, status, answer, seal FROM requests WHERE house = $1 AND key = ANY($2::bytea[])",
-        house,
-        keys,
-    )
-    known: dict[bytes, Remembered] = {}
-    for key, fingerprint, status, answer, seal in rows:
-        if seal == answer_seal(seal_key, key, fingerprint, status, answer):
-            known[key] = fingerprint, Answer(status, answer, replayed=True)
-        else:
-            log.error("a changed answer was not repeated", house=house)
-            known[key] = None, _CHANGED
-    return known

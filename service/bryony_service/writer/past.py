@@ -11,7 +11,7 @@ from bryony_domain.tables.round_events import LastResult, RoundOpened, RoundSett
 from bryony_domain.tables.table import Table
 from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection, Database
-from bryony_service.store.log import find_events, last_throws
+from bryony_service.store.log import find_events, in_stream, last_throws
 from bryony_service.writer.feed import Command, TableSnapshot, snapshots_after
 
 RESUME_EVENTS = 5_000
@@ -28,9 +28,9 @@ async def to_replay(
     found, missed, allowance = {}, 0, REPLAY_EVENTS
     for table in tables:
         positions = await connection.fetchval(
-            """SELECT ARRAY(SELECT position FROM events
-               WHERE house = $1 AND stream = $2 AND position <= $4 AND position >= coalesce(
-                   (SELECT position FROM events WHERE house = $1 AND stream = $2 AND position <= $3
+            f"""SELECT ARRAY(SELECT position FROM events
+               WHERE house = $1 AND {in_stream("$2")} AND position <= $4 AND position >= coalesce(
+                   (SELECT position FROM events WHERE house = $1 AND {in_stream("$2")} AND position <= $3
                     AND type || '' = 'round.opened'  -- Not by the index of types, which holds every table's rounds.
                     ORDER BY position DESC LIMIT 1), 0)
                ORDER BY position LIMIT $5)""",
@@ -52,7 +52,7 @@ async def to_replay(
 async def result_before(connection: Connection, house: str, table: str, position: int) -> TableResult | None:
     """As the round ended, without any later correction."""
     line = await connection.fetchval(
-        """SELECT line FROM events WHERE house = $1 AND stream = $2 AND position < $3
+        f"""SELECT line FROM events WHERE house = $1 AND {in_stream("$2")} AND position < $3
            AND type || '' IN ('round.settled', 'round.voided') AND position('"results"' IN line) > 0
            ORDER BY position DESC LIMIT 1""",
         *(house, table, position),
