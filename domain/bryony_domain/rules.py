@@ -71,9 +71,10 @@ def decide(
     decision = Decision(books, tokens.actor(books, actor, at), at, stream, chance, expected)
     require(decision.actor, rule.roles)
     if books.position:
-        require_known(books.house.rules, books.house.draws)
-    if day.close_is_due(books, at) and not isinstance(command, day.DayClosed):
-        raise DAY_NOT_CLOSED(f"The day ended at {books.house.cut_off}; its close comes before all else.")
+        house = books.house
+        require_known(house.rules, house.draws)
+        if day.close_is_due(books, at) and not isinstance(command, day.DayClosed):
+            raise DAY_NOT_CLOSED(f"The day ended at {house.cut_off}; its close comes before all else.")
     mark = books.mark()
     try:
         rule.decide(decision, command)

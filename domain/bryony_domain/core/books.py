@@ -111,17 +111,15 @@ class Books:
         return house
 
     def balance(self, account: str) -> int:
-        balance = self.balances.get(account)
-        if balance is None:
+        if account not in self.balances:
             self.need(BALANCE, (account,))
-            return 0
-        return balance
+        return self.balances.get(account, 0)
 
     def get(self, kind: type[R], id: str) -> R | None:
-        found: R | None = self.by_kind[kind.kind].get(id)
-        if found is None:
+        held: dict[str, R | None] = self.by_kind[kind.kind]
+        if id not in held:
             self.need(kind.kind, (id,))
-        return found
+        return held.get(id)
 
     def every(self, kind: type[R]) -> list[R]:
         return [self.by_kind[kind.kind][id] for id in self.ids(kind.kind)]
@@ -173,7 +171,10 @@ class Books:
 
     def update(self, kind: type[R], id: str, change: Callable[[R], R], first: R | None = None) -> None:
         """Replace a record by `change` of it. If there is none, start from `first`."""
-        if self._follows(kind.kind, id) and (before := self.get(kind, id) or first) is not None:
+        before = self.by_kind[kind.kind].get(id)
+        if before is None and self._follows(kind.kind, id):
+            before = self.get(kind, id) or first
+        if before is not None:
             self._set(kind.kind, id, change(before))
 
     def remove(self, kind: type[Record], id: str) -> None:
@@ -185,7 +186,10 @@ class Books:
             del self.rounds[table]
 
     def _add(self, account: str, amount: int) -> None:
-        if account in self.balances or self._follows(BALANCE, account):
+        if (before := self.balances.get(account)) is not None:
+            self._journal.append((BALANCE, account, before))
+            self.balances[account] = before + amount
+        elif self._follows(BALANCE, account):
             self._set(BALANCE, account, self.balance(account) + amount)
 
     def _follows(self, kind: str, id: str) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence, Set
 from typing import Any, NamedTuple, TypeVar
 
+from msgspec import Struct
+
 from bryony_domain.core.books import Books, Record
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.ledger.accounts import MAX_BALANCE, Transfer
@@ -23,7 +25,7 @@ class Actor(Record, frozen=True):
         return self.staff or self.id
 
 
-class Expected(NamedTuple):
+class Expected(Struct, frozen=True, gc=False):
     """The round and step that a command was meant for. They can only refuse it, so the log need not hold them."""
 
     round: str | None = None
@@ -60,19 +62,13 @@ class Decision:
 
         Its transfers must be of the chart's `movement` for its type, and leave each account but `overdraw` on its side.
         """
-        books = self.books
-        moving = tuple([transfer for transfer in transfers if transfer.amount])
-        event = Event(
-            books.position + 1,
-            self.at,
-            stream or self.stream,
-            round,
-            self.actor.id,
-            type or data.event_type,
-            data,
-            moving,
-        )
-        checked = [(movement or find_movement(event.type)).check(transfer) for transfer in moving]
+        books, type = self.books, type or data.event_type
+        moving, checked = [], []
+        for transfer in transfers:
+            if transfer.amount:
+                moving.append(transfer)
+                checked.append((movement or find_movement(type)).check(transfer))
+        event = Event(books.position + 1, self.at, stream or self.stream, round, self.actor.id, type, data, (*moving,))
         books.evolve(event)
         for transfer, source, to in checked:
             left, reached = books.balances[transfer.source], books.balances[transfer.to]

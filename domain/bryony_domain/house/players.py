@@ -136,9 +136,10 @@ def so_far(books: Books, player: Player, period: Period | None) -> tuple[int, in
 
 
 def _count(books: Books, event: Event[Any], id: str, change: Callable[[PlayersDay], PlayersDay]) -> None:
-    def counted(before: Player) -> Player:
-        player = _turned_over(books, before, event.position)
-        return replace(player, day=change(today(books, player)))
+    def counted(player: Player) -> Player:
+        if (day := today(books, player, event.position)) is not player.day:
+            player = _turned_over(books, player, event.position)
+        return replace(player, day=change(day))
 
     books.update(Player, id, counted)
 

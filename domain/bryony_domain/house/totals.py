@@ -17,6 +17,9 @@ class DayTotals(Record, frozen=True):
     """By the names of the day's figures."""
 
 
+_NO_TOTALS = DayTotals(OPEN, {})
+
+
 def count(books: Books, event: Event[Any], **stated: int) -> None:
     """Add a movement to the figures that the chart names for it. `stated` gives those that its transfers do not show."""
     add_to_totals(books, MOVEMENTS[event.type].count(event.transfers) | stated if event.transfers or stated else {})
@@ -31,4 +34,4 @@ def add_to_totals(books: Books, amounts: Mapping[str, int]) -> None:
                 sums[name] = sums.get(name, 0) + more
         return DayTotals(OPEN, sums)
 
-    books.update(DayTotals, OPEN, added, first=DayTotals(OPEN, {}))
+    books.update(DayTotals, OPEN, added, _NO_TOTALS)

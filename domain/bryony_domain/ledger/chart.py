@@ -3,7 +3,6 @@
 Each transfer is checked against it. A day's figures, reversals, statements and labels are read from it.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import product
@@ -122,14 +121,12 @@ class MovementKind(Struct, frozen=True):
 
     def count(self, transfers: Iterable[Transfer]) -> dict[str, int]:
         """What these transfers add to the day's figures."""
-        gains: Counter[str] = Counter()
+        counted = dict.fromkeys(self.figures, 0)
         for transfer in transfers:
-            gains[kind_of(transfer.source).name] -= transfer.amount
-            gains[kind_of(transfer.to).name] += transfer.amount
-        return {
-            figure: sum([gains[kind] * weight for kind, weight in weights.items()])
-            for figure, weights in self.figures.items()
-        }
+            source, to = kind_of(transfer.source).name, kind_of(transfer.to).name
+            for figure, weights in self.figures.items():
+                counted[figure] += transfer.amount * (weights.get(to, 0) - weights.get(source, 0))
+        return counted
 
     def count_reversal(self, transfers: Iterable[Transfer]) -> dict[str, int]:
         """What the transfers that undo this movement add to the day's figures."""

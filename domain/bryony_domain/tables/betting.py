@@ -55,6 +55,8 @@ def _record(decision: Decision, round: Round, moved: Moved[Any], transfer: Trans
 class Bettor:
     """A player who may stake at this moment. A view checks every offer, so what they share is worked out once."""
 
+    __slots__ = ("_at", "_balance", "_books", "_exposure_with", "_player", "_round")
+
     def __init__(self, books: Books, round: Round, player: str, at: str) -> None:
         table, who = find_table(books, round.table), find_player(books, player)
         if table.status != "open":
@@ -83,7 +85,7 @@ class Bettor:
                 id=accounts.purse(self._player.id),
             )
         check_loss(self._books, self._player, wager.amount, self._at)
-        if self._round.game.top_odds:
+        if self._round.game.top_odds and not self._bank_is_ample(wager.amount):
             self._check_bank(wager)
 
     def takes(self, seat: Seat, offer: Move) -> bool:
@@ -108,8 +110,6 @@ class Bettor:
         return round.game.top_odds * (round.staked + amount) <= self._books.balance(accounts.bank(round.table))
 
     def _check_bank(self, wager: Wager) -> None:
-        if self._bank_is_ample(wager.amount):
-            return
         round = self._round
         bank = self._books.balance(accounts.bank(round.table))
         if self._exposure_with is None:

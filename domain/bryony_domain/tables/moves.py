@@ -50,7 +50,8 @@ def move(decision: Decision, moved: Moved[Any]) -> None:
 def _in_betting(decision: Decision, round: Round, moved: Moved[Any]) -> None:
     if isinstance(moved.move, round.game.betting_moves):
         betting.stake(decision, round, moved)
-        deal_if_all_are_in(decision)
+        if round.options.auto_deal:
+            deal_if_all_are_in(decision)
     elif isinstance(moved.move, Withdraw):
         betting.withdraw(decision, round, moved)
         close_unless_playable(decision)

@@ -102,7 +102,7 @@ def require_rounds(table: Table) -> Table:
 
 def find_live_table(books: Books, id: str) -> Table:
     """A table with a live round."""
-    return require_rounds(find_open_table(books, id))
+    return find_table(books, id) if id in books.rounds else require_rounds(find_open_table(books, id))
 
 
 def change_table(books: Books, event: Event[Any], **changes: Any) -> None:
