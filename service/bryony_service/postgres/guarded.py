@@ -11,6 +11,8 @@ import msgspec
 from bryony_service.postgres.database import DURABLY, Connection, committing, on_citus
 
 _PLAIN_ARRAY = re.compile(r"\$(\d+)::(text|bigint|smallint|bool)\[\]")
+_ONLY_IN_JSON = re.compile(r'\\[^"]')
+"""An escape that an array may read otherwise than JSON does."""
 _encode = msgspec.json.Encoder().encode
 
 
@@ -49,9 +51,8 @@ class GuardedWrite:
 def array_literal(column: Sequence[Any]) -> str:
     """PostgreSQL's text for an array. Given a list, asyncpg asks slowly of each element whether it is one too."""
     json = _encode(column).decode()
-    if "\\" not in json:
+    if "\\" not in json or not _ONLY_IN_JSON.search(json):
         return f"{{{json[1:-1]}}}"
-    # An array knows none of JSON's escapes but these two.
     escaped = (text and text.replace("\\", "\\\\").replace('"', '\\"') for text in column)
     return "{" + ",".join("null" if text is None else f'"{text}"' for text in escaped) + "}"
 

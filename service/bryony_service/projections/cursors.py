@@ -8,9 +8,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
-from bryony_domain.core.events import Event, Fact
-from bryony_domain.rules import decode
-from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection, Database
 from bryony_service.postgres.guarded import GuardedWrite
 from bryony_service.projections.edge import Edge
@@ -18,8 +15,10 @@ from bryony_service.projections.exceptions import Exceptions
 from bryony_service.projections.interface import Projection
 from bryony_service.projections.ledger import Ledger
 from bryony_service.projections.rounds import Rounds
+from bryony_service.projections.slices import read_slice
 
 PROJECTIONS: tuple[type[Projection], ...] = (Edge, Exceptions, Ledger, Rounds)
+FOLLOWED = {type for projection in PROJECTIONS for type in projection.follows}
 SLICE = 20_000
 
 
@@ -58,29 +57,16 @@ async def snapshot(database: Database, house: str) -> AsyncIterator[tuple[Connec
         yield connection, (await progress(connection, house)).live
 
 
-async def followed_events(database: Database, house: str, after: int, through: int) -> list[Event[Fact]]:
-    async with database.reading() as connection:
-        rows = await connection.fetch(
-            "SELECT line FROM events WHERE house = $1 AND position > $2 AND position <= $3 ORDER BY position",
-            house,
-            after,
-            through,
-        )
-    return [decode(line) async for (line,) in paced(rows)]
-
-
 async def advance(database: Database, house: str, cursor: Cursor, size: int) -> int | None:
     """Follow one slice, and give the position reached. None if another node got there first."""
     through = min(size, cursor.position + SLICE)
-    events = await followed_events(database, house, cursor.position, through)
+    slice = await read_slice(database, house, cursor.position, through, FOLLOWED)
     arguments = []
     for kind in PROJECTIONS:
-        projection, follows = kind(), set(kind.follows)
-        its_own = [event for event in events if event.type in follows]
+        projection, its_own = kind(), slice.only(kind.follows)
         async with database.reading() as connection:
             await projection.resume(connection, house, cursor.generation, its_own)
-        async for event in paced(its_own):
-            projection.follow(event)
+        await projection.follow_slice(its_own)
         arguments += await projection.arguments()
     async with database.reading() as connection:
         if not cursor.position:

@@ -15,10 +15,11 @@ from bryony_domain.house.founding import HouseOpened
 from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection
 from bryony_service.postgres.guarded import as_columns
-from bryony_service.projections.interface import Rows
+from bryony_service.projections.interface import Projection, Rows, stored_states
+from bryony_service.projections.slices import Slice
 
 
-class Edge(EdgeProjection):
+class Edge(EdgeProjection, Projection):
     follows: ClassVar[Collection[str]] = FOLLOWED
     tables: ClassVar[Sequence[str]] = ("edge", "watches")
     # The numbers go as text, which is several times quicker to send than decimals.
@@ -43,25 +44,28 @@ class Edge(EdgeProjection):
         super().__init__()
         self._stored: dict[Subject, str] = {}
 
-    def add(self, line: Line, tally: Tally) -> None:
-        super().add(line, tally)
-        if line.grouping == "table":  # So that a report of years need not add up their days.
-            super().add(Line("month", month_of(line.day), *line[2:]), tally)
-
-    async def resume(self, connection: Connection, house: str, generation: int, events: Sequence[Event[Fact]]) -> None:
+    async def resume(self, connection: Connection, house: str, generation: int, slice: Slice) -> None:
         wanted = {(HouseMonitor.kind, HOUSE)} | {
-            subject async for event in paced(events) for subject in subjects(event)
+            subject async for event in paced(slice.events) for subject in subjects(event)
         }
-        self._stored = await _stored_monitors(connection, house, generation, wanted)
+        self._stored = await stored_states(connection, "watches", house, generation, wanted)
         if state := self._stored.get((HouseMonitor.kind, HOUSE)):
             open_day = DayMonitor.kind, msgspec.json.decode(state, type=HouseMonitor).day
-            self._stored |= await _stored_monitors(connection, house, generation, [open_day])
+            self._stored |= await stored_states(connection, "watches", house, generation, [open_day])
         self.monitors = {
             subject: read_monitor(subject[0], state) async for subject, state in paced(self._stored.items())
         }
 
+    async def _sums_with_months(self) -> list[tuple[Line, Tally]]:
+        """So that a report of years need not add up their days."""
+        months = EdgeProjection()
+        async for line, tally in paced(self.sums.items()):
+            if line.grouping == "table":
+                months.add(Line("month", month_of(line.day), *line[2:]), tally)
+        return [*self.sums.items(), *months.sums.items()]
+
     async def arguments(self) -> list[Any]:
-        sums = [(*line, *map(str, tally)) async for line, tally in paced(self.sums.items())]
+        sums = [(*line, *map(str, tally)) async for line, tally in paced(await self._sums_with_months())]
         monitors = [
             (*subject, monitor.raised, state)
             async for subject, monitor in paced(self.monitors.items())
@@ -71,7 +75,9 @@ class Edge(EdgeProjection):
 
     async def rows(self) -> Rows:
         return {
-            "edge row": {line: " ".join(map(str, tally)) async for line, tally in paced(self.sums.items())},
+            "edge row": {
+                line: " ".join(map(str, tally)) async for line, tally in paced(await self._sums_with_months())
+            },
             "monitor": {key: (one.raised, monitor_text(one)) async for key, one in paced(self.monitors.items())},
         }
 
@@ -99,7 +105,7 @@ def month_of(day: str) -> str:
 
 async def open_day(connection: Connection, house: str, generation: int) -> str:
     """The gaming day in which the projections stand."""
-    stored = await _stored_monitors(connection, house, generation, [(HouseMonitor.kind, HOUSE)])
+    stored = await stored_states(connection, "watches", house, generation, [(HouseMonitor.kind, HOUSE)])
     return next((msgspec.json.decode(state, type=HouseMonitor).day for state in stored.values()), "")
 
 
@@ -114,19 +120,3 @@ def read_monitor(kind: str, state: str) -> Monitor:
 
 def monitor_text(monitor: Monitor) -> str:
     return msgspec.json.encode(monitor).decode()
-
-
-async def _stored_monitors(
-    connection: Connection, house: str, generation: int, wanted: Collection[Subject]
-) -> dict[Subject, str]:
-    # LIMIT keeps it to a look-up for each, even where the statistics have yet to hear of a new generation.
-    rows = await connection.fetch(
-        """SELECT kind, id, state FROM unnest($3::text[], $4::text[]) AS wanted (kind, id),
-           LATERAL (SELECT state FROM watches
-                    WHERE house = $1 AND generation = $2 AND kind = wanted.kind AND id = wanted.id LIMIT 1) AS found""",
-        house,
-        generation,
-        [kind for kind, _ in wanted],
-        [id for _, id in wanted],
-    )
-    return {(kind, id): state for kind, id, state in rows}

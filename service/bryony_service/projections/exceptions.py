@@ -12,13 +12,14 @@ from bryony_domain.exceptions.state import STATES, Subject, SubjectState
 from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection
 from bryony_service.postgres.guarded import as_columns
-from bryony_service.projections.interface import Rows
+from bryony_service.projections.interface import Projection, Rows, stored_states
+from bryony_service.projections.slices import Slice
 
 _BLANK = "{}"
 """A state that has nothing to remember needs no row."""
 
 
-class Exceptions:
+class Exceptions(Projection):
     follows: ClassVar[Collection[str]] = FOLLOWED
     tables: ClassVar[Sequence[str]] = ("exceptions", "exception_states")
     writes: ClassVar[Sequence[str]] = (
@@ -36,11 +37,11 @@ class Exceptions:
         self._finder = Finder()
         self._stored: dict[Subject, str] = {}
 
-    async def resume(self, connection: Connection, house: str, generation: int, events: Sequence[Event[Fact]]) -> None:
+    async def resume(self, connection: Connection, house: str, generation: int, slice: Slice) -> None:
         states: dict[Subject, SubjectState] = {}
-        wanted = {THE_HOUSE} | {subject async for event in paced(events) for subject in subjects(event)}
+        wanted = {THE_HOUSE} | {subject async for event in paced(slice.events) for subject in subjects(event)}
         while wanted:
-            found = await _stored_states(connection, house, generation, wanted)
+            found = await stored_states(connection, "exception_states", house, generation, wanted)
             self._stored |= found
             read = {key: msgspec.json.decode(text, type=STATES[key[0]]) async for key, text in paced(found.items())}
             states |= read
@@ -88,18 +89,3 @@ class Exceptions:
 
 def _text(value: msgspec.Struct) -> str:
     return msgspec.json.encode(value).decode()
-
-
-async def _stored_states(
-    connection: Connection, house: str, generation: int, wanted: Collection[Subject]
-) -> dict[Subject, str]:
-    # LIMIT keeps it to a look-up for each, even where the statistics have yet to hear of a new generation.
-    rows = await connection.fetch(
-        """SELECT kind, id, state FROM unnest($3::text[], $4::text[]) AS wanted (kind, id),
-           LATERAL (SELECT state FROM exception_states
-                    WHERE house = $1 AND generation = $2 AND kind = wanted.kind AND id = wanted.id LIMIT 1) AS found""",
-        house,
-        generation,
-        *as_columns(list(wanted), 2),
-    )
-    return {(kind, id): state for kind, id, state in rows}

@@ -4,20 +4,22 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any, ClassVar
 
-from bryony_domain.core.events import EVENT_TYPES, Event, Fact
+from bryony_domain.core.events import Event, Fact
 from bryony_domain.edge.summary import POSTED, drop, postings
+from bryony_domain.house.day import DayClosed
+from bryony_domain.house.founding import HouseOpened
 from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection
 from bryony_service.postgres.guarded import as_columns
 from bryony_service.projections.edge import day_after, month_of, open_day
-from bryony_service.projections.interface import Rows
+from bryony_service.projections.interface import Projection, Rows
+from bryony_service.projections.slices import Slice
 
-BLOCK_BITS = 11
 POSTING, DROP = "posting", "drop"
 
 
-class Ledger:
-    follows: ClassVar[Collection[str]] = EVENT_TYPES.keys()  # Any move of any game may stake coin.
+class Ledger(Projection):
+    follows: ClassVar[Collection[str]] = {*POSTED, HouseOpened.event_type, DayClosed.event_type}
     tables: ClassVar[Sequence[str]] = ("period_sums", "past_balances")
     writes: ClassVar[Sequence[str]] = (
         """INSERT INTO period_sums (house, generation, figure, monthly, first_day, key, amount)
@@ -32,40 +34,46 @@ class Ledger:
 
     def __init__(self) -> None:
         self._day = ""
-        self._sums: Counter[tuple[str, bool, str, str]] = Counter()
+        self._by_date: Counter[tuple[str, str, str]] = Counter()
         self._balances: Counter[str] = Counter()
         self._past: dict[tuple[str, int], int] = {}
 
-    async def resume(self, connection: Connection, house: str, generation: int, events: Sequence[Event[Fact]]) -> None:
+    async def resume(self, connection: Connection, house: str, generation: int, slice: Slice) -> None:
         self._day = await open_day(connection, house, generation)
-        moved = {side async for event in paced(events) for each in event.transfers for side in (each.source, each.to)}
+        moved = {account for gains in slice.gains.values() for account in gains}
         accounts = [account for account in moved if not account.startswith("player:")]
-        before = (events[0].position >> BLOCK_BITS) + 1 if events else 0
+        before = min(slice.gains, default=0) + 1
         self._balances = Counter(await balances_before(connection, house, generation, accounts, before))
+
+    async def follow_slice(self, slice: Slice) -> None:
+        await super().follow_slice(slice)
+        async for block, gains in paced(slice.gains.items()):
+            for account, gain in gains.items():
+                if not account.startswith("player:"):
+                    self._balances[account] += gain
+                    self._past[account, block] = self._balances[account]
 
     def follow(self, event: Event[Fact]) -> None:
         self._day = day_after(event, self._day)
-        for transfer in event.transfers:
-            for account, gain in ((transfer.source, -transfer.amount), (transfer.to, transfer.amount)):
-                if not account.startswith("player:"):
-                    self._balances[account] += gain
-                    self._past[account, event.position >> BLOCK_BITS] = self._balances[account]
         if event.transfers and event.type in POSTED:
             for (date, account), amount in postings(event, self._day[:10]).items():
-                self._add(POSTING, date, account, amount)
+                self._by_date[POSTING, date, account] += amount
             if dropped := drop(event):
-                self._add(DROP, dropped[0], event.stream, dropped[1])
+                self._by_date[DROP, dropped[0], event.stream] += dropped[1]
 
-    def _add(self, figure: str, date: str, key: str, amount: int) -> None:
-        self._sums[figure, False, date, key] += amount
-        self._sums[figure, True, month_of(date), key] += amount
+    def _sums(self) -> dict[tuple[Any, ...], int]:
+        sums: Counter[tuple[Any, ...]] = Counter()
+        for (figure, date, key), amount in self._by_date.items():
+            sums[figure, False, date, key] = amount
+            sums[figure, True, month_of(date), key] += amount
+        return dict(sums)
 
     async def arguments(self) -> list[Any]:
-        sums = [(*key, str(amount)) for key, amount in self._sums.items()]
+        sums = [(*key, str(amount)) for key, amount in self._sums().items()]
         return [*as_columns(sums, 5), *as_columns([(*key, balance) for key, balance in self._past.items()], 3)]
 
     async def rows(self) -> Rows:
-        return {"period's sum": {**self._sums}, "past balance": {**self._past}}
+        return {"period's sum": self._sums(), "past balance": {**self._past}}
 
     async def stored(self, connection: Connection, house: str, generation: int) -> Rows:
         found = {}

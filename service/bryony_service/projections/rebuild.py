@@ -7,14 +7,15 @@ from bryony_service.base.codes import REBUILD_OVERTAKEN
 from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection, Database
 from bryony_service.projections.cursors import (
+    FOLLOWED,
     PROJECTIONS,
     SLICE,
     advance,
     begin_following,
-    followed_events,
     progress,
     snapshot,
 )
+from bryony_service.projections.slices import read_slice
 
 SWEEP = 10_000
 """Rows of an old generation that one statement deletes."""
@@ -80,9 +81,9 @@ async def differences(database: Database, house: str) -> list[str]:
     if cursor.position > size:
         return [f"The projections claim to reflect position {cursor.position}, and the log ends at {size}."]
     for after in range(0, cursor.position, SLICE):
-        async for event in paced(await followed_events(database, house, after, min(after + SLICE, cursor.position))):
-            for projection in projections:
-                projection.follow(event)
+        slice = await read_slice(database, house, after, min(after + SLICE, cursor.position), FOLLOWED)
+        for projection in projections:
+            await projection.follow_slice(slice.only(projection.follows))
     found = []
     for projection, held in zip(projections, stored, strict=True):
         for what, true in (await projection.rows()).items():

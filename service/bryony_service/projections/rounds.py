@@ -14,7 +14,8 @@ from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection
 from bryony_service.postgres.guarded import as_columns
 from bryony_service.projections.edge import day_after, open_day
-from bryony_service.projections.interface import Rows
+from bryony_service.projections.interface import Projection, Rows
+from bryony_service.projections.slices import Slice
 from bryony_service.store.log import round_span
 
 _COLUMNS = 'position, latest, magnitude, "table", day, wins'
@@ -29,7 +30,7 @@ class _Row(NamedTuple):
     wins: str
 
 
-class Rounds:
+class Rounds(Projection):
     follows: ClassVar[Collection[str]] = {
         kind.event_type for kind in (HouseOpened, DayClosed, RoundSettled, RoundVoided, RoundResettled)
     }
@@ -46,9 +47,9 @@ class Rounds:
         self._day = ""
         self._rounds: dict[str | None, _Row] = {}
 
-    async def resume(self, connection: Connection, house: str, generation: int, events: Sequence[Event[Fact]]) -> None:
+    async def resume(self, connection: Connection, house: str, generation: int, slice: Slice) -> None:
         self._day = await open_day(connection, house, generation)
-        for round in {event.round for event in events if event.round and isinstance(event.data, RoundResettled)}:
+        for round in {event.round for event in slice.events if event.round and isinstance(event.data, RoundResettled)}:
             span = await round_span(connection, house, round)
             row = await connection.fetchrow(
                 f"SELECT {_COLUMNS} FROM ended_rounds WHERE house = $1 AND generation = $2 AND position = $3",

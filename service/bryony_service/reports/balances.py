@@ -2,14 +2,12 @@
 
 from collections.abc import AsyncGenerator
 
-import msgspec
-
-from bryony_domain.ledger.accounts import Transfer
 from bryony_domain.rules import decode
 from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection, Database
 from bryony_service.projections.cursors import Cursor
-from bryony_service.projections.ledger import BLOCK_BITS, balances_before
+from bryony_service.projections.ledger import balances_before
+from bryony_service.projections.slices import BLOCK_BITS, gains_in
 from bryony_service.reports.hledger import Journal
 
 PAGE = 2_000
@@ -23,13 +21,6 @@ async def trial_balance(database: Database, house: str) -> tuple[int, dict[str, 
             house,
         )
     return rows[0]["size"], {account: balance async for _, account, balance in paced(rows) if account}
-
-
-class _Moved(msgspec.Struct):
-    transfers: tuple[Transfer, ...]
-
-
-_moved = msgspec.json.Decoder(_Moved).decode
 
 
 async def past_balances(connection: Connection, house: str, cursor: Cursor, position: int) -> dict[str, int]:
@@ -47,10 +38,8 @@ async def past_balances(connection: Connection, house: str, cursor: Cursor, posi
     since = await connection.fetch(
         "SELECT line FROM events WHERE house = $1 AND position BETWEEN $2 AND $3", house, block << BLOCK_BITS, position
     )
-    async for (line,) in paced(since):
-        for transfer in _moved(line).transfers:
-            balances[transfer.source] = balances.get(transfer.source, 0) - transfer.amount
-            balances[transfer.to] = balances.get(transfer.to, 0) + transfer.amount
+    for account, gain in gains_in(b"\n".join([line for (line,) in since])).items():
+        balances[account] = balances.get(account, 0) + gain
     return dict(sorted((balances | {account: held for account, held in rows if held is not None}).items()))
 
 

@@ -1,7 +1,7 @@
 """One commit: a batch's events, the state they changed and the answers given, written in one statement."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -173,23 +173,27 @@ def _request_row(seal_key: bytes, order: Order, answer: Answer[Any], events: lis
 def entries(events: Sequence[Event[Fact]], books: Books) -> list[tuple[str, int, int | None]]:
     """Each player that each event concerns, with their balance if it moved. The books stand just after the last event."""
     found: list[tuple[str, int, int | None]] = []
-    since: dict[str, int] = {}  # What later events have added to each purse.
+    earlier: dict[str, int] = {}  # Each purse that later events moved, as it stood before them.
     for event in reversed(events):
-        concerned: dict[str, int | None] = dict.fromkeys(_named_in(event))
+        gains: dict[str, int] = {}
         for transfer in event.transfers:
-            for account, added in ((transfer.source, -transfer.amount), (transfer.to, transfer.amount)):
-                if account.startswith("player:"):
-                    later = since.get(account, 0)
-                    if concerned.get(account[7:]) is None:
-                        concerned[account[7:]] = books.balances[account] - later
-                    since[account] = later + added
-        found += [(player, event.position, balance) for player, balance in concerned.items()]
+            if transfer.source.startswith("player:"):
+                gains[transfer.source] = gains.get(transfer.source, 0) - transfer.amount
+            if transfer.to.startswith("player:"):
+                gains[transfer.to] = gains.get(transfer.to, 0) + transfer.amount
+        for purse, gain in gains.items():
+            balance = earlier[purse] if purse in earlier else books.balances[purse]
+            found.append((purse[7:], event.position, balance))
+            earlier[purse] = balance - gain
+        for player in _named_in(event):
+            if f"player:{player}" not in gains:
+                found.append((player, event.position, None))
     return found
 
 
-def _named_in(event: Event[Fact]) -> list[str]:
+def _named_in(event: Event[Fact]) -> Iterable[str]:
     if event.stream.startswith("ply_"):
         return [event.stream]
     if player := getattr(event.data, "player", None):
         return [player]
-    return [result.player for result in getattr(event.data, "results", ())]
+    return {result.player for result in getattr(event.data, "results", ())}
