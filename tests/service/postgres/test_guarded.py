@@ -10,6 +10,7 @@ from bryony_service.postgres.guarded import array_literal
         ("text", ()),
         ("text", ("null", None, "", " a, b ", "{x}", "Zoë\u2028", "[1]")),
         ("text", ('{"a":"b\\n"}', None, "", "NULL", "two\nlines\t\x01", "\\", '"')),
+        ("text", ('{"a":"b"}', None, '"', '","')),
         ("bigint", (0, None, -(2**63), 2**63 - 1)),
         ("bool", (True, False, None)),
     ],

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from bryony_service.projections import cursors, ledger, rebuild
+from bryony_service.projections import cursors, rebuild, slices
 from bryony_service.reports import balances
 from tests.floor import code
 from tests.reconciling import assert_reconciles
@@ -120,7 +120,7 @@ async def test_the_summary_has_an_entry_for_each_date_under_the_houses_own_names
 
 async def test_a_trial_balance_is_that_of_any_position_or_close(floor, wall, monkeypatch):
     # Small blocks and slices, so that a short log has many ends of each.
-    for module in (ledger, balances):
+    for module in (slices, balances):
         monkeypatch.setattr(module, "BLOCK_BITS", 3)
     monkeypatch.setattr(cursors, "SLICE", 5)
     await rebuild.rebuild(floor.node.database, "main")
