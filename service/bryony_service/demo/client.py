@@ -23,6 +23,9 @@ class Client:
     async def get(self, path: str, **query: Any) -> Any:
         return await self._send("GET", path, self._authorization, params=query or None)
 
+    async def download(self, path: str) -> bytes:
+        return (await self._answer("GET", path, self._authorization)).content
+
     async def post(self, path: str, **body: Any) -> Any:
         return await self._send("POST", path, self._keyed(), json=body)
 
@@ -47,6 +50,9 @@ class Client:
         return self._authorization | {"Idempotency-Key": str(uuid.uuid4())}
 
     async def _send(self, method: str, path: str, headers: dict[str, str], **content: Any) -> Any:
+        return (await self._answer(method, path, headers, **content)).json()
+
+    async def _answer(self, method: str, path: str, headers: dict[str, str], **content: Any) -> httpx.Response:
         for _ in range(ATTEMPTS):
             response = await self._http.request(method, path, headers=headers, **content)
             if "retry-after" not in response.headers:
@@ -54,4 +60,4 @@ class Client:
             await asyncio.sleep(float(response.headers["retry-after"]))
         if response.is_error:
             raise ApiError(response.json())
-        return response.json()
+        return response

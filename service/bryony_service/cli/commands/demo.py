@@ -15,7 +15,7 @@ from bryony_service.base.installation import TOKEN_FILE, has_secret, keep_owner_
 from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.running import own_node, run
-from bryony_service.demo import cage, night, provider, visitors
+from bryony_service.demo import audit, cage, crooked_dealer, night, provider, visitors
 from bryony_service.demo.client import ApiError, Client
 from bryony_service.demo.witness import witnessing
 from bryony_service.node.node import Node
@@ -32,9 +32,9 @@ DEMO_MARK = "demo"
 @flag("--data", type=flags.FOLDER, metavar="DIR", help="Keep the night here. By default it is thrown away at the end.")
 @flag("--port", type=flags.PORT, help="The port to listen on: by default 8000, or any other if that is taken.")
 @flag("--rounds", type=click.IntRange(0, 100_000), help="Rounds at every table, instead of the masque's own numbers.")
-@flag("--exit", "then_exit", is_flag=True, help="Stop once the accounts are printed.")
+@flag("--exit", "then_exit", is_flag=True, help="Stop once the accounts and their audit are printed.")
 def command(data: Path | None, port: int | None, rounds: int | None, then_exit: bool) -> None:
-    """Have bots play the Longest Night masque, print its accounts, and let you take a seat."""
+    """Have bots play the Longest Night masque, print and audit its accounts, and let you take a seat."""
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(_listen(port))
         folder = data or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bryony-demo-")))
@@ -94,9 +94,12 @@ async def _evening(console: Console, node: Node, folder: Path, seed: Seed, round
             await night.play(console, seed.title, tables, rounds)
             await cage.work_a_shift(owner, company[0].players, Random())
             await provider.run_the_slots(owner, company[0].players, Random())
+            await crooked_dealer.cheat(owner)
         except* ApiError as refused:
             raise click.ClickException(f"A bot was refused. {refused.exceptions[0]}") from None
         await night.print_accounts(console, owner)
+        if witnessed and rounds != 0:
+            await audit.show(console, owner, folder / "audit", witnessed[0])
         if then_exit:
             return
         await visitors.make_room(owner, company)
