@@ -8,7 +8,6 @@ import pytest
 from prometheus_client import REGISTRY
 
 from bryony_service.base import metrics
-from bryony_service.cli.commands import serve
 from tests.deploy.files import DEPLOY, DOT_ENV, ROOT, composed, instructions, run, validator
 
 ALERTS = (DEPLOY / "alerts.yml").read_text()
@@ -59,8 +58,8 @@ def test_the_alerts_use_only_metrics_that_a_node_gives_and_the_manual_has_them_a
     given = {sample.name for family in REGISTRY.collect() for sample in family.samples}
     assert set(re.findall(r"\bbryony_\w+", ALERTS)) <= given
     ours = {family.name for family in REGISTRY.collect() if family.name.startswith("bryony_")}
-    assert ours == set(re.findall(r"^\| `(bryony_\w+?)(?:_total)?`", OPERATING, re.M))
-    assert re.findall(r"alert: (\w+)", ALERTS) == re.findall(r"^\| `(Bryony\w+)`", OPERATING, re.M)
+    assert ours == set(re.findall(r"^- `(bryony_\w+?)(?:_total)?`", OPERATING, re.M))
+    assert re.findall(r"alert: (\w+)", ALERTS) == re.findall(r"^- `(Bryony\w+)`", OPERATING, re.M)
 
 
 def test_the_manual_has_every_line_that_is_logged():
@@ -68,8 +67,3 @@ def test_the_manual_has_every_line_that_is_logged():
     logged = set(re.findall(r'log\.(?:info|warning|error)\(\s*"([^";]+)', source))
     assert {line for line in logged if f"`{line}" not in OPERATING} == set(), "add them to docs/operator/monitoring.md"
     assert "request" in logged
-
-
-def test_the_manual_has_every_flag_of_serve():
-    listed = re.findall(r"^\| `(--[\w-]+)", (ROOT / "docs/operator/README.md").read_text(), re.M)
-    assert sorted(listed) == sorted(flag.opts[0] for flag in serve.command.params)

@@ -1,22 +1,23 @@
-"""Write the tables of docs/front-end/errors.md from the codes that the source declares: `python -m tests.docs.generate`."""
+"""Write the parts of the manual that the source declares: `python -m tests.docs.generate`.
 
+A page marks such a part with `<!-- generated: NAME -->` and `<!-- end -->`, where NAME is a function in PARTS.
+"""
+
+import re
+from collections import defaultdict
+from http import HTTPStatus
 from importlib import import_module
+
+from prometheus_client import REGISTRY
 
 from bryony_domain.games.catalogue import GAMES
 from bryony_domain.ledger.refusals import ERROR_CODES
 from bryony_service.base.answers import status_of
-from tests.docs.examples import ROOT
+from bryony_service.cli.commands import serve
+from tests.docs import limits
+from tests.docs.examples import ROOT, pages
 
-PAGE = ROOT / "docs/front-end/errors.md"
-MARK = "<!-- The rest is written by `python -m tests.docs.generate`. -->\n"
-
-SECTIONS = {
-    "Any command": "bryony_domain",
-    "Requests and the service": "bryony_service",
-    "Guests, coin, staff and days": "bryony_domain.house",
-    "Tables and rounds": "bryony_domain.tables",
-    "The games' own": "bryony_domain.games",
-}
+_PART = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def declared():
@@ -26,23 +27,51 @@ def declared():
     return [code for code in ERROR_CODES if code.module.startswith("bryony_")]
 
 
-def _section(code):
-    return max((package, title) for title, package in SECTIONS.items() if code.module.startswith(package))[1]
-
-
 def _game(code):
     name = code.module.removeprefix("bryony_domain.games.")
-    return next((f"{game.name}. " for game in GAMES.values() if name.startswith(game.id)), "")
+    return next((game.name for game in GAMES.values() if name.startswith(game.id)), None)
 
 
-def page():
-    text, codes = PAGE.read_text().partition(MARK)[0] + MARK, declared()
-    for title in SECTIONS:
-        rows = sorted((_game(c), status_of(c.kind), c.name, c.meaning) for c in codes if _section(c) == title)
-        text += f"\n## {title}\n\n| Code | Status | When |\n|---|---|---|\n"
-        text += "".join(f"| `{name}` | {status} | {game}{meaning} |\n" for game, status, name, meaning in rows)
-    return text
+def errors():
+    """By status. Those of one game, whose page has the rules behind them, come last."""
+    by_status, by_game = defaultdict(list), defaultdict(list)
+    for code in sorted(declared(), key=lambda code: (status_of(code.kind), code.name, code.meaning)):
+        status = HTTPStatus(status_of(code.kind))
+        if game := _game(code):
+            by_game[game].append(f"- `{code.name}` ({status.value}): {code.meaning}\n")
+        else:
+            by_status[str(status.value)].append(f"- `{code.name}`: {code.meaning}\n")
+    sections = [*by_status.items(), *sorted(by_game.items())]
+    return "\n".join(f"## {title}\n\n{''.join(lines)}" for title, lines in sections)
+
+
+def serve_flags():
+    return "".join(f"- `{flag.opts[0]}`: {flag.help}\n" for flag in serve.command.params)
+
+
+def metrics():
+    import_module("bryony_service.base.metrics")
+    ours = [family for family in REGISTRY.collect() if re.match("bryony_(?!witness)", family.name)]
+    return "".join(f"- `{each.name}{'_total' * (each.type == 'counter')}`: {each.documentation}\n" for each in ours)
+
+
+def alerts():
+    rules = (ROOT / "deploy/alerts.yml").read_text()
+    found = re.findall(r"alert: (\w+).*?severity: (\w+).*?summary: (.*?)}", rules, re.DOTALL)
+    return "".join(f"- `{name}` ({severity}): {summary}\n" for name, severity, summary in found)
+
+
+PARTS = {"errors": errors, "limits": limits.text, "serve_flags": serve_flags, "metrics": metrics, "alerts": alerts}
+
+
+def parts_of(page):
+    return [name for _, name, _ in _PART.findall(page.read_text())]
+
+
+def written(page):
+    return _PART.sub(lambda part: f"{part[1]}\n{PARTS[part[2]]()}\n{part[3]}", page.read_text())
 
 
 if __name__ == "__main__":
-    PAGE.write_text(page())
+    for page in filter(parts_of, pages()):
+        page.write_text(written(page))

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import re
 import signal
 import socket
 import stat
@@ -11,6 +12,7 @@ import pytest
 
 from bryony_service.usecases.seed_files import shipped_seed
 from tests.conftest import scratch_database
+from tests.docs.examples import ROOT, Step
 from tests.floor import Caller, code, eventually
 from tests.process import Service, bryony
 
@@ -86,10 +88,17 @@ async def test_a_start_that_cannot_work_says_why_without_a_traceback(tmp_path, t
     assert (failed.returncode, failed.stderr.startswith("Error: Cannot"), "hush" in failed.stderr) == (1, True, False)
 
 
-async def test_the_demo_plays_every_table_and_its_books_balance(tmp_path):
+async def test_the_demo_plays_every_table_balances_its_books_and_is_audited_as_the_readme_shows(tmp_path, monkeypatch):
     played = await bryony("demo", "--data", tmp_path / "night", "--port", 0, "--rounds", 1, "--exit")
     assert played.returncode == 0, played.stderr
     assert ["Sum", "0"] in [line.split() for line in played.stdout.splitlines()]
+    monkeypatch.chdir(tmp_path / "night/audit")
+    shown = dict(re.findall(r"^\$ bryony (verify .*)\n((?:[^$`\n].*\n)+)", (ROOT / "README.md").read_text(), re.M))
+    assert "biased_throws of 1,750 at …, by Mallory" in "".join(shown.values()) and len(shown) == 2
+    for command, output in shown.items():
+        repeated = await bryony(*command.split())
+        assert f"$ bryony {command}\n{repeated.stdout.partition('Not checked')[0]}" in played.stdout
+        assert all(Step(None, command, line).printed(repeated.stdout) for line in output.splitlines()), repeated.stdout
     async with Service(tmp_path / "night") as service, service.floor() as floor:
         rows = (await floor.owner.get("/reports/edge", by="game"))["rows"]
         assert {row["game"] for row in rows} >= {

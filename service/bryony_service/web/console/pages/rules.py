@@ -19,7 +19,7 @@ from bryony_service.web.console.visit import Reply, Visiting
 _CONSOLE = Path(__file__).parents[1]
 # A wheel carries a copy. In a checkout they are read where they are written.
 FOLDER = _CONSOLE / "rules" if (_CONSOLE / "rules").is_dir() else _CONSOLE.parents[3] / "docs" / "games"
-FOR_PROGRAMMERS = ("Moves", "The view", "Adding a game")
+FOR_PROGRAMMERS = ("Moves", "The view")
 GENERAL = "general"
 
 
