@@ -15,9 +15,10 @@ from bryony_domain.core.events import Event, Fact
 from bryony_domain.ledger.refusals import Rejection
 from bryony_domain.tables.draws import NO_SIGNATURES, Signatures
 from bryony_domain.tables.round import Round
-from bryony_domain.tables.round_events import RoundVoided, Thrown
+from bryony_domain.tables.round_events import RoundSettled, RoundVoided, Thrown
 
 _TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{6}Z")
+_ENDS = {RoundSettled, RoundVoided}
 
 
 class Origin(NamedTuple):
@@ -37,7 +38,6 @@ class CommandChecker:
         self.late_voids: list[Voided] = []
         self.checked = Checked()
         self.recorded_throws = 0
-        self._line_at = line_at
 
     def require_time(self, event: Event[Fact]) -> None:
         if event.at == self.books.at != "":
@@ -66,12 +66,11 @@ class CommandChecker:
         if not due:
             raise Unsound(first.position, "refused", f"The rules would have recorded nothing for this {first.type}.")
         self.checked.commands += 1
-        self.recorded_throws += isinstance(first.data, Thrown)
+        self.recorded_throws += type(first.data) is Thrown
         return due
 
-    def confirm(self, due: Event[Fact]) -> None:
+    def confirm(self, due: Event[Fact], line: bytes | None) -> None:
         position = due.position
-        line = self._line_at(position)
         if line is None:
             raise Unsound(position, "unfinished", f"The log ends within a command: the rules call for {due.type} here.")
         if position in self.chance.wanted and read_event(line, position).type == due.type:
@@ -81,18 +80,31 @@ class CommandChecker:
             self.checked.respelled += 1
         self.digests.follow(due, line)
         if position in self.chance.shown:
-            self._end(due, *self.chance.shown[position])
+            self._check_draws(due, *self.chance.shown[position])
         self.checked.events += 1
 
-    def _end(self, event: Event[Fact], round: Round, seed: str) -> None:
-        promise = self.chance.promises.pop(round.id)
-        if finding := promise.broken(seed, event.position):
+    def assume(self, event: Event[Fact], line: bytes) -> None:
+        """Stand as if this event had been decided and confirmed, but for the counts."""
+        if (round := self.books.rounds.get(event.stream)) and round.id == event.round:
+            self.chance.assume(event, round)
+            if type(event.data) in _ENDS:
+                self._end(event, round)
+        self.digests.follow(event, line)
+        self.books.evolve(event)
+
+    def _check_draws(self, end: Event[Fact], round: Round, seed: str) -> None:
+        promise = self.chance.promises[round.id]
+        if finding := promise.broken(seed, end.position):
             raise Unsound(finding.position, finding.code, finding.detail)
-        if isinstance(event.data, RoundVoided) and round.phase == "playing":
-            self.late_voids.append(Voided.of(event, round, self.digests.closed.get(round.id)))
-        self.digests.forget(round.id)
+        self._end(end, round)
         self.checked.rounds += 1
         self.checked.draws += len(promise.draws)
+
+    def _end(self, end: Event[Fact], round: Round) -> None:
+        if isinstance(end.data, RoundVoided) and round.phase == "playing":
+            self.late_voids.append(Voided.of(end, round, self.digests.closed.get(round.id)))
+        self.chance.promises.pop(round.id, None)
+        self.digests.forget(round.id)
 
 
 def _is_time(text: str) -> bool:

@@ -45,3 +45,7 @@ class Checked(Struct):
     draws: int = 0
     respelled: int = 0
     """Events that say what the rules say, but not in the bytes that this release would write."""
+
+    def add(self, more: "Checked") -> None:
+        for count in self.__struct_fields__:
+            setattr(self, count, getattr(self, count) + getattr(more, count))

@@ -1,10 +1,13 @@
 """The lines of a log, read once and in order, with the tree over them."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from bryony_domain.audit.findings import Finding
 from bryony_domain.audit.lines import leaf_of
 from bryony_domain.audit.merkle import Frontier, TreeHead
+
+_READ_AHEAD_BYTES = 64 << 10
 
 
 class UnreadableLog(Exception):
@@ -12,7 +15,10 @@ class UnreadableLog(Exception):
 
 
 class LogReader:
-    """Holds only the lines of the command that is being checked. They begin at 1, or else `after` this tree."""
+    """Holds only the lines around the command that is being checked. They begin at 1, or else `after` this tree.
+
+    It reads and hashes many lines at a time, which is far quicker than one between every two commands.
+    """
 
     def __init__(
         self, lines: Iterable[bytes], head: TreeHead, since: TreeHead | None = None, after: Frontier | None = None
@@ -20,41 +26,62 @@ class LogReader:
         self.head = head
         self._since = since
         self._lines = iter(lines)
-        self._held: dict[int, bytes] = {}
         self._tree = Frontier(after.size, after.packed) if after else Frontier()
         self._root_since = self._tree.root()
         self._damage: str | None = None
+        self._held: list[bytes] = []
+        self._dropped = self._tree.size
+        """How many lines came before those that are held."""
+        self.checked = self._tree.size
+        """The lines up to this position will not be asked for again."""
+        self.bytes_read = 0
 
     def line(self, position: int) -> bytes | None:
         """None beyond the checkpoint, or beyond the end of a file that stops short of it."""
-        tree = self._tree
-        while tree.size < position <= self.head.size and (line := self._next()) is not None:
-            tree.extend((leaf_of(line),))
-            self._held[tree.size] = line
-            if self._since is not None and tree.size == self._since.size:
-                self._root_since = tree.root()
-        return self._held.get(position)
+        while position - self._dropped > len(self._held):
+            if not self._read_on():
+                return None
+        return self._held[position - self._dropped - 1]
 
-    def forget(self, checked: int) -> None:
-        """Let go of the lines up to this position."""
-        while self._held.pop(checked, None) is not None:
-            checked -= 1
+    def root_at(self, size: int) -> bytes | None:
+        """Of the first so many lines. None if there are fewer, or if the tree has grown past them."""
+        if size < self._tree.size or self.line(size) is None:
+            return None
+        self._grow(size)
+        return self._tree.root()
 
     def rest(self) -> Iterator[tuple[int, bytes]]:
-        """Every line that has not been forgotten, to the end."""
-        position = min(self._held, default=self._tree.size + 1)
-        while (line := self.line(position)) is not None:
-            del self._held[position]
-            yield position, line
-            position += 1
+        """Every line that has not been checked, to the end."""
+        while (line := self.line(self.checked + 1)) is not None:
+            self.checked += 1
+            yield self.checked, line
 
-    def _next(self) -> bytes | None:
+    def _read_on(self) -> bool:
+        self._grow(self.checked)
+        del self._held[: self.checked - self._dropped]
+        self._dropped = self.checked
+        held, enough = len(self._held), self.bytes_read + _READ_AHEAD_BYTES
+        for line in self._next(max(self.head.size - self._dropped - held, 0)):
+            self._held.append(line)
+            self.bytes_read += len(line)
+            if self.bytes_read >= enough:
+                break
+        return len(self._held) > held
+
+    def _grow(self, size: int) -> None:
+        tree, since = self._tree, self._since
+        if since is not None and tree.size < since.size < size:
+            self._grow(since.size)
+        tree.extend(map(leaf_of, self._held[tree.size - self._dropped : size - self._dropped]))
+        if since is not None and tree.size == since.size:
+            self._root_since = tree.root()
+
+    def _next(self, most: int | None = None) -> Iterator[bytes]:
         try:
-            return next(self._lines, None)
+            yield from islice(self._lines, most)
         except UnreadableLog as damage:
             self._damage = str(damage)
             self._lines = iter(())
-            return None
 
     # Once all has been read
 
@@ -63,9 +90,8 @@ class LogReader:
         if read < size:
             cause = self._damage or "The file ends here."
             return Finding(read + 1, "cut_short", f"{cause} It holds {read} of its checkpoint's {size} events.")
-        while (extra := self._next()) is not None:
-            if extra.strip():
-                return Finding(size + 1, "beyond_checkpoint", f"The checkpoint covers {size} events, and more follow.")
+        if any(extra.strip() for extra in self._next()):
+            return Finding(size + 1, "beyond_checkpoint", f"The checkpoint covers {size} events, and more follow.")
         if self._tree.root() != self.head.root:
             return Finding(None, "wrong_root", "These are not the events that the checkpoint signs: one was changed.")
         return None if self._damage is None else Finding(None, "damaged", self._damage)

@@ -10,9 +10,11 @@ from msgspec import Struct
 from bryony_domain.audit.findings import Finding, earliest
 from bryony_domain.audit.lines import UNREADABLE
 from bryony_domain.core.books import Books
+from bryony_domain.core.events import Event, Fact
 from bryony_domain.games.contract import Shuffle, Throw
 from bryony_domain.tables import draws
 from bryony_domain.tables.round import Round
+from bryony_domain.tables.round_events import Shuffled, Thrown
 
 LineAt = Callable[[int], bytes | None]
 
@@ -20,6 +22,7 @@ _HEX_32_BYTES = re.compile(r"[0-9a-f]{64}")
 _ROUND_ID = re.compile(r"rnd_[0-9A-Za-z_-]{1,64}")
 _SALT = re.compile(r"[0-9a-f]{1,128}")
 _NO_SEED = bytes(32)
+_DRAWS = {Thrown, Shuffled}
 
 D = TypeVar("D")
 
@@ -162,6 +165,15 @@ class LoggedChance:
         promise = self.promise(round)
         promise.mix = round.mix
         promise.draws[position] = round.draws, asked, logged
+
+    def assume(self, event: Event[Fact], round: Round) -> None:
+        """Hold a round to the draw and the blind of an event that is not being decided. `round` is as it was before."""
+        data: Any = event.data
+        if type(data) in _DRAWS and round.chance == "seeded":
+            assert isinstance(round.awaited, Throw | Shuffle)
+            self.trust(event.position, round, round.awaited, data.faces if type(data) is Thrown else data.cards)
+        if (blind := getattr(data, "blind", None)) is not None:
+            self.promise(round).blinds[event.position] = blind
 
     def blind(self, round: Round, position: int) -> str:
         if (found := _read(_blind, self._line_at(position))) is None:

@@ -112,7 +112,7 @@ class RoundReplay:
         while checked.events < len(events):
             first = events[checked.events]
             for due in self.checker.decide(first, self._decide):
-                self.checker.confirm(due)
+                self.checker.confirm(due, self._lines.get(due.position))
                 if isinstance(due.data, RoundSettled | RoundVoided) and due.position != events[-1].position:
                     raise Unsound(events[checked.events].position, "wrong_event", "The round has ended by now.")
 

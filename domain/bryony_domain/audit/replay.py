@@ -33,6 +33,14 @@ def is_play(fact: Fact) -> bool:
     return isinstance(fact, Moved | Drawn) or (type(fact) not in RULES and type(fact).evolve is Fact.evolve)
 
 
+def _require_secret(due: Event[Fact], withheld: Withheld) -> None:
+    if not due.secret:
+        detail = f"The rules call for {due.type} here, which holds no secret and may not be withheld."
+        raise Unsound(due.position, "wrongly_withheld", detail)
+    if withheld.round != due.round:
+        raise Unsound(due.position, "wrongly_withheld", f"The secret that is due here is of {due.round}.")
+
+
 class Replay:
     def __init__(self, reader: LogReader, origin: Origin, books: Books | None = None) -> None:
         self.books = books or Books()
@@ -42,17 +50,19 @@ class Replay:
         self.as_signed = False
         """Whether the lines are exactly those that the checkpoint signs, so that any fault in them is the house's."""
         self.reader = reader
+        self.trusted_through = 0
+        """Up to here, events are applied to the books one by one, without being decided again."""
         self.withheld_rounds: dict[str | None, WithheldRound] = {}
 
     def commands(self) -> Iterator[list[Event[Fact]]]:
         """Check the log, giving the events of each command that is decided again, while the books stand just after it."""
-        broken = None
+        books, reader, broken = self.books, self.reader, None
         try:
-            while (line := self.reader.line(self.books.position + 1)) is not None:
-                if command := self._check(line, self.books.position + 1):
+            while (line := reader.line(books.position + 1)) is not None:
+                if command := self._check(line, books.position + 1):
                     yield command
-                self.books.rule_off()
-                self.reader.forget(self.books.position)
+                books.rule_off()
+                reader.checked = books.position
         except Unsound as unsound:
             broken = unsound.finding
         # A false draw comes to light only with its seed, so what follows a fault may yet show an earlier one.
@@ -82,48 +92,45 @@ class Replay:
         ]
 
     def _check(self, line: bytes, position: int) -> list[Event[Fact]]:
-        if withheld := read_withheld(line):
+        try:
+            first = read_event(line, position)
+        except Unsound:
+            if (withheld := read_withheld(line)) is None:
+                raise
             self._pass_withheld(withheld, position)
             return []
-        first = read_event(line, position)
         if position == 1 and not isinstance(first.data, HouseOpened):
             raise Unsound(1, "wrong_event", f"A log begins with {HouseOpened.event_type}, not {first.type}.")
         hidden = self.withheld_rounds.get(first.round)
         if hidden is not None and is_play(first.data):
             self._pass_unchecked_play(first, line, self.books.rounds[hidden.table])
             return []
-        return self._decide_again(first)
+        if position <= self.trusted_through:
+            self.checker.assume(first, line)
+            return [first]
+        return self._decide_again(first, line)
 
     def _decide(self, first: Event[Fact]) -> list[Event[Fact]]:
         return rules.decide(self.books, first.actor, first.at, first.stream, first.data, self.checker.chance)
 
-    def _decide_again(self, first: Event[Fact]) -> list[Event[Fact]]:
+    def _decide_again(self, first: Event[Fact], line: bytes | None) -> list[Event[Fact]]:
         before = self.books.mark()
         due = self.checker.decide(first, self._decide)
         for count, event in enumerate(due):
-            if event.secret and (withheld := self._withheld_at(event.position)):
-                if withheld.round != event.round:
-                    detail = f"The secret that is due here is of {event.round}."
-                    raise Unsound(event.position, "wrongly_withheld", detail)
-                return self._stop_at_withheld(due[:count], before)
+            if count:
+                line = self.reader.line(event.position)
             if self.withheld_rounds and (finding := self._ends_withheld_round(event)):
                 raise Unsound(finding.position, finding.code, finding.detail)
-            self._confirm(event)
+            try:
+                self.checker.confirm(event, line)
+            except Unsound:
+                if (withheld := read_withheld(line or b"")) is None:
+                    raise
+                _require_secret(event, withheld)
+                return self._stop_at_withheld(due[:count], before)
         return due
 
-    def _confirm(self, event: Event[Fact]) -> None:
-        try:
-            self.checker.confirm(event)
-        except Unsound:
-            if self._withheld_at(event.position):
-                detail = f"The rules call for {event.type} here, which holds no secret and may not be withheld."
-                raise Unsound(event.position, "wrongly_withheld", detail) from None
-            raise
-
     # Rounds with secrets that are still in play
-
-    def _withheld_at(self, position: int) -> Withheld | None:
-        return read_withheld(self.reader.line(position) or b"")
 
     def _stop_at_withheld(self, seen: list[Event[Fact]], before: Mark) -> list[Event[Fact]]:
         """The rest of the decision rested on made-up cards or dice, so take it back."""

@@ -15,11 +15,10 @@ from bryony_domain.audit.receipts import RoundReplay
 from bryony_domain.audit.replay import Replay, WithheldRound, is_play
 from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
-from bryony_domain.games.contract import Shuffle, Throw
 from bryony_domain.house.roles import PLAYERS
 from bryony_domain.house.tokens import Token, TokenRevoked, has_expired
 from bryony_domain.tables.round import LiveRound
-from bryony_domain.tables.round_events import Moved, RoundFact, RoundOpened, Shuffled, Thrown
+from bryony_domain.tables.round_events import Moved, RoundFact, RoundOpened
 
 
 class LogCopy(Protocol):
@@ -117,7 +116,7 @@ class ResumableReplay(Replay):
         """Put a live round back as it stands after these lines, which have been checked, with all that it has promised."""
         chance, digests = self.checker.chance, self.checker.digests
         hidden = False
-        for position, line in lines.items():
+        for line in lines.values():
             if read_withheld(line):
                 hidden = True
                 continue
@@ -127,12 +126,9 @@ class ResumableReplay(Replay):
                 round = data.begin(event)
             elif hidden and is_play(data):
                 continue
-            elif isinstance(data, RoundFact):
-                if isinstance(data, Thrown | Shuffled) and round.chance == "seeded":
-                    assert isinstance(round.awaited, Throw | Shuffle)
-                    chance.trust(position, round, round.awaited, data.faces if isinstance(data, Thrown) else data.cards)
-                round = data.after(round, event)
-            if blind := getattr(data, "blind", None):
-                chance.promise(round).blinds[position] = blind
+            else:
+                chance.assume(event, round)
+                if isinstance(data, RoundFact):
+                    round = data.after(round, event)
             digests.follow(event, line)
         self.books.rounds[round.table] = round

@@ -27,13 +27,13 @@ class Digests:
 
     def follow(self, event: Event[Fact], line: bytes) -> None:
         data = event.data
-        if isinstance(data, RoundOpened) and data.witness:
+        if type(data) is RoundOpened and data.witness:
             self._betting[event.round] = sha256()
         if (digest := self._betting.get(event.round)) is not None:
             digest.update(leaf_hash(line))
             if isinstance(data, RoundStarted):
                 self.closed[event.round] = self._betting.pop(event.round).digest()
-        elif isinstance(data, RoundWitnessed):
+        elif type(data) is RoundWitnessed:
             self._hold_to_the_lines(event, data)
 
     def _hold_to_the_lines(self, event: Event[Fact], witnessed: RoundWitnessed) -> None:

@@ -70,9 +70,9 @@ class RevenueProjection(EdgeProjection):
             counted, sign = (data.restated(), -1) if isinstance(data, Reversed) else (data, 1)
             if isinstance(counted, TableCounted) and counted.day:
                 self._drops[counted.day, event.stream] += sign * (counted.drop or 0)
-        elif isinstance(data, RoundSettled):
+        elif type(data) is RoundSettled:
             self._book(event.stream, data.day, data, 1)
-        elif isinstance(data, RoundResettled):
+        elif type(data) is RoundResettled:
             for settled, sign in ((data.struck, -1), (data.entered, 1)):
                 if settled is not None:
                     self._book(event.stream, data.day, settled, sign)

@@ -64,13 +64,10 @@ class Derivation:
         self._against = Against(claims, key, revenue) if claims else None
         self._schedule = Schedule(asked.schedule, key) if asked.schedule else None
         self._sampler = Sampler(*asked.sample) if asked.sample else None
-        self._followers = [
+        self.followers: list[Callable[[Event[Fact]], None]] = [
             each.follow for each in (self._against, revenue, file, self._schedule, self._sampler) if each
         ]
-
-    def follow(self, event: Event[Fact]) -> None:
-        for follow in self._followers:
-            follow(event)
+        """Each is to be given every event, in this order."""
 
     def finish(
         self,

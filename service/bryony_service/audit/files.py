@@ -3,8 +3,10 @@
 import codecs
 import contextlib
 import gzip
+import os
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from typing import IO, Annotated
 
 import msgspec
@@ -47,6 +49,9 @@ class Heading(Struct, frozen=True, omit_defaults=True):
 class AuditFile:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
+        name = getattr(file, "name", None)
+        self.path = name if isinstance(name, str) and os.path.isfile(name) else None
+        """Where another process can read it too. A pipe has none."""
         try:
             first = next(self._all_lines(), b"")
         except UnreadableLog as damage:
@@ -72,7 +77,7 @@ class AuditFile:
         readline = (gzip.GzipFile(fileobj=self._file, mode="rb") if zipped else self._file).readline
         unpacked = allowed = stray = 0
         try:
-            for number, line in enumerate(iter(lambda: readline(MAX_LINE_BYTES + 1), b""), 1):
+            for number, line in enumerate(iter(partial(readline, MAX_LINE_BYTES + 1), b""), 1):
                 if len(line) > MAX_LINE_VALUES:
                     _require_modest(line, number)
                 if len(line) < _SHORTEST_EVENT and (stray := stray + 1) > MAX_STRAY_LINES:

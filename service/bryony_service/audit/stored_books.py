@@ -10,6 +10,7 @@ import msgspec
 from bryony_domain.core.books import BALANCE, HOUSE, RECORD_KINDS, ROUND, Books, R
 
 SCHEMA = "CREATE TABLE IF NOT EXISTS books (kind TEXT, id TEXT, value BLOB, PRIMARY KEY (kind, id)) WITHOUT ROWID"
+SPILL_EVERY = 1024
 
 
 class StoredBooks(Books):
@@ -26,15 +27,19 @@ class StoredBooks(Books):
         self.need(HOUSE, (HOUSE,))
 
     def balance(self, account: str) -> int:
-        if account not in self.balances:
+        try:
+            return self.balances[account]
+        except KeyError:
             self.need(BALANCE, (account,))
-        return self.balances[account]
+            return self.balances[account]
 
     def get(self, kind: type[R], id: str) -> R | None:
         held: dict[str, R | None] = self.by_kind[kind.kind]
-        if id not in held:
+        try:
+            return held[id]
+        except KeyError:
             self.need(kind.kind, (id,))
-        return held[id]
+            return held[id]
 
     def ids(self, kind: str) -> list[str]:
         # Not remembered as complete: undoing a command forgets a record that it wrote before it had been read.
@@ -56,12 +61,6 @@ class StoredBooks(Books):
         self._unsaved |= self.changed()
         super().rule_off()
 
-    def spill(self) -> None:
-        """Save, but only if memory holds too much. For between two commands."""
-        if self.overfull():
-            self.rule_off()
-            self.save()
-
     def save(self) -> None:
         """Write all that has been ruled off. The commit is the caller's."""
         changed = [(kind, id, self.by_kind[kind][id]) for kind, id in self._unsaved if kind != ROUND]
@@ -78,8 +77,27 @@ class StoredBooks(Books):
                 self.by_kind[kind].clear()
 
 
+class TemporaryBooks(StoredBooks):
+    """They save only to make room, so they need not note what each command changes."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        super().__init__(database)
+        self._spilled_at = 0
+
+    def rule_off(self) -> None:
+        Books.rule_off(self)
+        if self.position >= self._spilled_at + SPILL_EVERY:
+            self.spill()
+
+    def spill(self) -> None:
+        """Save all of each kind of which memory holds too much."""
+        self._spilled_at = self.position
+        self._unsaved = {(kind, id) for kind in self.overfull() for id in self.by_kind[kind]}
+        self.save()
+
+
 @contextlib.contextmanager
-def temporary_books() -> Iterator[StoredBooks]:
+def temporary_books() -> Iterator[TemporaryBooks]:
     with contextlib.closing(sqlite3.connect("")) as database:  # A temporary file, removed on closing.
         database.executescript("PRAGMA journal_mode = OFF; PRAGMA temp_store = FILE")
-        yield StoredBooks(database)
+        yield TemporaryBooks(database)

@@ -26,13 +26,14 @@ from bryony_domain.exceptions.report import ExceptionRow
 from bryony_domain.house.day import DayClosed
 from bryony_domain.tables.correction_events import RoundCorrected
 from bryony_domain.tables.prisoners import PrisonersReleased
-from bryony_domain.tables.round_events import Result, RoundOpened, RoundVoided
+from bryony_domain.tables.round_events import Moved, Result, RoundOpened, RoundVoided
 from bryony_domain.tables.table import find_table
 from bryony_service.audit import files
 from bryony_service.audit.derivation import Asked, Derived, deriving
 from bryony_service.audit.files import AuditFile, CannotRun
 from bryony_service.audit.kept import read_checkpoint
 from bryony_service.audit.openings import Openings
+from bryony_service.audit.second_process import Reports, second_process
 from bryony_service.audit.stored_books import temporary_books
 from bryony_service.audit.witnessing import Trust, WitnessCheck, Witnessed
 from bryony_service.base.cosignatures import ED25519
@@ -138,17 +139,19 @@ def _verify(
     earlier = None if since is None else _earlier(key, since)
     verdict.extends = earlier.head.size if earlier else None
     finder = Finder()
-    with temporary_books() as books, deriving(asked, key) as derivation:
+    with (
+        second_process(file.path, origin, head.size) as reports,
+        temporary_books() as books,
+        deriving(asked, key) as derivation,
+    ):
         audit = Audit(verdict, file.lines, head, earlier.head if earlier else None, books)
-        for count, command in enumerate(audit.commands()):
-            witnesses.follow(command)
+        followers = [*witnesses.followers, finder.follow, *derivation.followers]
+        for count, command in enumerate(audit.commands(reports)):
             for event in command:
-                finder.follow(event)
-                derivation.follow(event)
-            if not count % _PROGRESS_EVERY:
-                books.spill()
-                if progress:
-                    progress(command[-1].position, head.size)
+                for follow in followers:
+                    follow(event)
+            if progress and not count % _PROGRESS_EVERY:
+                progress(command[-1].position, head.size)
         verdict.exceptions = finder.report()
         if since is not None and verdict.problem is None:
             witnesses.weigh_kept(since, key)
@@ -182,13 +185,16 @@ class Audit:
         self.late_voids: list[Voided] = self._replay.checker.late_voids
         self.books = self._replay.books
 
-    def commands(self) -> Iterator[list[Event[Fact]]]:
+    def commands(self, reports: Reports | None = None) -> Iterator[list[Event[Fact]]]:
         verdict, replay = self._verdict, self._replay
         quoting: list[Event[Fact]] = []
+        next_offer = 0
         with contextlib.closing(Openings()) as openings:
             for command in replay.commands():
                 for event in command:
-                    if isinstance(data := event.data, RoundOpened):
+                    if type(data := event.data) is Moved:  # Most events are, and this is the quickest test.
+                        continue
+                    if isinstance(data, RoundOpened):
                         openings.add(event.position, event.round, data.salt, data.commitment)
                     elif isinstance(data, DayClosed):
                         verdict.days_closed += 1
@@ -199,6 +205,8 @@ class Audit:
                         verdict.unchecked.voids_after_a_draw += 1
                 verdict.first_at = verdict.first_at or command[0].at
                 yield command
+                if reports and replay.books.position >= next_offer:
+                    next_offer = reports.offer(replay)
             verdict.problem = earliest(openings.first_repeat(), self._misquoted(quoting), replay.finding)
         verdict.as_signed, verdict.checked = replay.as_signed, replay.checker.checked
         if verdict.problem is None:
@@ -239,7 +247,9 @@ def _check_receipt(
             each.by, each.reason = file.heading.remarks.get(each.position, (None, None))
         releases = (event for event in events if isinstance(event.data, PrisonersReleased))
         verdict.released = sum(transfer.amount for event in releases for transfer in event.transfers)
-        witnesses.follow(events)
+        for follow in witnesses.followers:
+            for event in events:
+                follow(event)
         verdict.problem = witnesses.finding(through=events[-1].position)
         verdict.voids_after_close = witnesses.late_voids(replay.checker.late_voids, origin)
 

@@ -77,6 +77,7 @@ class WitnessCheck:
         self._unwitnessed: deque[UnwitnessedRound] = deque(maxlen=ROUNDS_LISTED)
         self._counts = {"shares": 0, "unwitnessed": 0}
         self._finding: Finding | None = None
+        self.followers = [self._follow] if self._keys else []
 
     def weigh(self, cosigned: Iterable[Cosigned], house: VerifierKey, head: TreeHead) -> None:
         """Take in the cosignatures that a file carries. Raises `Unsound` for one that is false, or of another history."""
@@ -106,20 +107,19 @@ class WitnessCheck:
             if size > (self._vouches[key.text].size or 0):
                 self._vouches[key.text] = Vouch(key.text, size, cosigned_at(time))
 
-    def follow(self, events: Iterable[Event[Fact]]) -> None:
-        for event in events if self._keys else ():
-            if isinstance(event.data, RoundOpened):
-                self._opened[event.stream] = event.data
-            elif isinstance(event.data, RoundStarted):
-                if (opened := self._opened[event.stream]).chance == "seeded" and not opened.witness:
-                    self._counts["unwitnessed"] += 1
-                    self._unwitnessed.append(UnwitnessedRound(event.position, event.round, event.stream))
-                    if self._trust.all_witnessed:
-                        self._find(event, "not_witnessed", f"{event.round} was drawn without a witness.")
-            elif isinstance(event.data, RoundWitnessed):
-                self._counts["shares"] += 1
-                if (key := self._opened[event.stream].witness) not in self._keys:
-                    self._find(event, "untrusted_share", f"This share was made by {key}, which you have not trusted.")
+    def _follow(self, event: Event[Fact]) -> None:
+        if isinstance(event.data, RoundOpened):
+            self._opened[event.stream] = event.data
+        elif isinstance(event.data, RoundStarted):
+            if (opened := self._opened[event.stream]).chance == "seeded" and not opened.witness:
+                self._counts["unwitnessed"] += 1
+                self._unwitnessed.append(UnwitnessedRound(event.position, event.round, event.stream))
+                if self._trust.all_witnessed:
+                    self._find(event, "not_witnessed", f"{event.round} was drawn without a witness.")
+        elif isinstance(event.data, RoundWitnessed):
+            self._counts["shares"] += 1
+            if (key := self._opened[event.stream].witness) not in self._keys:
+                self._find(event, "untrusted_share", f"This share was made by {key}, which you have not trusted.")
 
     def _find(self, event: Event[Fact], code: str, detail: str) -> None:
         self._finding = self._finding or Finding(event.position, code, detail)

@@ -8,8 +8,8 @@ from bryony_domain.house.tokens import TokenIssued
 from bryony_domain.tables.outside import ProviderAppointed, SessionStarted
 from bryony_domain.tables.table import TableOpened
 from bryony_domain.tables.wallet import Debited, PaidOut, Ref
-from bryony_service.audit import verification
-from bryony_service.audit.stored_books import StoredBooks
+from bryony_service.audit import stored_books, verification
+from bryony_service.audit.stored_books import TemporaryBooks
 from tests.forgery import Log
 from tests.salon import CLIENT, MANAGER, OWNER, SIGNER, Salon
 
@@ -19,7 +19,7 @@ SLOTS, PROVIDER = "tbl_slots", "tok_provider"
 @pytest.fixture
 def log(monkeypatch):
     monkeypatch.setattr(Ref, "cached", 3)
-    monkeypatch.setattr(verification, "_PROGRESS_EVERY", 1)
+    monkeypatch.setattr(stored_books, "SPILL_EVERY", 1)
     salon = Salon()
     anne = salon.player(100)
     salon.do(MANAGER, SLOTS, TableOpened("outside", "Slots", "recorded", {}, 0))
@@ -37,8 +37,10 @@ def problem(log):
 
 
 def test_refs_leave_the_verifiers_memory_and_are_still_known(log, monkeypatch):
-    held, spill = [], StoredBooks.spill
-    monkeypatch.setattr(StoredBooks, "spill", lambda books: (spill(books), held.append(len(books.by_kind[Ref.kind]))))
+    held, spill = [], TemporaryBooks.spill
+    monkeypatch.setattr(
+        TemporaryBooks, "spill", lambda books: (spill(books), held.append(len(books.by_kind[Ref.kind])))
+    )
     assert problem(log) is None
     assert max(held) == 3
 
