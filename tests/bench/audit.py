@@ -6,28 +6,18 @@ Grows one house to so many events and another to a tenth of them, serves both, a
 import argparse
 import asyncio
 import contextlib
-import json
-import os
 import random
 import statistics
-import subprocess
 import sys
 import time
+from pathlib import Path
 
+from tests.bench import verifier
 from tests.bench.history import durable_database, grow
 from tests.process import Service
 
 FLAT = 1.25
 """Memory is flat if ten times the events take at most so many times as much."""
-
-# A child's rusage starts from its parent's peak, so the verifier reports its own.
-VERIFY = """
-import atexit, os, sys
-from bryony_service.cli import main
-os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-atexit.register(lambda: print(next(l for l in open("/proc/self/status") if "VmHWM" in l).split()[1], file=sys.stderr))
-main()
-"""
 
 
 async def queries(floor, size, count):
@@ -100,18 +90,12 @@ async def export_during_writes(floor, size):
 
 def verify(export, key, *flags):
     """Gives the seconds and the megabytes that it took."""
-    command = [sys.executable, "-c", VERIFY, "verify", export, "--key", key, "--json", *flags]
-    started, cpu = time.perf_counter(), sum(os.times()[2:4])
-    done = subprocess.run(command, capture_output=True, text=True)
-    seconds, cpu = time.perf_counter() - started, sum(os.times()[2:4]) - cpu
-    assert done.returncode == 0, done.stdout + done.stderr
-    events = json.loads(done.stdout)["checked"]["events"]
+    run = verifier.verify(Path(sys.executable).with_name("bryony"), export, key, *flags)
     print(
-        f"Verified {events:,} events{' into SQLite' * bool(flags)} in {seconds:.1f} s on one core, "
-        f"start-up included ({cpu:.1f} s of CPU): {events / seconds:,.0f} a second, in {int(done.stderr) / 1024:.0f} MB."
+        f"Verified {run.events:,} events{' into SQLite' * bool(flags)} in {run.seconds:.1f} s, start-up included "
+        f"({run.cpu:.1f} s of CPU): {run.events / run.seconds:,.0f} a second, in {run.megabytes:.0f} MB."
     )
-    return seconds, int(done.stderr) / 1024
-    return int(done.stderr) / 1024
+    return run.seconds, run.megabytes
 
 
 async def measure(houses, events, count):
