@@ -70,10 +70,13 @@ async def quiet():
 async def measure(figures, folder, urls, _, runs, seconds):
     async with Service(folder, "--database-url", urls.service) as service:
         games, roulette = await EveryGame.open(service), await Roulette.open(service)
+        for floor in (games, roulette):
+            await sustained(service, floor, 2)
         for _ in range(runs):
             run = await sustained(service, games, seconds)
             figures.add("All fourteen games: moves a second, each after a view", run.rate)
             figures.add("All fourteen games: p99 of a move, ms", 1000 * run.p99)
+            figures.add("Roulette commands a second", (await sustained(service, roulette, seconds)).rate)
             transports = await open_streams(service, roulette)
             await quiet()
             before = Reader.messages
@@ -85,3 +88,5 @@ async def measure(figures, folder, urls, _, runs, seconds):
             for transport in transports:
                 transport.close()
     figures.show()
+    mix = figures["All fourteen games: moves a second, each after a view"]
+    figures.judge("The mix of games, against roulette", mix / figures["Roulette commands a second"], at_least=0.6)

@@ -66,4 +66,4 @@ def test_the_manual_has_every_line_that_is_logged():
     source = "".join(path.read_text() for path in (ROOT / "service").rglob("*.py"))
     logged = set(re.findall(r'log\.(?:info|warning|error)\(\s*"([^";]+)', source))
     assert {line for line in logged if f"`{line}" not in OPERATING} == set(), "add them to docs/operator/monitoring.md"
-    assert "request" in logged
+    assert "serving" in logged and "`request`" in OPERATING

@@ -72,8 +72,31 @@ class _Forward(logging.Handler):
         write(record.getMessage().partition("\n")[0], logger=record.name, exc_info=error)
 
 
+class _Request(msgspec.Struct, gc=False):
+    at: datetime
+    level: str
+    event: str
+    request_id: str
+    method: str
+    path: str | None
+    status: int
+    ms: float
+
+
+_requests: _Lines | None = None
+
+
+def request(id: str, method: str, path: str | None, status: int, seconds: float) -> None:
+    """The one line that goes round structlog, whose three dictionaries would add a thirtieth to the cost of a bet."""
+    if _requests:
+        line = _Request(datetime.now(UTC), "info", "request", id, method, path, status, int(10_000 * seconds) / 10)
+        _requests.msg(_encoder.encode(line) + b"\n")
+
+
 def configure(level: str = "info", file: BinaryIO | None = None) -> None:
+    global _requests
     lines = _Lines(file or sys.stderr.buffer)
+    _requests = lines if level in ("debug", "info") else None
     structlog.configure(
         processors=[_render],
         wrapper_class=structlog.make_filtering_bound_logger(level),

@@ -44,7 +44,7 @@ class House:
         self.writer = Writer(database, name, keys, not_before)
         self.follower = Follower(database, name, lambda: self.writer.size)
         self.writer.on_commit = self.follower.nudge
-        self.in_flight: Counter[str] = Counter()
+        self.in_flight: dict[str, int] = {}
         self.streams: Counter[str] = Counter()
         self._shares: dict[str, Share] = {}
         self._callers: dict[bytes, Actor] = {}

@@ -7,7 +7,6 @@ from typing import Any
 
 from msgspec import Struct
 
-from bryony_domain.house import tokens
 from bryony_domain.ledger.refusals import Invalid, Rejection, Unauthorized
 from bryony_domain.tables.round_events import RoundStarted
 from bryony_service.base.answers import Answer, FailedDependency, Unavailable
@@ -30,11 +29,6 @@ class BatchedCall(Call):
 
     order: Order | None = None
 
-    @classmethod
-    def within(cls, batch: Call, status: int) -> "BatchedCall":
-        # The writer checks the token for every order, even one that is only a rejection.
-        return cls(batch.node, batch.house, batch.actor, checked=True, status=status, admitted=True)
-
     async def _hand_in(self, order: Order) -> Answer[Any]:
         self.order = order
         return _LATER
@@ -56,14 +50,13 @@ def undoable(work: Work, table: str, deals: bool) -> Work:
         return CANNOT_BE_UNDONE("Play at a seeded table cannot be undone. Put this last, or send it without `atomic`.")
 
     def guarded(decider: Decider) -> Struct:
-        tokens.actor(decider.books, decider.actor, decider.at)
         round = decider.books.rounds.get(table)
         if round is None or round.chance == "recorded":
             return work(decider)
         if deals or round.phase != "betting":
             raise refusal()
         done = work(decider)
-        if any(isinstance(event.data, RoundStarted) for command in decider.commands for event in command):
+        if any(isinstance(event.data, RoundStarted) for event in decider.events):
             raise refusal()
         return done
 

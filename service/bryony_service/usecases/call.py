@@ -55,7 +55,8 @@ class Call:
     """What is remembered with the answer, if the command is accepted."""
     replayed: bool = False
     """Whether the last answer or refusal was the remembered one of an earlier request."""
-    admitted: bool = False
+    admitted_to: object = None
+    """The use case that last let it in."""
     uncounted: bool = False
     """Whether a guest's command protects them, so that no allowance may stand in its way."""
     _turn: Turn | None = None
@@ -103,20 +104,15 @@ class Call:
         creates: tuple[type[Record], str] | None = None,
     ) -> Answer[S]:
         """Have the writer do `work` as this caller, once for this key. A refusal is raised, and listed for `player`."""
-
-        def if_not_revoked(decider: Decider) -> S:
-            tokens.actor(decider.books, decider.actor, decider.at)
-            return work(decider)
-
-        if isinstance(share := self.share, GuestShare):
+        if self.actor.player and isinstance(share := self.share, GuestShare):
             work = _counted(work, share, self)
-        if player is not None:
-            require_own(self.actor, player)  # Or a guest could put a refusal on another's record.
+            if player is not None:
+                require_own(self.actor, player)  # Or a guest could put a refusal on another's record.
         self.checked = True
         answer: Answer[S] = await self._hand_in(
             Order(
                 self.actor.id,
-                if_not_revoked,
+                work,
                 self.status,
                 self.key,
                 self.fingerprint,
@@ -204,17 +200,16 @@ class Call:
 
     def __enter__(self, requests: int = 1) -> None:
         in_flight, token = self.house.in_flight, self.actor.id
-        if in_flight[token] + requests > IN_FLIGHT_LIMIT and self.actor is not ANONYMOUS:
+        if (under_way := in_flight.get(token, 0) + requests) > IN_FLIGHT_LIMIT and self.actor is not ANONYMOUS:
             raise TOO_MANY_REQUESTS(
                 f"A token may have {IN_FLIGHT_LIMIT} requests under way at once.", limit=IN_FLIGHT_LIMIT
             )
-        in_flight[token] += requests
+        in_flight[token] = under_way
 
     def __exit__(self, *_: object) -> None:
         in_flight, token = self.house.in_flight, self.actor.id
-        in_flight[token] -= 1
-        if not in_flight[token]:
-            del in_flight[token]
+        if left := in_flight.pop(token) - 1:
+            in_flight[token] = left
 
 
 def _counted(work: Callable[[Decider], S], share: GuestShare, call: Call) -> Callable[[Decider], S]:
@@ -224,7 +219,7 @@ def _counted(work: Callable[[Decider], S], share: GuestShare, call: Call) -> Cal
     def count(decider: Decider, otherwise: str) -> None:
         nonlocal counted
         if not counted:
-            events = [event for command in decider.commands for event in command]
+            events = decider.events
             if any(event.transfers for event in events):
                 share.refund()
             elif not events or events[0].round is None:
@@ -257,7 +252,8 @@ class UseCase(Generic[P, T]):
 
     def __init__(self, function: Function[P, T], roles: Set[str] | None, direct: bool, power: Power | None) -> None:
         update_wrapper(self, function)
-        self._function = function
+        self.function = function
+        """Without the checks."""
         self.roles = roles | CLIENTS if roles and power else roles
         self.power = power
         self.direct = direct
@@ -266,13 +262,14 @@ class UseCase(Generic[P, T]):
         self._answers = get_args(returned)[0] if get_origin(returned) is Answer else None
 
     async def __call__(self, call: Call, /, *arguments: P.args, **options: P.kwargs) -> T:
-        await self.admit(call)
+        if call.admitted_to is not self:
+            await self.admit(call)
         with call:
             try:
                 if self._answers:
-                    return self._typed(await self._function(call, *arguments, **options))
+                    return self._typed(await self.function(call, *arguments, **options))
                 result: Any = await call.in_turn(
-                    partial(self._function, call, *arguments, **options), direct=self.direct
+                    partial(self.function, call, *arguments, **options), direct=self.direct
                 )
                 return self._typed(call.share.metered(result) if isinstance(result, AsyncGenerator) else result)
             except Rejection as rejection:
@@ -281,9 +278,8 @@ class UseCase(Generic[P, T]):
 
     async def admit(self, call: Call) -> None:
         """Turn away a revoked token, or the wrong role. Calling does this, but a server can ask before it reads a body."""
-        if not call.admitted and isinstance(share := call.share, GuestShare):
-            call.admitted = True
-            if call.house.in_flight[call.actor.id] >= IN_FLIGHT_LIMIT:
+        if not call.admitted_to and isinstance(share := call.share, GuestShare):
+            if call.house.in_flight.get(call.actor.id, 0) >= IN_FLIGHT_LIMIT:
                 await asyncio.sleep(1)  # A refusal at once would only bring the next request sooner.
             with call:
                 await share.admit()
@@ -294,6 +290,7 @@ class UseCase(Generic[P, T]):
         if (power := self.power) and call.actor.role in CLIENTS and not call.key:
             with call:
                 await call.read(lambda books: require_power(books, call.actor, power))
+        call.admitted_to = self
 
     def __deepcopy__(self, _: object) -> "UseCase[P, T]":
         return self  # As a function does. litestar copies its routes.

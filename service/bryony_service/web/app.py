@@ -8,17 +8,14 @@ from collections.abc import Collection
 from functools import cache
 from typing import Any
 
-import structlog
 from prometheus_client import Histogram
 
-from bryony_service.base import metrics
+from bryony_service.base import logs, metrics
 from bryony_service.node.node import Node
 from bryony_service.node.shares import GuestShare, sending_for
 from bryony_service.web.api.app import create_api
 from bryony_service.web.api.refs import masked
 from bryony_service.web.console.app import with_console
-
-log = structlog.get_logger()
 
 _PIECE = 32 * 1024
 
@@ -50,7 +47,6 @@ class Observed:
         self._app = app
         self._prefix = secrets.token_hex(4)
         self._numbers = itertools.count(1)
-        self._log = log.bind()
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         started, status = time.perf_counter(), 499
@@ -74,14 +70,8 @@ class Observed:
             seconds = time.perf_counter() - started
             _timer(state.get("operation", "other"), status).observe(seconds)
             # Never the query or a header: either may hold a name or a secret.
-            self._log.info(
-                "request",
-                request_id=state["request_id"],
-                method=scope["method"],
-                path=masked(scope["path"])[:200] if "operation" in state else None,
-                status=status,
-                ms=round(1000 * seconds, 1),
-            )
+            path = masked(scope["path"])[:200] if "operation" in state else None
+            logs.request(state["request_id"], scope["method"], path, status, seconds)
 
     def _request_id(self, headers: list[tuple[bytes, bytes]]) -> bytes:
         for name, value in headers:

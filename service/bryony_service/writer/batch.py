@@ -14,7 +14,7 @@ from msgspec import Struct
 from bryony_domain.core.books import HOUSE, Missing, Record
 from bryony_domain.core.events import Fact
 from bryony_domain.house import tokens
-from bryony_domain.house.approvals import ApprovalRequested, approval_id
+from bryony_domain.house.approvals import approval_id
 from bryony_domain.house.roles import OPERATOR, TIMER
 from bryony_domain.house.upgrades import upgrade_due
 from bryony_domain.ledger.refusals import Refusal, Rejection, Unauthorized
@@ -157,21 +157,20 @@ class Batch:
         if presumed:
             self.commit.new.add((presumed[0].kind, presumed[1]))
         if decider and order.after:
-            await order.after(self._connection, [event for command in decider.commands for event in command])
+            await order.after(self._connection, decider.events)
         return answer
 
     def _decide(self, order: Order) -> tuple[Answer[Any], Decider | None]:
         books = self._books
+        tokens.actor(books, order.actor, self.commit.at)  # A revoked token learns nothing but that.
         if order.key in self._known:
-            tokens.actor(books, order.actor, self.commit.at)
-            fingerprint, first = self._known[order.key]
             self.outcomes["repeated"] += 1
-            return first if fingerprint in (order.fingerprint, None) else _KEY_REUSED, None
+            return _again(order, *self._known[order.key]), None
         decider = Decider(books, self._chance, order.actor, self.commit.at, self._feed)
         result = order.work(decider)
-        if decider.commands and isinstance((asked := decider.commands[0][0]).data, ApprovalRequested):
-            result = Waiting(decider.position, approval_id(asked.position))
-        answer: Answer[Any] = Answer(202 if isinstance(result, Waiting) else order.status, _encode(result))
+        if decider.waits:
+            result = Waiting(decider.position, approval_id(decider.events[0].position))
+        answer: Answer[Any] = Answer(202 if type(result) is Waiting else order.status, _encode(result))
         self.commit.add(decider.commands, books)
         self.commit.refs += decider.refs
         self.snapshots += decider.snapshots
@@ -190,7 +189,7 @@ class Batch:
     def _remember(self, order: Order, answer: Answer[Any], outcome: str) -> None:
         self.outcomes[outcome] += 1
         if order.key:
-            self._known[order.key] = order.fingerprint, Answer(answer.status, answer.body, replayed=True)
+            self._known[order.key] = order.fingerprint, answer
             self.commit.remember(order, answer)
 
 
@@ -203,6 +202,12 @@ class _Failed(Exception):
 
 class _Nothing(Struct):
     pass
+
+
+def _again(order: Order, fingerprint: bytes | None, first: Answer[Any]) -> Answer[Any]:
+    if fingerprint is None:
+        return first
+    return Answer(first.status, first.body, replayed=True) if fingerprint == order.fingerprint else _KEY_REUSED
 
 
 def _order(actor: str, stream: str, command: Fact) -> Order:

@@ -11,26 +11,27 @@ from bryony_domain import rules
 from bryony_domain.core.books import Books, Record
 from bryony_domain.core.decision import Expected
 from bryony_domain.core.events import Event, Fact
-from bryony_domain.house import tokens
 from bryony_domain.house.approvals import ApprovalRequested
 from bryony_domain.tables.draws import Chance
 from bryony_domain.tables.round_events import Result, RoundSettled, RoundVoided
 from bryony_service.base.answers import Answer
 from bryony_service.postgres.database import Connection
 from bryony_service.store.outside import RefText
-from bryony_service.writer.feed import Command, Feed, TableSnapshot
+from bryony_service.writer.feed import Command, Feed, TableSnapshot, snapshots_after
 
 
 class Decider:
     """Where one order's commands are decided. They all stand, or none does."""
 
-    __slots__ = ("_chance", "_feed", "actor", "at", "books", "commands", "refs", "snapshots")
+    __slots__ = ("_chance", "_feed", "actor", "at", "books", "commands", "events", "refs", "snapshots")
 
     def __init__(self, books: Books, chance: Chance, actor: str, at: str, feed: Feed) -> None:
         self.books = books
         self.actor = actor
         self.at = at
         self.commands: list[Command] = []
+        self.events: list[Event[Fact]] = []
+        """Those of all its commands."""
         self.snapshots: list[TableSnapshot] = []
         self.refs: list[RefText] = []
         """Text to keep beside the log. Unlike an order's `after`, it takes no lock and no round trip."""
@@ -44,7 +45,7 @@ class Decider:
     @property
     def waits(self) -> bool:
         """Whether the command has become a request for approval. The writer then gives the answer."""
-        return bool(self.commands) and isinstance(self.commands[0][0].data, ApprovalRequested)
+        return bool(self.events) and type(self.events[0].data) is ApprovalRequested
 
     @property
     def results(self) -> tuple[Result, ...] | None:
@@ -57,7 +58,9 @@ class Decider:
     def decide(self, stream: str, command: Fact, expected: Expected = rules.ANY_TIME) -> Command:
         events = rules.decide(self.books, self.actor, self.at, stream, command, self._chance, expected)
         self.commands.append(events)
-        self.snapshots += self._feed.snapshots(self.books, events)
+        self.events += events
+        if self._feed.subscribers:
+            self.snapshots += snapshots_after(self.books, events)
         return events
 
 
@@ -68,6 +71,7 @@ After = Callable[[Connection, Sequence[Event[Fact]]], Awaitable[None]]
 @dataclass(slots=True, eq=False)
 class Order:
     actor: str
+    """Its `work` is not done if this token has been revoked."""
     work: Callable[[Decider], Struct]
     """Decides at the decider and gives the answer, which must hold no names.
 
@@ -98,10 +102,9 @@ class Order:
 
 
 def refusing(error: Exception) -> Callable[[Decider], Struct]:
-    """Work that only raises this. A revoked token is told that instead."""
+    """Work that only raises this."""
 
-    def work(decider: Decider) -> Struct:
-        tokens.actor(decider.books, decider.actor, decider.at)
+    def work(_: Decider) -> Struct:
         raise error
 
     return work

@@ -49,32 +49,43 @@ async def read_arguments(
 
     For a write, this also gives the call its idempotency key.
     """
-    hints, query, body = usecase.hints, scope["query_string"], b""
-    writes, kind = scope["method"] != "GET", hints.get("body", Strict)
+    method, query, key, body = scope["method"], scope["query_string"], None, b""
     try:
-        if writes:
+        if method != "GET":
             headers = dict(scope["headers"])
             key = idempotency_key(headers.get(b"idempotency-key"))
             body = await read_body(receive, headers.get(b"content-length"), limit)
-            call.once(key, f"{scope['method']} {scope['path']}", b"%b\n%b" % (query, body or b"{}"))
-        file, body = (body, b"") if kind is bytes else (None, body)
-        if refs.may_be_in(scope["path"], query, body) and usecase.roles is not None:
-            parsed = _pairs(query), decode_body(_decoder(Any), body)
-            path, query, body = await refs.with_ids(
-                call, refs.kinds_at(scope["path"]), refs.Parts(path, query, body), *parsed
-            )
-        arguments = {name: _path_part(name, part, hints[name]) for name, part in path.items() if name in hints}
-        if "query" in hints:
-            arguments["query"] = decode_query(hints["query"], query)
-        elif query:
-            decode_query(Strict, query)
-        if writes:
-            decoded = file if kind is bytes else decode_body(_decoder(kind), body)
-            if "body" in hints:
-                arguments["body"] = decoded
+        return await arguments_in(call, usecase, method, scope["path"], refs.Parts(path, query, body), key)
     except Rejection as rejection:
         await call.check_before(rejection)
         raise
+
+
+async def arguments_in(
+    call: Call, usecase: UseCase[..., Any], method: str, path: str, parts: refs.Parts, key: bytes | None
+) -> dict[str, Any]:
+    """The same, of a request that has been read whole. Only a write has a `key`."""
+    arguments: dict[str, Any] = {}
+    hints = usecase.hints
+    kind = hints.get("body", Strict)
+    if key:
+        call.once(key, f"{method} {path}", b"%b\n%b" % (parts.query, parts.body or b"{}"))
+    if kind is bytes:
+        arguments["body"], parts = parts.body, refs.Parts(parts.path, parts.query, b"")
+    if refs.may_be_in(path, parts.query, parts.body) and usecase.roles is not None:
+        parsed = _pairs(parts.query), decode_body(_decoder(Any), parts.body)
+        parts = await refs.with_ids(call, refs.kinds_at(path), parts, *parsed)
+    for name, part in parts.path.items():
+        if name in hints:
+            arguments[name] = _path_part(name, part, hints[name])
+    if "query" in hints:
+        arguments["query"] = decode_query(hints["query"], parts.query)
+    elif parts.query:
+        decode_query(Strict, parts.query)
+    if key and kind is not bytes:
+        body = decode_body(_decoder(kind), parts.body)
+        if "body" in hints:
+            arguments["body"] = body
     return arguments
 
 
@@ -123,7 +134,11 @@ async def read_body(receive: Receive, declared: bytes | None, limit: int) -> byt
         too_large = length > limit
         if not too_large and not message.get("more_body"):
             return b"".join(chunks)
-    raise BODY_TOO_LARGE(f"The request's body must be at most {limit} bytes.", limit=limit)
+    raise body_too_large(limit)
+
+
+def body_too_large(limit: int) -> Rejection:
+    return BODY_TOO_LARGE(f"The request's body must be at most {limit} bytes.", limit=limit)
 
 
 def decode_body(decoder: msgspec.json.Decoder[T], body: bytes) -> T:

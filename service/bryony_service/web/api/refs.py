@@ -7,7 +7,7 @@ case, event or stored refusal ever holds one.
 import asyncio
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 from urllib.parse import quote, unquote, urlencode
 
 import msgspec
@@ -39,7 +39,7 @@ _is_ref = re.compile(PATTERN).fullmatch
 _in_path = re.compile(r"/ref:[^/]*")
 
 
-class Parts(NamedTuple):
+class Parts(msgspec.Struct, gc=False):
     """Of a request: its path's parameters, its query and its JSON."""
 
     path: Mapping[str, str]
@@ -72,7 +72,9 @@ def masked(path: str) -> str:
 
 
 def may_be_in(path: str, query: bytes, body: bytes) -> bool:
-    return PREFIX in path or b"ref:" in body or b"\\u00" in body or b"ref:" in query or b"%" in query
+    # With bytes, `in` takes twice as long as `count`.
+    marks = body.count(b"ref:") or body.count(b"\\u00") or (query and (b"ref:" in query or b"%" in query))
+    return PREFIX in path or bool(marks)
 
 
 async def with_ids(

@@ -7,7 +7,7 @@ import pytest
 
 from bryony_service.usecases.call import Call
 from bryony_service.web.api.app import application
-from bryony_service.web.api.fast_path import PLAY
+from bryony_service.web.api.fast_path import FAST
 from bryony_service.web.api.openapi.operations import operations
 from tests.floor import ROLES, Caller, client_for, code
 
@@ -38,7 +38,7 @@ async def test_no_route_does_anything_for_a_token_that_was_revoked_on_another_no
     for route in ROUTES:
         # One that is `direct` starts, but goes straight to the writer, where its `work` must not.
         if not route.subject.direct:
-            monkeypatch.setattr(route.subject, "_function", lambda *_, route=route, **__: started.append(route.path))
+            monkeypatch.setattr(route.subject, "function", lambda *_, route=route, **__: started.append(route.path))
     submit = Call.submit
     monkeypatch.setattr(Call, "submit", lambda call, work, **more: submit(call, started.append, **more))
 
@@ -90,8 +90,8 @@ async def test_the_fast_path_and_litestar_give_the_same_answers(floor):
     player = await floor.player()
     table = await floor.table("roulette")
     await floor.manager.post(f"/tables/{table}/close")
-    fast = [route for route in ROUTES if route.subject in [each.usecase for each in PLAY]]
-    assert len(fast) == len(PLAY)
+    fast = [route for route in ROUTES if route.subject in [each.usecase for each in FAST]]
+    assert len(fast) == len(FAST)
     async with client_for(floor.url, "none") as elsewhere:
         for route in fast:
             path, body = path_of(route, player=player, table=table), body_of(route, player)

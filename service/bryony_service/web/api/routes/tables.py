@@ -8,8 +8,8 @@ from bryony_service.usecases import (
     rounds,
     tables,
 )
-from bryony_service.web.api.fast_path import PLAY
 from bryony_service.web.api.handlers import as_json, house_router
+from bryony_service.web.api.play_routes import PLAY
 
 router = house_router(
     *(
