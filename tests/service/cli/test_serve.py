@@ -94,11 +94,16 @@ async def test_the_demo_plays_every_table_balances_its_books_and_is_audited_as_t
     assert ["Sum", "0"] in [line.split() for line in played.stdout.splitlines()]
     monkeypatch.chdir(tmp_path / "night/audit")
     shown = dict(re.findall(r"^\$ bryony (verify .*)\n((?:[^$`\n].*\n)+)", (ROOT / "README.md").read_text(), re.M))
-    assert "biased_throws of 1,750 at …, by Mallory" in "".join(shown.values()) and len(shown) == 2
+    assert len(shown) == 2
+    assert re.search(r"biased_throws of 1,750 at \d+, by Mallory", played.stdout)
+    assert "Drawn with a trusted witness's share: 1 round." in played.stdout
     for command, output in shown.items():
         repeated = await bryony(*command.split())
         assert f"$ bryony {command}\n{repeated.stdout.partition('Not checked')[0]}" in played.stdout
-        assert all(Step(None, command, line).printed(repeated.stdout) for line in output.splitlines()), repeated.stdout
+        for line in re.sub(
+            r"\S*\d\S*|exception,", "…", output
+        ).splitlines():  # Ids and counts differ from night to night.
+            assert Step(None, command, line).printed(repeated.stdout), repeated.stdout
     async with Service(tmp_path / "night") as service, service.floor() as floor:
         rows = (await floor.owner.get("/reports/edge", by="game"))["rows"]
         assert {row["game"] for row in rows} >= {
