@@ -52,7 +52,9 @@ def ignores_keys():
 def writes_without_checking_the_head():
     unchecked, checks = re.subn(r"AND seal = (\$\d+)", r"AND \1::bytea IS NOT NULL", commit.COMMIT.statement)
     # The tables' keys would otherwise stop it.
-    commit.COMMIT.statement, inserts = re.subn(r"\) new\)", ") new ON CONFLICT DO NOTHING)", unchecked)
+    commit.COMMIT.statement, inserts = re.subn(
+        r"FROM guard\)(?=, write_| SELECT)", "FROM guard ON CONFLICT DO NOTHING)", unchecked
+    )
     assert checks and inserts, "The commit's statement has changed, and must be broken in a new way."
 
 

@@ -52,10 +52,13 @@ _decode = msgspec.json.Decoder(_Line).decode
 
 def to_store(answer: bytes, events: Sequence[EventRow]) -> bytes:
     """`events` are those of the request that got this answer."""
-    if len(events) > 1:
-        ends = [event for event in events[1:-1] if event[2] in _ENDS]
-        events = [events[0], *ends[:1], events[-1]]
-    return b" ".join([b"%d" % event[0] for event in events]) if events and _restated(events) == answer else answer
+    if not events or events[0][1] is None:
+        return answer
+    if len(events) == 1:
+        return b"%d" % events[0][0] if _restated(events) == answer else answer
+    ends = [event for event in events[1:-1] if event[2] in _ENDS]
+    events = [events[0], *ends[:1], events[-1]]
+    return b" ".join([b"%d" % event[0] for event in events]) if _restated(events) == answer else answer
 
 
 def _restated(events: Sequence[EventRow]) -> bytes:

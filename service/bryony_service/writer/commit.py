@@ -31,26 +31,29 @@ _LONG = 10_000
 _EventRow = tuple[int, str | None, str, bytes, str, str, bool, bool]
 
 # Nothing is written unless the head is still the one that the batch was decided at.
+# Arrays that are unnested among the columns go in step, and are not first copied as they would be after FROM.
 _COMMIT = (
     """UPDATE heads SET size = $3, frontier = $4, seal = $5, at = $6, due = $7
        WHERE house = $1 AND seal = $2""",
     """INSERT INTO events (house, at, position, round, type, line, stream, actor, secret, ends_command)
-       SELECT $1, $8::timestamptz, new.* FROM guard,
-           unnest($?::bigint[], $?::text[], $?::text[], $?::bytea[], $?::text[], $?::text[], $?::bool[],
-                  $?::bool[]) new""",
+       SELECT $1, $8::timestamptz, unnest($?::bigint[]), unnest($?::text[]), unnest($?::text[]),
+              unnest($?::bytea[]), unnest($?::text[]), unnest($?::text[]), unnest($?::bool[]),
+              unnest($?::bool[]) FROM guard""",
     """INSERT INTO entries (house, player, position, balance)
-       SELECT $1, new.* FROM guard, unnest($?::text[], $?::bigint[], $?::bigint[]) new""",
+       SELECT $1, unnest($?::text[]), unnest($?::bigint[]), unnest($?::bigint[]) FROM guard""",
     """INSERT INTO tree (house, level, index, hash)
-       SELECT $1, new.* FROM guard, unnest($?::smallint[], $?::bigint[], $?::bytea[]) new""",
+       SELECT $1, unnest($?::smallint[]), unnest($?::bigint[]), unnest($?::bytea[]) FROM guard""",
     """INSERT INTO balances (house, account, balance, seal)
-       SELECT $1, new.* FROM guard, unnest($?::text[], $?::bigint[], $?::bigint[]) new
+       SELECT $1, unnest($?::text[]), unnest($?::bigint[]), unnest($?::bigint[]) FROM guard
        ON CONFLICT (house, account) DO UPDATE SET balance = excluded.balance, seal = excluded.seal""",
     """INSERT INTO records (house, kind, id, value, seal)
-       SELECT $1, new.* FROM guard, unnest($?::text[], $?::text[], $?::text[], $?::bigint[]) new
+       SELECT $1, unnest($?::text[]), unnest($?::text[]), unnest($?::text[]), unnest($?::bigint[])
+              FROM guard
        ON CONFLICT (house, kind, id) DO UPDATE SET value = excluded.value, seal = excluded.seal""",
     """INSERT INTO requests (house, at, key, fingerprint, status, answer, player, actor, request, seal)
-       SELECT $1, $8::timestamptz, new.* FROM guard, unnest(
-           $?::bytea[], $?::bytea[], $?::smallint[], $?::bytea[], $?::text[], $?::text[], $?::text[], $?::bigint[]) new""",
+       SELECT $1, $8::timestamptz, unnest($?::bytea[]), unnest($?::bytea[]), unnest($?::smallint[]),
+              unnest($?::bytea[]), unnest($?::text[]), unnest($?::text[]), unnest($?::text[]),
+              unnest($?::bigint[]) FROM guard""",
 )
 COMMIT = GuardedWrite("commit", *_COMMIT)
 
@@ -59,9 +62,11 @@ COMMIT_WITH_REFS = GuardedWrite(
     "commit_with_refs",
     *_COMMIT,
     """INSERT INTO records (house, kind, id, value, seal)
-       SELECT $1, new.* FROM guard, unnest($?::text[], $?::text[], $?::text[], $?::bigint[]) new""",
+       SELECT $1, unnest($?::text[]), unnest($?::text[]), unnest($?::text[]), unnest($?::bigint[])
+              FROM guard""",
     """INSERT INTO outside_refs (house, position, "table", hash, ref, round)
-       SELECT $1, new.* FROM guard, unnest($?::bigint[], $?::text[], $?::text[], $?::text[], $?::text[]) new""",
+       SELECT $1, unnest($?::bigint[]), unnest($?::text[]), unnest($?::text[]), unnest($?::text[]),
+              unnest($?::text[]) FROM guard""",
 )
 
 
@@ -172,6 +177,8 @@ def _request_row(seal_key: bytes, order: Order, answer: Answer[Any], events: lis
 
 def entries(events: Sequence[Event[Fact]], books: Books) -> list[tuple[str, int, int | None]]:
     """Each player that each event concerns, with their balance if it moved. The books stand just after the last event."""
+    if len(events) == 1 and (player := _sole_payer(events[0])):
+        return [(player, events[0].position, books.balances[events[0].transfers[0].source])]
     found: list[tuple[str, int, int | None]] = []
     earlier: dict[str, int] = {}  # Each purse that later events moved, as it stood before them.
     for event in reversed(events):
@@ -189,6 +196,16 @@ def entries(events: Sequence[Event[Fact]], books: Books) -> list[tuple[str, int,
             if f"player:{player}" not in gains:
                 found.append((player, event.position, None))
     return found
+
+
+def _sole_payer(event: Event[Fact]) -> str | None:
+    """The player, if it is a stake or the like that concerns nobody else. Most events are."""
+    player: str | None = getattr(event.data, "player", None)
+    if player and len(event.transfers) == 1 and event.stream[:4] != "ply_":
+        (transfer,) = event.transfers
+        if transfer.source == "player:" + player and transfer.to[:7] != "player:":
+            return player
+    return None
 
 
 def _named_in(event: Event[Fact]) -> Iterable[str]:
