@@ -6,6 +6,7 @@ import itertools
 import struct
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Protocol, TypeVar
 
 from bryony_domain.core.books import Books
@@ -133,7 +134,8 @@ class KeyedChance:
         self, key: bytes, fresh: Callable[[], tuple[str, str]], signatures: Signatures = NO_SIGNATURES
     ) -> None:
         self.signatures = signatures
-        self._key = key
+        # A round asks for its seed at every draw and blind.
+        self._seed = lru_cache(4_096)(lambda salt: hmac.digest(key, salt.encode(), "sha256"))
         self._fresh = fresh
 
     def new_round(self) -> tuple[str, str, str]:
@@ -151,9 +153,6 @@ class KeyedChance:
 
     def reveal(self, round: Round) -> str:
         return self._seed(round.salt).hex()
-
-    def _seed(self, salt: str) -> bytes:
-        return hmac.digest(self._key, salt.encode(), "sha256")
 
     def _draw(self, round: Round) -> Draw:
         return DRAWS[round.draws_version](self._seed(round.salt), round.mix, round.draws)

@@ -57,7 +57,7 @@ class Bucket:
 
 
 @dataclass(slots=True)
-class Turn:
+class ReadTurn:
     """One read."""
 
     waited: float = 0
@@ -73,9 +73,9 @@ class Share:
         """For replies that hold memory for as long as their reader takes."""
 
     @asynccontextmanager
-    async def turn(self) -> AsyncIterator[Turn]:
+    async def turn(self) -> AsyncIterator[ReadTurn]:
         async with self._reads:
-            yield Turn()
+            yield ReadTurn()
 
     async def metered(self, chunks: AsyncGenerator[bytes, None]) -> AsyncGenerator[bytes, None]:
         """A long reply, of which each chunk is made in a turn of its own."""
@@ -126,7 +126,7 @@ class GuestShare(Share):
         self._commands[kind] += 1
 
     @asynccontextmanager
-    async def turn(self) -> AsyncIterator[Turn]:
+    async def turn(self) -> AsyncIterator[ReadTurn]:
         async with self._reads:
             if (wait := self._time.wait) > 0:
                 await asyncio.sleep(wait)
@@ -134,7 +134,7 @@ class GuestShare(Share):
                 self._sent.clear()
                 await self._sent.wait()
             # By the clock on the wall, so that what the database and threads do for it counts too.
-            started, turn = monotonic(), Turn()
+            started, turn = monotonic(), ReadTurn()
             try:
                 yield turn
             except Rejection as rejection:

@@ -25,7 +25,7 @@ from bryony_service.base.answers import Answer, Unavailable
 from bryony_service.base.codes import TOO_MANY_REQUESTS
 from bryony_service.node.house import Done, House
 from bryony_service.node.node import Node
-from bryony_service.node.shares import GuestShare, Share, Turn
+from bryony_service.node.shares import GuestShare, ReadTurn, Share
 from bryony_service.writer.orders import After, Before, Decider, Order
 
 T = TypeVar("T")
@@ -59,7 +59,7 @@ class Call:
     """The use case that last let it in."""
     uncounted: bool = False
     """Whether a guest's command protects them, so that no allowance may stand in its way."""
-    _turn: Turn | None = None
+    _turn: ReadTurn | None = None
 
     @property
     def share(self) -> Share:
@@ -161,7 +161,7 @@ class Call:
             return self._timed(if_not_revoked, fresh, self._turn)
         return self.house.writer.read(if_not_revoked, fresh)
 
-    async def _timed(self, look: Callable[[Books], T], fresh: bool, turn: Turn) -> T:
+    async def _timed(self, look: Callable[[Books], T], fresh: bool, turn: ReadTurn) -> T:
         asked = monotonic()
 
         def timed(books: Books) -> T:

@@ -28,7 +28,7 @@ PLAY = (
     Play("POST", "/tables/{table:str}/seats", tables.take_seat, 201),
     Play("DELETE", "/tables/{table:str}/seats/{player:str}", tables.retire),
     Play("GET", "/tables/{table:str}", tables.get_table),
-    Play("POST", "/tables/{table:str}/rollbacks", outside.roll_back, 201),
+    Play("POST", "/tables/{table:str}/rollbacks", outside.roll_back, 201, may_wait=True),
 )
 """The commonest first. These are litestar's routes too, for OpenAPI and for HEAD, a preflight or a final slash."""
 
