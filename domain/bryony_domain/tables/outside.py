@@ -29,7 +29,7 @@ Minutes = Annotated[int, Meta(ge=1, le=MAX_SESSION_MINUTES)]
 
 class OutsideOptions(DeclaredEdge, frozen=True):
     payout_threshold: AmountOrZero | None = None
-    """A payout waits for a manager if it would take the day's payouts, less its debits, above this."""
+    """A payout, or a debit's rollback, waits for a manager if it would take the day's net payouts above this."""
 
 
 @roundless

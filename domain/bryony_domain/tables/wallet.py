@@ -93,21 +93,15 @@ class NetPayouts(Record, frozen=True):
 
     night: str = ""
     amount: int = 0
-    peak: int = 0
-    """The highest that the rollback of a debit has taken it to.
-
-    A rollback cannot be made to wait. But for this, a provider could debit, pay out as much and roll back, again and again.
-    """
 
     def tonight(self, books: Books) -> "NetPayouts":
         return self if self.night == books.house.night else NetPayouts(self.id, books.house.night)
 
 
-def _add_to_net_payouts(books: Books, table: str, more: int, by_rollback: bool = False) -> None:
+def _add_to_net_payouts(books: Books, table: str, more: int) -> None:
     def added(last: NetPayouts) -> NetPayouts:
         before = last.tonight(books)
-        amount = before.amount + more
-        return NetPayouts(table, before.night, amount, max(before.peak, amount) if by_rollback else before.peak)
+        return replace(before, amount=before.amount + more)
 
     books.update(NetPayouts, table, added, first=NetPayouts(table))
 
@@ -198,6 +192,7 @@ class RolledBack(Fact, frozen=True):
     night: str = ""
     edge: int = 0
     approved: bool = False
+    """A manager agreed to the payout that it undoes, or to this rollback of a debit."""
     house: bool = False
 
     @property
@@ -220,8 +215,8 @@ class RolledBack(Fact, frozen=True):
             count_winnings(books, event, self.player, self.returned)
         elif not debit:
             count_correction(books, event, self.player, self.returned, self.night)
-        if debit or (tonight and not self.approved):
-            _add_to_net_payouts(books, event.stream, self.returned, by_rollback=debit)
+        if (debit or tonight) and not self.approved:
+            _add_to_net_payouts(books, event.stream, self.returned)
 
 
 Transaction = Debited | PaidOut | RolledBack
@@ -234,17 +229,24 @@ def answered(books: Books, actor: Actor, table: str, asked: Transaction, at: str
     if ref is None or ref.player != asked.player:
         return None
     if isinstance(asked, RolledBack):
-        return ref.undone
+        return ref.undone or _waiting_rollback(books, table, asked.ref, at)
     return ref.done or _waiting(books, ref, at) if ref.contents == asked.contents else None
 
 
-def _waiting(books: Books, ref: Ref, at: str) -> Approval | None:
-    """Its request, if that can still be granted."""
-    approval = books.get(Approval, ref.approval) if ref.approval else None
-    if approval is None or approvals.has_lapsed(books, approval, at):
-        return None
+def _can_be_granted(books: Books, approval: Approval, at: str) -> bool:
     asker = books.get(Token, approval.requested_by)
-    return approval if asker and not asker.revoked else None
+    return asker is not None and not asker.revoked and not approvals.has_lapsed(books, approval, at)
+
+
+def _waiting(books: Books, ref: Ref, at: str) -> Approval | None:
+    approval = books.get(Approval, ref.approval) if ref.approval else None
+    return approval if approval and _can_be_granted(books, approval, at) else None
+
+
+def _waiting_rollback(books: Books, table: str, ref: str, at: str) -> Approval | None:
+    rollbacks = (each for each in books.every(Approval) if each.request.type == RolledBack.event_type)
+    of_this_ref = (each for each in rollbacks if (each.stream, each.request.data["ref"]) == (table, ref))
+    return next((each for each in of_this_ref if _can_be_granted(books, each, at)), None)
 
 
 def _unused(books: Books, table: str, asked: Debited | PaidOut) -> Ref | None:
@@ -274,7 +276,7 @@ def debit(decision: Decision, asked: Debited) -> None:
     decision.emit(debited, [Transfer(account, outside(table.id), amount)])
 
 
-# A manager is here only to approve one that waits.
+# A manager pays out, or rolls back, only by approving a request that waits.
 @command(PaidOut, by=PROVIDERS | MANAGERS)
 def pay_out(decision: Decision, asked: PaidOut) -> None:
     books = decision.books
@@ -289,7 +291,9 @@ def pay_out(decision: Decision, asked: PaidOut) -> None:
     payout = asked.ref, player.id, asked.amount, asked.round, asked.debit, asked.kind
     # One that was declined waits again, however low the day's payouts have since become.
     if not decision.approved and (held or _passes_threshold(books, table, asked.amount)):
-        _ask_approval(decision, PaidOut(*payout), held)
+        if held and _waiting(books, held, decision.at):
+            raise REF_REUSED("This payout is waiting for a manager already.", field="ref")
+        _ask_approval(decision, PaidOut(*payout), asked.amount)
         decision.emit(PayoutHeld(*payout, approvals.approval_id(decision.events[0].position)))
         return
     balance = books.balance(purse(player.id)) + asked.amount
@@ -311,24 +315,23 @@ def _passes_threshold(books: Books, table: Table, amount: int) -> bool:
     if threshold is None or not amount:
         return False
     net = (books.get(NetPayouts, table.id) or NetPayouts(table.id)).tonight(books)
-    return max(net.amount + amount, net.peak) > threshold
+    return net.amount + amount > threshold
 
 
-def _ask_approval(decision: Decision, payout: PaidOut, held: Ref | None) -> None:
+def _ask_approval(decision: Decision, asked: PaidOut | RolledBack, amount: int) -> None:
     books, at = decision.books, decision.at
-    if held and _waiting(books, held, at):
-        raise REF_REUSED("This payout is waiting for a manager already.", field="ref")
     payouts = [each for each in books.every(Approval) if each.request.cause == "payout"]
     if sum(not approvals.has_lapsed(books, each, at) for each in payouts) >= MAX_HELD_PAYOUTS:
         detail = f"{MAX_HELD_PAYOUTS} payouts are waiting for a manager. Send this one again later."
         raise approvals.TOO_MANY_APPROVALS(detail, limit=MAX_HELD_PAYOUTS)
-    approvals.waits(decision, payout, payout.amount, "payout")
+    approvals.waits(decision, asked, amount, "payout")
 
 
-@command(RolledBack, by=PROVIDERS)
+@command(RolledBack, by=PROVIDERS | MANAGERS)
 def roll_back(decision: Decision, asked: RolledBack) -> None:
     books, table = decision.books, decision.stream
-    require_provider(books, decision.actor, table)
+    if not decision.approved:
+        require_provider(books, decision.actor, table)
     player, ref = find_player(books, asked.player), books.get(Ref, ref_id(table, asked.ref))
     if ref and ref.player != player.id:
         raise REF_REUSED("This `ref` is of another player's transaction.", field="ref")
@@ -344,6 +347,10 @@ def roll_back(decision: Decision, asked: RolledBack) -> None:
             decision.emit(approvals.ApprovalDeclined(approval.id, approval.requested_by))
         return
     was = ref.contents
+    # Or a provider could make room by a debit, pay out as much, and then give the debit back.
+    if was.kind == "debit" and not decision.approved and _passes_threshold(books, find_table(books, table), was.amount):
+        _ask_approval(decision, RolledBack(asked.ref, player.id), was.amount)
+        return
     undone = RolledBack(
         asked.ref,
         player.id,
@@ -353,7 +360,7 @@ def roll_back(decision: Decision, asked: RolledBack) -> None:
         debit=was.debit,
         night=ref.night,
         edge=ref.edge,
-        approved=ref.approval is not None,
+        approved=decision.approved or ref.approval is not None,
         house=player.house,
     )
     transfer = signed(outside(table), purse(player.id), undone.returned)

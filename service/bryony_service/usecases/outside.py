@@ -131,7 +131,7 @@ async def _transact(call: Call, table: str, asked: Transaction, ref: str, round:
         books = decider.books
         outcome = answered(books, call.actor, table, asked, decider.at)
         if isinstance(outcome, Approval):
-            return Waiting(books.by_kind[Ref.kind][id].holds[-1], outcome.id)
+            return Waiting(max([outcome.position, *books.by_kind[Ref.kind][id].holds]), outcome.id)
         if outcome is None:
             before = decider.position
             decider.decide(table, asked)
@@ -161,5 +161,8 @@ async def pay_player(call: Call, table: str, body: PayoutRequest) -> Answer[Tran
 
 @usecase(by=PROVIDERS, direct=True)
 async def roll_back(call: Call, table: str, body: RollbackRequest) -> Answer[Transacted]:
-    """Undo a debit or a payout, once. If that has not come yet, it will be refused when it does."""
+    """Undo a debit or a payout, once. If that has not come yet, it will be refused when it does.
+
+    The rollback of a debit waits for a manager if it would pass the table's `payout_threshold`.
+    """
     return await _transact(call, table, RolledBack(_hash(call, body.ref), body.player), body.ref, None)

@@ -172,14 +172,37 @@ async def test_net_payouts_above_the_threshold_wait_for_a_manager(floor):
     await assert_sound(floor)
 
 
-async def test_rolling_back_the_debit_that_made_room_stops_the_nights_payouts(floor):
+async def test_the_rollback_of_a_debit_that_made_room_for_a_payout_waits_for_a_manager(floor):
     game = await Game.open(floor, payout_threshold=10)
     anne = await game.player(100)
-    await game.debit("d1", anne, 100)
-    await game.payout("p1", anne, 110)
-    assert (await game.rollback("d1", anne)).json()["balance"] == 210
-    await game.debit("d2", anne, 210)
-    assert (await game.payout("p2", anne, 110)).status_code == 202
+    for spin in "123":
+        await game.debit(f"d{spin}", anne, 100)
+        await game.payout(f"p{spin}", anne, 100)
+    await game.debit("honest", anne, 100)
+    assert (await game.rollback("honest", anne)).status_code == 201
+    held, again = await game.rollback("d1", anne), await game.rollback("d1", anne)
+    assert (held.status_code, again.json(), await floor.balance(anne)) == (202, held.json(), 100)
+    grant = f"/approvals/{held.json()['approval']}/grant"
+    assert code(await floor.cashier.send("POST", grant)) == (403, "forbidden")
+    await floor.manager.post(grant)
+    assert (await game.rollback("d1", anne)).json()["balance"] == 200
+    assert (await game.payout("p4", anne, 10)).status_code == 201, "what was approved is left out of the sum"
+
+    declined = (await game.rollback("d2", anne)).json()["approval"]
+    await floor.manager.post(f"/approvals/{declined}/decline")
+    assert (await game.rollback("d2", anne)).json()["approval"] != declined
+    assert await floor.balance(anne) == 210
+    await assert_sound(floor)
+
+
+async def test_so_does_that_of_an_earlier_nights_debit(floor, monkeypatch):
+    game = await Game.open(floor, payout_threshold=10)
+    anne = await game.player(100)
+    await game.debit("small", anne, 10)
+    await game.debit("large", anne, 90)
+    now = clock.now
+    monkeypatch.setattr(clock, "now", lambda: later(now(), 86_400))
+    assert [(await game.rollback(ref, anne)).status_code for ref in ("small", "large")] == [201, 202]
 
 
 async def test_debits_share_commits_and_fetch_nothing(floor, game, monkeypatch):
