@@ -27,7 +27,7 @@ TOO_MANY_APPROVALS = Refusal.declare("too_many_approvals", "Too many requests wa
 
 MAX_WAITING = 1000
 
-Cause = Literal["daily_total", "correction", "recorded_win", "count", "payout"]
+Cause = Literal["daily_total", "correction", "recorded_win", "count", "table_count", "payout"]
 """The control that makes a request wait, where that is not `approval_threshold`."""
 
 

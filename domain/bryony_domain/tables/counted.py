@@ -9,6 +9,9 @@ from msgspec.structs import replace
 from bryony_domain.core.books import Books
 from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, fact
+from bryony_domain.house.approvals import waits
+from bryony_domain.house.controls import controls
+from bryony_domain.house.daily_totals import add_to_differences, with_earlier_counts
 from bryony_domain.house.day import find_closed_day
 from bryony_domain.house.players import find_player
 from bryony_domain.house.postings import Reversible, post
@@ -21,7 +24,9 @@ from bryony_domain.tables.roundless import DeclaredEdge, RoundlessKind, roundles
 from bryony_domain.tables.table import Closer, Table, find_open_table, find_table
 
 COUNT_NEEDED = Refusal.declare("count_needed", "A counted table's tray must be counted before it closes.")
-COUNT_SUPERSEDED = Refusal.declare("count_superseded", "A later count of the tray has taken this one's place.")
+COUNT_SUPERSEDED = Refusal.declare(
+    "count_superseded", "The table's bank has changed since, by a later count or a fill."
+)
 DAY_TOO_OLD = Refusal.declare("day_too_old", "A count or rating can belong to a day up to a week back.")
 NOT_COUNTED = Refusal.declare("not_counted", "Only a counted table takes counts and ratings.")
 
@@ -88,9 +93,9 @@ class TableCounted(Reversible, frozen=True):
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         count(books, event, late_win=self._late(books, event))
-        if self.closer is not None:
-            closer = Closer(event.position, self.closer)
-            books.update(Table, event.stream, lambda table: replace(table, closer=closer))
+        add_to_differences(books, event, min(self.win, 0))
+        closer = None if self.closer is None else Closer(event.position, self.closer)
+        books.update(Table, event.stream, lambda it: replace(it, closer=closer or it.closer, recount_due=False))
 
     def reversal(self, books: Books, stream: str, position: int) -> list[Transfer]:
         _recent_day(books, self.day)
@@ -111,7 +116,8 @@ class TableCounted(Reversible, frozen=True):
 
     def undo(self, books: Books, reversal: Event[Any], position: int) -> None:
         def uncounted(table: Table) -> Table:
-            return replace(table, closer=None) if table.closer and table.closer.position == position else table
+            closer = None if table.closer and table.closer.position == position else table.closer
+            return replace(table, closer=closer, recount_due=True)
 
         add_to_totals(books, {"late_win": self._late(books, reversal)})
         books.update(Table, reversal.stream, uncounted)
@@ -130,7 +136,14 @@ def count_table(decision: Decision, asked: TableCounted) -> None:
     if asked.closer is not None:
         find_open_table(books, table.id)  # A box may be counted after its table has closed, but the tray is gone.
         win += asked.closer - books.balance(bank(table.id))
-    post(decision, replace(asked, day=_recent_day(books, asked.day), win=win))
+    if decision.approved and win != asked.win:
+        raise COUNT_SUPERSEDED("The table's bank has changed since this count was made. Decline it, and count again.")
+    counted = replace(asked, day=_recent_day(books, asked.day), win=win)
+    # No figure is expected of a table. What can be stolen is a loss: chips that the books then take to be guests'.
+    threshold, loss = controls(books).count_threshold, with_earlier_counts(decision, min(win, 0))
+    doubtful = threshold is not None and (table.recount_due or loss > threshold)
+    if not (doubtful and waits(decision, counted, abs(win), "table_count")):
+        post(decision, counted)
 
 
 @fact("table.rated")

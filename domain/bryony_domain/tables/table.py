@@ -60,6 +60,8 @@ class Table(Record, frozen=True):
     """The id of the one that its next round draws with."""
     closer: Closer | None = None
     """The latest count of a counted table's tray."""
+    recount_due: bool = False
+    """A count of it has been reversed, and none made since."""
     client: str | None = None
     """The one that opened it."""
     invited: tuple[str, ...] | None = None

@@ -32,7 +32,7 @@ class CountedWin(Struct):
 
 @usecase(by=MANAGERS, direct=True)
 async def count_table(call: Call, table: str, body: TableCount) -> Answer[CountedWin]:
-    """Enter the count of a counted table's tray, its box, or both."""
+    """Enter the count of a counted table's tray, its box, or both. Under `count_threshold`, a loss may wait."""
 
     def work(decider: Decider) -> CountedWin:
         counted = decider.decide(table, TableCounted(body.closer, body.drop, body.day))[0].data

@@ -9,6 +9,7 @@ from bryony_domain.tables.counted import PlayerRated, TableCounted
 from bryony_domain.tables.pit import TableClosing, TableReopened
 from bryony_domain.tables.table import TableOpened
 from tests.domain.edge.nights import projection_of
+from tests.domain.house.test_controls import control, grant, waiting
 from tests.reconciling import assert_reconciles
 from tests.salon import MANAGER, refused
 
@@ -109,3 +110,22 @@ def test_what_is_declared_is_win_but_never_luck(salon, do):
     assert both.luck == pytest.approx(10 - float(Fraction(both.expected_win) - Fraction(45, 2)))
     with refused("not_counted"):
         salon.do(MANAGER, wheel.id, TableCounted(drop=1))
+
+
+def test_a_loss_beyond_the_count_threshold_waits_and_so_do_small_ones_that_add_up(salon, do):
+    control(salon, count_threshold=50)
+    assert not waiting([do(TableCounted(closer=4000, drop=9000))])
+    assert not waiting([do(TableCounted(closer=3950))])
+    request = waiting([do(TableCounted(closer=3949))])
+    assert salon.books.balance(f"bank:{TABLE}") == 3950
+    assert grant(salon, request)[1].data.win == -1
+
+
+def test_a_count_waits_after_a_reversal_and_is_not_granted_once_the_bank_has_changed(salon, do):
+    control(salon, count_threshold=50)
+    do(reversal_of(do(TableCounted(drop=3000))))
+    first, twice = (waiting([do(TableCounted(closer=5100, drop=2000))]) for _ in range(2))
+    assert grant(salon, first)[1].data.win == 2100
+    with refused("count_superseded"):
+        grant(salon, twice)
+    assert not waiting([do(TableCounted(drop=1))])

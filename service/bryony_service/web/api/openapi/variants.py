@@ -12,15 +12,22 @@ from bryony_domain.core.events import EVENT_TYPES, Event
 from bryony_domain.games.catalogue import GAMES, AnyGame
 from bryony_domain.house.approvals import ApprovalRequested
 from bryony_domain.house.cage import CashedOut, ChipsRedeemed, GiftGiven, SundryPaid
+from bryony_domain.house.day import CashCounted
 from bryony_domain.house.guests import GuestsToppedUp
 from bryony_domain.house.reversals import Reversed
+from bryony_domain.house.tills import TillClosed, TillRecounted
 from bryony_domain.house.vault import SafeCounted, TenderSettled, Withdrawn
 from bryony_domain.ledger.accounts import Transfer
+from bryony_domain.tables.banks import Credited
+from bryony_domain.tables.correction_events import RoundCorrected
+from bryony_domain.tables.counted import TableCounted
 from bryony_domain.tables.pit import TableChanged
+from bryony_domain.tables.prisoners import PrisonersReleased
 from bryony_domain.tables.round_events import RoundOpened, RoundSettled, RoundVoided, move_types
 from bryony_domain.tables.roundless import ROUNDLESS, RoundlessKind
 from bryony_domain.tables.table import TableOpened
 from bryony_domain.tables.view import TableView
+from bryony_domain.tables.wallet import PaidOut, RolledBack
 from bryony_service.usecases.approvals import ApprovalEntry
 from bryony_service.usecases.pit import TableChange
 from bryony_service.usecases.play import MoveRequest
@@ -36,16 +43,9 @@ _MOVES = list(dict.fromkeys(move for game in GAMES.values() for move in move_typ
 _KINDS: list[AnyGame | RoundlessKind] = [*GAMES.values(), *ROUNDLESS.values()]
 _OPTIONS = sorted(dict.fromkeys(game.options for game in _KINDS), key=lambda kind: -len(kind.__struct_fields__))
 _MAY_WAIT = (
-    Reversed,
-    RoundVoided,
-    GuestsToppedUp,
-    CashedOut,
-    GiftGiven,
-    ChipsRedeemed,
-    SundryPaid,
-    Withdrawn,
-    TenderSettled,
-    SafeCounted,
+    *(Reversed, RoundVoided, GuestsToppedUp, CashedOut, GiftGiven, ChipsRedeemed, SundryPaid, Withdrawn, TenderSettled),
+    *(SafeCounted, CashCounted, TillClosed, TillRecounted, TableCounted),
+    *(Credited, RoundCorrected, PrisonersReleased, PaidOut, RolledBack),
 )
 
 SENT: list[Any] = [*_MOVES, *_OPTIONS]

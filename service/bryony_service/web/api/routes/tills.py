@@ -32,6 +32,6 @@ router = house_router(
     post("/cage/counts", usecase=vault.count_safe, may_wait=True)(as_json),
     get("/cage/accounts", usecase=vault.list_house_accounts)(as_json),
     list_cage_transactions,
-    post("/tables/{table:str}/counts", usecase=counted.count_table)(as_json),
+    post("/tables/{table:str}/counts", usecase=counted.count_table, may_wait=True)(as_json),
     post("/tables/{table:str}/ratings", usecase=counted.rate_player)(as_json),
 )
