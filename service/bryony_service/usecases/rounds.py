@@ -13,6 +13,7 @@ from bryony_domain.core.decision import Expected
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.roles import EVERYONE, MANAGERS
 from bryony_domain.rules import decode
+from bryony_domain.tables.access import require_invited
 from bryony_domain.tables.correction_events import RoundResettled
 from bryony_domain.tables.prisoners import PrisonersReleased
 from bryony_domain.tables.round import Phase
@@ -25,7 +26,7 @@ from bryony_service.base.codes import ROUND_LIVE, ROUND_NOT_FOUND
 from bryony_service.base.pacing import paced
 from bryony_service.node.house import Done
 from bryony_service.store import texts
-from bryony_service.store.log import Horizon, Stored, find_events, round_span
+from bryony_service.store.log import Horizon, Stored, find_events
 from bryony_service.usecases.call import Call, usecase
 from bryony_service.usecases.fields import Id, Limit, Position, Reason, Strict
 from bryony_service.usecases.trails import Events
@@ -43,12 +44,18 @@ class _History(NamedTuple):
     afterwards: list[Event[Fact]]
 
 
+async def _require_invited(call: Call, table: str) -> None:
+    if (player := call.actor.player) is not None:
+        await call.read(lambda books: require_invited(find_table(books, table), player), fresh=False)
+
+
 async def _history(call: Call, round: str) -> _History:
     horizon = await call.read(Horizon.of)
     async with call.house.database.reading() as connection:
         stored = await find_events(connection, call.house.name, 0, horizon.size, None, round=round)
     if not stored:
         raise ROUND_NOT_FOUND(f"There is no round {round}.", id=round)
+    await _require_invited(call, stored[0].stream)
     events = [decode(event.line) async for event in paced(stored)]
     opened = events[0].data
     assert isinstance(opened, RoundOpened)
@@ -121,8 +128,10 @@ async def list_round_events(call: Call, round: str, query: RoundEventQuery) -> E
     house, horizon = call.house.name, await call.read(Horizon.of)
     async with call.house.database.reading() as connection:
         found = await find_events(connection, house, query.after, horizon.size, query.limit, round=round)
-        if not found and await round_span(connection, house, round) is None:
-            raise ROUND_NOT_FOUND(f"There is no round {round}.", id=round)
+        first = found or await find_events(connection, house, 0, horizon.size, 1, round=round)
+    if not first:
+        raise ROUND_NOT_FOUND(f"There is no round {round}.", id=round)
+    await _require_invited(call, first[0].stream)
     return Events([Raw(horizon.show(event)) for event in found])
 
 

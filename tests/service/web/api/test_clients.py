@@ -9,11 +9,11 @@ import pytest
 
 from bryony_service.web.api.refs import KINDS
 from tests.contract import conforms
+from tests.docs.limits import SOURCES
 from tests.floor import code
 from tests.outside import Game
 from tests.service.web.api.test_every_route import ROUTES, body_of, path_of
 from tests.service.web.api.test_streams import take
-from tests.test_limits_page import SOURCES
 from tests.witnesses import Appointed
 
 ODD = "chat/ß 7%2F?#@x"
@@ -147,6 +147,19 @@ async def test_a_private_table_is_in_no_lobby_but_those_of_the_invited(floor):
     assert code(await stranger.send("GET", "/tables", params={"as": anne})) == (403, "forbidden")
     for method, path, body in (("GET", "", None), ("GET", "/stream", None), ("POST", "/seats", {"player": bess})):
         assert code(await stranger.send(method, f"/tables/{private}{path}", body)) == (403, "not_invited")
+
+
+async def test_a_private_tables_rounds_are_read_by_no_guest_but_the_invited(floor):
+    anne, bess = await floor.player(), await floor.player()
+    table = (await floor.manager.post("/tables", {"game": "roulette", "bank": 1000, "invited": [anne]}))["id"]
+    await floor.dealer.post(f"/tables/{table}/seats", {"player": anne})
+    await floor.bet(table, anne)
+    round = (await floor.dealer.post(f"/tables/{table}/deal"))["round"]
+    invited, stranger = [await floor.token("player", player=each) for each in (anne, bess)]
+    for part in ("", "/events", "/events?after=999", "/steps", f"/steps?as={anne}", "/draws", "/receipt"):
+        assert code(await stranger.send("GET", f"/rounds/{round}{part}")) == (403, "not_invited")
+        for reader in (invited, floor.client):
+            assert (await reader.send("GET", f"/rounds/{round}{part}")).status_code == 200
 
 
 async def test_standings_take_a_range_of_days_and_one_player(floor):
