@@ -9,7 +9,11 @@ from bryony_service.base.codes import NOT_CSV, UNKNOWN_ENCODING, WRONG_ENCODING
 # Each of Python's codecs, with the name that an answer gives it.
 _MARKED = {"utf-8-sig": "utf-8", "utf-16": "utf-16", "utf-32": "utf-32"}
 _UNMARKED = {"ascii": "utf-8", "utf-8": "utf-8", "utf-16-le": "utf-16-le", "utf-16-be": "utf-16-be"}
-_CODE_PAGES = {"cp1252": "windows-1252", "cp1250": "windows-1250", "mac-roman": "macintosh", "cp850": "cp850"}
+_CODE_PAGES = {
+    **{f"cp{page}": f"windows-{page}" for page in (1250, 1251, 1252, 1253, 1254, 1255, 1256, 1257)},
+    **{codec: codec for codec in ("cp850", "cp866", "koi8-r", "mac-cyrillic", "cp874", "cp932", "cp949", "gb18030")},
+    "mac-roman": "macintosh",
+}
 _ENCODINGS = _MARKED | _UNMARKED | _CODE_PAGES
 # Python also calls these encodings, but no file is saved in them, and some take quadratic time.
 _NOT_CHARSETS = {"idna", "punycode", "raw-unicode-escape", "unicode-escape", "undefined"}

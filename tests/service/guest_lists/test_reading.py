@@ -189,8 +189,22 @@ def test_a_file_that_is_not_unicode_has_its_encoding_named_and_its_accented_name
     assert f"read as {encoding}. Check these names: {', '.join(names)}. If" in warning.detail
 
 
-def test_a_script_that_is_not_looked_for_is_never_misread_in_silence():
-    assert read_guest_list("name\nЕкатерина\n".encode("cp1251")).warnings[0].rows == [2]
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        *((cyrillic, "Екатерина Иванова") for cyrillic in ("cp1251", "koi8-r", "cp866", "mac-cyrillic")),
+        ("cp1251", "Олег"),
+        ("cp1253", "Ελένη Νικολάου"),
+        ("cp1255", "שרה מזרחי"),
+        ("cp1256", "فاطمة منصور"),
+        ("cp874", "สมชาย ใจดี"),
+        ("shift_jis", "山田 さくら"),
+        ("euc-kr", "김민준"),
+        ("gbk", "张秀英"),
+    ],
+)
+def test_a_list_in_another_scripts_code_page_comes_out_right(encoding, name):
+    assert read(f"name,buy_in\r\n{name},100\r\n".encode(encoding)) == [(name, None, 100)]
 
 
 def test_the_only_accent_may_be_at_the_end_of_a_long_list():
