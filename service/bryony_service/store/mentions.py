@@ -35,15 +35,20 @@ def _whole(pattern: str) -> str:
     return f"(?<!{_LETTER})(?:{pattern})(?!{_LETTER})"
 
 
-def _unmistakable(name: str, ref: str) -> list[str]:
-    """Patterns for a full name, and for a reference that is no word or number. `Will` and `5000` may mean anything."""
+def is_unmistakable(ref: str) -> bool:
+    """One that is only a word or a number may mean anything."""
+    return bool(len(ref) > 3 and re.search(r"[^\W\d]", ref) and re.search(r"[\d@]", ref))
+
+
+def _sure_patterns(name: str, ref: str) -> list[str]:
+    """For a full name, and for an unmistakable reference. `Will` alone may mean anything."""
     spelled = [word_patterns(word)[0] for word in words_of(name)]
     found = []
     if len(spelled) > 1:
         found.append(_whole(f"{in_any_case(name)}|{_GAP.join(spelled)}|{spelled[-1]},\\s*{_GAP.join(spelled[:-1])}"))
     elif spelled and len(name) > 2 and all(unicodedata.east_asian_width(letter) == "W" for letter in name):
         found.append(spelled[0])  # A full name, in a script that has no spaces.
-    if len(ref) > 3 and re.search(r"[^\W\d]", ref) and re.search(r"[\d@]", ref):
+    if is_unmistakable(ref):
         found.append(_whole(in_any_case(ref)))
     return found
 
@@ -59,7 +64,7 @@ def _struck(key: bytes, text: str, digests: Collection[bytes]) -> str:
 async def strike_person(connection: Connection, house: str, key: bytes, player: str, name: str, ref: str) -> None:
     """Of a doubtful note, only keyed hashes of the words in doubt are kept, until a manager has answered."""
     name, ref = name.strip(), ref.strip()
-    sure = _unmistakable(name, ref)
+    sure = _sure_patterns(name, ref)
     parts = [word for word in _WORD.findall(name) if len(word) > 1 and fold(word) not in PARTICLES]
     # Anything shorter, such as the reference 12, is in too many notes by chance.
     refs = [ref] if len(ref) > 3 else []

@@ -8,13 +8,17 @@ from typing import Annotated, Any, NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from bryony_domain.house.day import DAY_NOT_FOUND
 from bryony_domain.house.roles import AUDITORS
 from bryony_service.audit import exports
+from bryony_service.base.pacing import paced
 from bryony_service.reports import closes, revenue
 from bryony_service.reports.spreadsheet import of_report
 from bryony_service.store import searches
+from bryony_service.store.schedule import GuestNames, doubtful_notes
+from bryony_service.store.texts import slip_of
 from bryony_service.usecases import accounting, cage_report, days, exceptions, reports
 from bryony_service.usecases.audit import as_an_export
 from bryony_service.usecases.call import Call, usecase
@@ -35,7 +39,7 @@ summary.journal    One entry for each date, for hledger
 summary.csv        The same, for an accounting package
 trial-balance.csv  Every account at position {last}, the month's last
 cage.csv           By day, cashier, till and tender
-cage-entries.csv   Each payment, with its note
+cage-entries.csv   Each payment, with its note but no guest's name
 closes.csv         Each close, signed
 exceptions.csv     What looks like theft, and who has reviewed it
 export.jsonl       The whole log
@@ -99,6 +103,8 @@ async def _reports(call: Call, query: PackQuery) -> tuple[int, dict[str, bytes]]
     found = await exceptions.get_exceptions(call, exceptions.ExceptionsQuery(first_day=first, end_day=end))
     tables = await accounting.get_revenue_report(call, accounting.RevenueQuery(first_day=first, end_day=end))
 
+    await _leave_guests_out(call, cage, found)
+
     async def summary(format: reports.JournalFormat) -> bytes:
         asked = reports.JournalQuery(first_day=first, end_day=end, style="summary", decimals=True, format=format)
         return b"".join([chunk async for chunk in (await reports.get_journal(call, asked))[1]])
@@ -124,6 +130,22 @@ async def _reports(call: Call, query: PackQuery) -> tuple[int, dict[str, bytes]]
         "exceptions.csv": exceptions.as_csv(found),
         "house.key": call.house.signer.key.encode(),
     }
+
+
+async def _leave_guests_out(call: Call, cage: list[cage_report.CageReport], found: exceptions.ExceptionsReport) -> None:
+    """A pack leaves the house, where no erasure can follow it. So its notes are treated as the schedule's are."""
+    guests = await GuestNames.of(call.house.database, call.house.name)
+    async with call.house.database.reading() as connection:
+        doubtful = await doubtful_notes(connection, call.house.name)
+
+    def struck(subject: object, text: str | None) -> str | None:
+        return guests.struck(text) if text and str(subject) not in doubtful else None
+
+    async for entry in paced(entry for report in cage for entry in report.entries):
+        entry.note, entry.slip = struck(entry.position, entry.note), struck(slip_of(entry.position), entry.slip)
+    found.exceptions = [
+        replace(row, reason=struck(row.review.position, row.reason)) if row.review else row for row in found.exceptions
+    ]
 
 
 class _Sent(io.RawIOBase):

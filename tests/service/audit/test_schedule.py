@@ -1,7 +1,9 @@
 """The signed schedule of names and reasons, from the house to the auditor's tables."""
 
 import contextlib
+import io
 import sqlite3
+import zipfile
 
 from click.testing import CliRunner
 
@@ -47,3 +49,22 @@ async def test_the_schedule_names_staff_tills_and_reasons_but_no_guest(floor, tm
     for changed in (schedule.replace("Ida Marsh", "Ada Marsh"), schedule.partition("\n")[2], schedule[:-30], ""):
         refused = verify(changed)
         assert refused.exit_code == 2 and "The schedule" in refused.stderr
+
+
+async def test_no_file_of_the_pack_names_a_guest_through_a_note(floor):
+    guest = await floor.player(name="Zoë Quenby", ref="zq@example.org")
+    erased = await floor.player(name="Wynflaed Ash")
+    paid = {"amount": 20_000, "tender": "card", "slip": "QUENBY 0417", "note": "Receipt to ZQ@example.org."}
+    await floor.cashier.post(f"/players/{guest}/buy-ins", paid)
+    await floor.cashier.post(f"/players/{guest}/buy-ins", {"amount": 20_000, "note": "Came with Wynflaed"})
+    await floor.manager.post(f"/players/{erased}/erasure")
+    (large,) = (await floor.auditor.get("/reports/exceptions", min_position=await floor.size()))["exceptions"]
+    await floor.auditor.post(f"/reports/exceptions/{large['id']}/reviews", {"reason": "Zoe sold her barge"})
+
+    pack = await floor.auditor.send("GET", f"/reports/pack?month={large['day'][:7]}")
+    with zipfile.ZipFile(io.BytesIO(pack.content)) as zipped:
+        files = {name: zipped.read(name).decode() for name in zipped.namelist()}
+    for name, text in files.items():
+        assert not any(part in text.lower() for part in ("zoe sold", "quenby", "example.org", "wynflaed")), name
+    assert "[guest] 0417,Receipt to [guest]." in files["cage-entries.csv"]
+    assert "[guest] sold her barge" in files["exceptions.csv"]
