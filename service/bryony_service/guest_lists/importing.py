@@ -151,7 +151,8 @@ class Import:
         done = StoredImport(first.position, last.position, at, first.actor, len(self._new), self._bought_in)
         await write_import(connection, self._house, done)
         await connection.execute(
-            "INSERT INTO people (house, player, name, ref) SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[])",
+            """INSERT INTO people (house, player, name, ref)
+               SELECT house, new.* FROM heads, unnest($2::text[], $3::text[], $4::text[]) new WHERE house = $1""",
             self._house,
             list(self._new),
             [guest.name for guest in self._new.values()],

@@ -192,7 +192,8 @@ async def store_raised(connection: Connection, house: str, by_subject: dict[str,
         ]
         await connection.execute(
             """INSERT INTO raised_notices (house, position, number, subject, type, notice)
-               SELECT $1, $2, new.* FROM unnest($3::integer[], $4::text[], $5::text[], $6::bytea[]) new""",
+               SELECT house, $2, new.* FROM heads, unnest($3::integer[], $4::text[], $5::text[], $6::bytea[]) new
+               WHERE house = $1""",
             *(house, size, numbers, subjects, [it.type for it in placed], list(map(msgspec.json.encode, placed))),
         )
 

@@ -53,7 +53,7 @@ async def store_credentials(connection: Connection, house: str, key: bytes, toke
     """`tokens` is by the digest of each one's secret."""
     await connection.execute(
         """INSERT INTO credentials (house, digest, token, seal)
-           SELECT $1, * FROM unnest($2::bytea[], $3::text[], $4::bigint[])""",
+           SELECT house, new.* FROM heads, unnest($2::bytea[], $3::text[], $4::bigint[]) new WHERE house = $1""",
         house,
         list(tokens),
         list(tokens.values()),

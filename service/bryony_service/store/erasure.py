@@ -41,8 +41,9 @@ async def _retain(connection: Connection, house: str, person: Person, at: str, r
     if retention_days is not None:
         name = f"{person.name} (formerly {'; '.join(former)})" if former else person.name
         await connection.execute(
-            f"""INSERT INTO retained (house, player, name, ref, born, until) SELECT $1, $2, $3, $4, $5, $6
-               WHERE EXISTS (SELECT FROM events WHERE house = $1 AND {in_stream("$2")} AND type || '' = ANY($7))""",
+            f"""INSERT INTO retained (house, player, name, ref, born, until)
+               SELECT house, $2, $3, $4, $5, $6 FROM heads WHERE house = $1
+               AND EXISTS (SELECT FROM events WHERE house = $1 AND {in_stream("$2")} AND type || '' = ANY($7))""",
             *(house, *person._replace(name=name), later(at, retention_days * 86_400), _MOVE_CASH),
         )
 

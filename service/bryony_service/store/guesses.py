@@ -30,10 +30,12 @@ class Guesses:
             if await connection.fetchval(
                 """INSERT INTO guesses (house, id, wrong, not_before, until) VALUES ($1, $2, 1, '', $3)
                    ON CONFLICT (house, id) DO UPDATE SET wrong = guesses.wrong + 1, until = excluded.until,
-                       not_before = ($5::text[])[least(guesses.wrong + 1, cardinality($5::text[]))]
+                       not_before = split_part($5, ',', least(guesses.wrong + 1, $6))
                    WHERE guesses.not_before <= $4 RETURNING true""",
                 *(self._house, self._id, later(now, _REMEMBERED_SECONDS), now),
-                [later(now, wait) if wait else "" for wait in _WAITS],
+                # Not an array: a subscript in this SET crashes Citus 14's coordinator.
+                ",".join(later(now, wait) if wait else "" for wait in _WAITS),
+                len(_WAITS),
             ):
                 return
             not_before = await connection.fetchval(

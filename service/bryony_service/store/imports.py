@@ -76,7 +76,8 @@ async def remove_guests(connection: Connection, house: str, first: int, players:
 
 async def write_reasons(connection: Connection, house: str, positions: Sequence[int], reason: str) -> None:
     await connection.execute(
-        "INSERT INTO notes (house, subject, text) SELECT $1, position::text, $3 FROM unnest($2::bigint[]) AS position",
+        """INSERT INTO notes (house, subject, text)
+           SELECT house, position::text, $3 FROM heads, unnest($2::bigint[]) AS position WHERE house = $1""",
         house,
         positions,
         reason,
