@@ -13,22 +13,22 @@ _OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
 class Receiver:
     """`script` says how it meets its next requests. After that it does as `usually`."""
 
-    def __init__(self, usually="take"):
+    def __init__(self, usually="take", host="127.0.0.1", port=0):
         self.script, self.usually = deque(), usually
         self.secret = self.redirect_to = None
         self.requests, self.taken, self.connections = [], [], 0
         self.at_once = self.most_at_once = 0
         self._writers = set()
         # Bound for as long as this lives, so that no other program gets the port while the receiver is down.
-        self._held = self._bind(0)
+        self._host = host
+        self._held = self._bind(port)
         self.port = self._held.getsockname()[1]
-        self.origin = f"http://127.0.0.1:{self.port}"
+        self.origin = f"http://{host}:{self.port}"
 
-    @staticmethod
-    def _bind(port):
+    def _bind(self, port):
         bound = socket.socket()
         bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
-        bound.bind(("127.0.0.1", port))
+        bound.bind((self._host, port))
         return bound
 
     async def start(self):

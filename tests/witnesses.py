@@ -104,15 +104,19 @@ class Appointed:
 
     @classmethod
     async def by(cls, floor, folder, name="The Players' Club"):
+        with contextlib.closing(Store(folder, create=True)) as store:
+            appointed = await floor.owner.post("/witnesses", {"name": name, "key": store.key})
+        self = await cls.resume(floor, folder, appointed["token"])
+        self.id = appointed["id"]
+        return self
+
+    @classmethod
+    async def resume(cls, floor, folder, token):
         self = cls()
-        self.folder, self.store = folder, Store(folder, create=True)
+        self.folder, self.store, self.caller = folder, Store(folder), Caller(floor.http, token)
         self.key, self.house_key = self.store.key, (await floor.nobody.send("GET", "/key")).text
-        appointed = await floor.owner.post("/witnesses", {"name": name, "key": self.key})
-        self.id, self.caller = appointed["id"], Caller(floor.http, appointed["token"])
         self.url = str(floor.http.base_url).rstrip("/")
-        self.witness = WitnessFollower(
-            self.store, VerifierKey(self.house_key), HouseClient(self.url, appointed["token"], folder)
-        )
+        self.witness = WitnessFollower(self.store, VerifierKey(self.house_key), HouseClient(self.url, token, folder))
         return self
 
     async def step(self, wait=0):

@@ -1,11 +1,12 @@
 """Whatever an earlier release stored or offered, this one reads and offers too. docs/compatibility.md has the rules."""
 
+import contextlib
 import gzip
 import io
 import json
+from itertools import chain
 from pathlib import Path
 
-import msgspec
 import pytest
 
 from bryony_domain.games.catalogue import GAMES
@@ -16,14 +17,17 @@ from bryony_service.backups.restoring import examine, load, restore
 from bryony_service.base import clock
 from bryony_service.base.installation import Installation
 from bryony_service.cli import main
-from bryony_service.postgres import schema
+from bryony_service.node import upgrade
+from bryony_service.witness import checks
 from tests.compatibility.interfaces import Api, CommandLine, breaks, described
 from tests.compatibility.night import finish_the_round
 from tests.compatibility.tables import schema_of
+from tests.compatibility.unfinished import finish_all
 from tests.conftest import scratch_database
 from tests.contract import document
 from tests.floor import Caller, serve
 from tests.wall_clock import WallClock
+from tests.witnesses import bryony
 
 RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
@@ -79,39 +83,81 @@ def test_its_receipts_are_still_sound_and_hold_each_of_its_games(release):
     assert {games[round] for round in receipts} == set(games.values())
 
 
+@pytest.mark.parametrize("release", RELEASES[1:], ids=lambda folder: folder.name)
+def test_its_closes_reports_schedule_and_shares_still_agree_with_its_export(release, tmp_path):
+    papers = {flag: [] for flag in kept(release, "papers")}
+    for flag, texts in kept(release, "papers").items():
+        for number, text in enumerate(texts):
+            (file := tmp_path / f"{flag.strip('-')}{number}").write_bytes(text.encode())
+            papers[flag].append(f"{flag}={file}")
+    export, once_each = (release / "export.jsonl.gz", "--key", kept(release, "house")["key"]), papers.pop("--since")
+    result = bryony("verify", *export, *chain(*papers.values()))
+    assert (result.exit_code, result.stdout.count("agrees with the log")) == (0, len(papers["--against"])), (
+        result.output
+    )
+    for since in once_each:
+        result = bryony("verify", *export, since)
+        assert result.exit_code == 0, result.output
+
+
+async def load_unmigrated(release, folder, url):
+    """Gives its checkpoint."""
+    with (release / "backup.gz").open("rb") as file:
+        installation = installed(release, folder)
+        checkpoint = examine(file, installation).checkpoints["main"]
+        await load(file, installation, url)
+    return checkpoint
+
+
+@contextlib.asynccontextmanager
+async def served(release, folder, database):
+    async with serve(folder, database) as floor:
+        for role, token in kept(release, "house")["tokens"].items():
+            setattr(floor, role, Caller(floor.http, token))
+        yield floor
+
+
+async def answers_as_before(floor, house):
+    for role, path, then in house["answers"]:
+        then.pop("deadline", None)  # Clocks start again with the service.
+        assert as_far_as_known(await getattr(floor, role).get(path), then) == then, path
+    request, answer = house["remembered"]
+    assert await floor.owner.post(**request) == answer
+
+
+async def plays_on(floor, house):
+    for table in house["live"]:
+        round = (await floor.view(table))["round"]
+        await finish_the_round(floor, table)
+        assert (await floor.auditor.get(f"/rounds/{round}"))["phase"] == "settled"
+
+
+async def is_sound(floor, house, checkpoint):
+    assert (await inspect(await floor.node.house("main"))).differences == []
+    export = io.BytesIO((await floor.auditor.send("GET", "/export")).content)
+    assert verify(export, house["key"], since=checkpoint).problem is None
+
+
 @each_release
 async def test_its_database_is_migrated_served_and_played_on(release, postgres, tmp_path, monkeypatch):
     house = kept(release, "house")
     monkeypatch.setattr(clock, "now", lambda: house["at"])
+    monkeypatch.setattr(checks, "RELEASE", "the next")  # The version is raised only when that is released.
     async with scratch_database(postgres, migrated=False) as database:
-        with (release / "backup.gz").open("rb") as file:
-            installation = installed(release, tmp_path)
-            checkpoint = examine(file, installation).checkpoints["main"]
-            await load(file, installation, database.owner)
+        checkpoint = await load_unmigrated(release, tmp_path, database.owner)
         assert await schema_of(database.owner) == kept(release, "schema"), "a released migration has been changed"
-        await schema.migrate(database.owner, postgres.service_role)
-        async with serve(tmp_path, database) as floor:
-            for role, token in house["tokens"].items():
-                setattr(floor, role, Caller(floor.http, token))
-            for role, path, then in house["answers"]:
-                then.pop("deadline", None)  # Clocks start again with the service.
-                assert as_far_as_known(await getattr(floor, role).get(path), then) == then, path
-            request, answer = house["remembered"]
-            assert await floor.owner.post(**request) == answer
+        await upgrade.migrate(database.owner, postgres.service_role)
+        async with served(release, tmp_path, database) as floor:
+            await answers_as_before(floor, house)
+            await finish_all(floor, house.get("unfinished", {}))
 
         WallClock(monkeypatch, "2025-06-21T20:00")
         async with floor.another_node() as floor:
-            for table in house["live"]:
-                round = (await floor.view(table))["round"]
-                await finish_the_round(floor, table)
-                assert (await floor.auditor.get(f"/rounds/{round}"))["phase"] == "settled"
-
-            (raised,) = await floor.events(type="house.versions_raised")
-            assert raised["position"] > len(events_of(release))
-            assert raised["data"]["versions"] == msgspec.to_builtins(newest())
-            assert (await inspect(await floor.node.house("main"))).differences == []
-            export = io.BytesIO((await floor.auditor.send("GET", "/export")).content)
-            assert verify(export, house["key"], since=checkpoint).problem is None
+            await plays_on(floor, house)
+            assert await floor.node.houses["main"].writer.read(lambda books: books.house.versions) == newest()
+            raised = [event["position"] for event in await floor.events(type="house.versions_raised")]
+            assert len(raised) <= 1 and all(position > len(events_of(release)) for position in raised)
+            await is_sound(floor, house, checkpoint)
 
 
 @each_release
