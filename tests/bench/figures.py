@@ -39,6 +39,6 @@ def _shown(value):
     return f"{value:,.0f}" if value >= 100 else f"{value:.2f}"
 
 
-def memory_mb(pid):
-    (line,) = (line for line in Path(f"/proc/{pid}/status").read_text().splitlines() if line.startswith("VmRSS"))
+def memory_mb(pid, measure="VmRSS"):
+    (line,) = (line for line in Path(f"/proc/{pid}/status").read_text().splitlines() if line.startswith(measure))
     return int(line.split()[1]) / 1024

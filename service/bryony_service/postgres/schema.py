@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import asyncpg
+import structlog
 
 from bryony_migrations import REVISIONS, SERVICE_PRIVILEGES
 from bryony_service.postgres import citus
@@ -11,6 +12,8 @@ from bryony_service.postgres.database import Connection, connect, has_citus
 from bryony_service.postgres.guarded import GuardedWrite
 
 _MIGRATION_LOCK = 0x6272796F6E79  # "bryony"
+
+log = structlog.get_logger()
 
 
 class SchemaError(Exception):
@@ -28,7 +31,9 @@ async def migrate(url: str, grant: str | None = None, writes: Sequence[GuardedWr
             raise SchemaError(f"There is no role {grant!r}. Create it first, with LOGIN and a password.")
         behind = await _is_behind(connection)
         if behind:
+            log.info("migrating the schema", to=REVISIONS[-1])
             await upgrade(url)
+            log.info("schema migrated")
         if await has_citus(connection) and not await citus.is_distributed(connection, writes):
             await _distribute(connection, writes)
             behind = True

@@ -1,6 +1,9 @@
 """Sealing the rows of a house that 0.1.0 stored. It needs the house's keys, which no migration of the schema has."""
 
+import asyncio
+import contextlib
 from collections import Counter
+from collections.abc import Callable, Iterator
 
 import structlog
 
@@ -12,6 +15,7 @@ from bryony_service.store.repair import PAGE, RowReplay, rewrite, stored_rows
 from bryony_service.store.seals import answer_seal, credential_seal
 
 ROWS_NAMED = 20
+PROGRESS_SECONDS = 10
 
 log = structlog.get_logger()
 
@@ -27,8 +31,10 @@ async def seal_house(url: str, house: str, keys: HouseKeys) -> None:
             head = await lock_head(connection, house)
             if head.live:
                 return
+            log.info("sealing house", house=house, events=head.size)
             replay = RowReplay(house, keys.seal)
-            await replay.reach(connection, head)
+            with _logging_progress(house, "events_read", lambda: replay.books.position):
+                await replay.reach(connection, head)
             books = replay.books
             _, held = await stored_rows(connection, house)
             wrong = [" ".join(row) for row in replay.differing(held)] + ["head"] * (head.at != books.at)
@@ -66,15 +72,31 @@ async def _seal_refs(connection: Connection, house: str, key: bytes) -> None:
 
 async def _seal_answers(connection: Connection, house: str, key: bytes) -> None:
     """As they stand: the log holds no answers."""
-    after = b""
-    while rows := await connection.fetch(
-        "SELECT key, fingerprint, status, answer FROM requests WHERE house = $1 AND key > $2 ORDER BY key LIMIT $3",
-        house,
-        after,
-        PAGE,
-    ):
-        await connection.executemany(
-            "UPDATE requests SET seal = $3 WHERE house = $1 AND key = $2",
-            [(house, row["key"], answer_seal(key, *row)) for row in rows],
-        )
-        after = rows[-1]["key"]
+    after, done = b"", 0
+    with _logging_progress(house, "answers_sealed", lambda: done):
+        while rows := await connection.fetch(
+            "SELECT key, fingerprint, status, answer FROM requests WHERE house = $1 AND key > $2 ORDER BY key LIMIT $3",
+            *(house, after, PAGE),
+        ):
+            keys = [row["key"] for row in rows]
+            # The range keeps any plan from reading the whole table for each page.
+            await connection.execute(
+                """UPDATE requests SET seal = new.seal FROM unnest($2::bytea[], $3::bigint[]) AS new (key, seal)
+                   WHERE house = $1 AND requests.key = new.key AND requests.key BETWEEN $4 AND $5""",
+                *(house, keys, [answer_seal(key, *row) for row in rows], keys[0], keys[-1]),
+            )
+            after, done = keys[-1], done + len(rows)
+
+
+@contextlib.contextmanager
+def _logging_progress(house: str, what: str, done: Callable[[], int]) -> Iterator[None]:
+    async def keep_logging() -> None:
+        while True:
+            await asyncio.sleep(PROGRESS_SECONDS)
+            log.info("still sealing", house=house, **{what: done()})
+
+    logging = asyncio.create_task(keep_logging())
+    try:
+        yield
+    finally:
+        logging.cancel()

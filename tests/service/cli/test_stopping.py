@@ -4,7 +4,9 @@ import contextlib
 import asyncpg
 import httpx
 
-from tests.databases import waiting_on_locks
+from bryony_service.node import upgrade
+from tests.compatibility.test_releases import RELEASES, load_unmigrated
+from tests.databases import connected, waiting_on_locks
 from tests.floor import eventually
 from tests.process import Service
 
@@ -49,3 +51,20 @@ async def test_a_stop_under_load_commits_and_answers_every_command_that_it_accep
     await blocker.close()
     assert max(answered) > held_at
     assert sorted(answered) == [row["position"] for row in written]
+
+
+async def test_a_stop_does_not_wait_for_an_upgrade_and_the_next_start_makes_it(postgres, tmp_path):
+    (folder := tmp_path / "house").mkdir()
+    async with postgres.scratch(migrated=False) as database, connected(database.superuser) as blocker:
+        await load_unmigrated(RELEASES[0], folder, database.owner)
+        await upgrade.migrate(database.owner, postgres.service_role)
+        service = Service(folder, "--database-url", database.service)
+        async with blocker.transaction():
+            await blocker.execute("UPDATE requests SET status = status WHERE house = 'main'")
+            starting = asyncio.create_task(service.start())
+            await waiting_on_locks(database, statement="requests")
+            starting.cancel()
+            assert await service.stop() == 0
+            assert await blocker.fetchval("SELECT count(seal) FROM balances WHERE house = 'main'") == 0
+        async with service, service.floor() as floor:
+            await floor.owner.post("/vault/deposits", {"amount": 1})

@@ -1,3 +1,4 @@
+import asyncio
 import contextlib
 import socket
 from pathlib import Path
@@ -99,7 +100,16 @@ async def _serve(
     backups: Path | None,
 ) -> None:
     stop = server.stop_signal()
-    async with own_node(folder, database_url) as node:
+    async with contextlib.AsyncExitStack() as stack:
+        # After an upgrade this takes as long as the log is. Each of its steps is all or nothing, so a stop need not wait.
+        opening = asyncio.create_task(stack.enter_async_context(own_node(folder, database_url)))
+        stopping = asyncio.create_task(stop.wait())
+        stopping.add_done_callback(lambda _: opening.cancel())
+        await asyncio.wait([opening])
+        if opening.cancelled():
+            log.info("stopped")
+            return
+        node = opening.result()
         node.public_url, node.webhook_origins = public_url, webhook_origins
         async with node.database.reading() as connection:
             if await can_change_events(connection):
@@ -112,4 +122,4 @@ async def _serve(
             server.serving(node, listener, origins),
         ):
             server.tune_process()
-            await stop.wait()
+            await stopping

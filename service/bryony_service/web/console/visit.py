@@ -37,6 +37,8 @@ from bryony_service.web.console.sessions import SESSION_SECONDS, ConsoleSession,
 NOTICE_SECONDS = 60
 PAGE_SIZE = 1_000
 """The most that a use case lists at once."""
+FAR_BEHIND = 50_000
+"""In events: more than reports trail the busiest play by, and so a sign that they are being made again after an upgrade."""
 
 Q = TypeVar("Q", bound=PageQuery)
 Reply = Response[Any]
@@ -90,6 +92,12 @@ class Visit:
         await self._enter(session := ConsoleSession("staff" if role in STAFF else "guest", house, token, own_token))
         self.set_cookie(session.side, session.sealed(), SESSION_SECONDS[session.side])
         return session.side
+
+    @property
+    def reports_lack(self) -> int:
+        """How many of the newest events, if they are far behind."""
+        lag = self.call.house.follower.lag
+        return lag if lag > FAR_BEHIND else 0
 
     @property
     def zone(self) -> tzinfo:

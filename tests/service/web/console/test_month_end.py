@@ -2,6 +2,8 @@
 
 import pytest
 
+from bryony_service.web.console import visit
+from tests.databases import connected
 from tests.service.web.console.browsing import FOR_PROGRAMS, browsing, words
 from tests.two_months import two_months
 from tests.wall_clock import WallClock
@@ -36,3 +38,16 @@ async def test_the_accountants_pages_give_the_figures_in_the_houses_money(floor,
         assert "will not do for an account" in words(await browser.submit(*form, cash="1000; Cash"))
     named = (await floor.auditor.get("/settings/accounts"))["accounts"]
     assert [account["name"] for account in named[:2]] == ["1000 Cash", "assets:card"]
+
+
+async def test_a_page_says_so_while_its_reports_are_far_behind(floor, monkeypatch):
+    monkeypatch.setattr(visit, "FAR_BEHIND", 2)
+    async with browsing(floor, floor.manager) as browser, connected(floor.database.superuser) as blocker:
+        await floor.auditor.get("/reports/edge", min_position=await floor.size())
+        async with blocker.transaction():
+            await blocker.execute("SELECT FROM cursors WHERE house = 'main' FOR UPDATE")
+            for _ in range(3):
+                await floor.owner.post("/vault/deposits", {"amount": 1})
+            assert "still leave out the newest 3 events" in await browser.read("/console/floor")
+        await floor.auditor.get("/reports/edge", min_position=await floor.size())
+        assert "catching up" not in await browser.read("/console/floor")
