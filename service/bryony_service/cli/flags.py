@@ -21,29 +21,31 @@ def flag(name: str, *names: str, **settings: Any) -> Callable[[F], F]:
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 PORT = click.IntRange(0, 65_535)
+FILE = click.Path(dir_okay=False, path_type=Path)
 
-
-def data(command: F) -> F:
-    help = "The installation's folder: its secret and, without --database-url, its database."
-    return flag("--data", type=FOLDER, metavar="DIR", default=default_folder(), help=help)(command)
-
-
-def database_url(command: F) -> F:
-    return flag("--database-url", metavar="URL", help="Use this PostgreSQL instead of the embedded one.")(command)
-
-
-def house(command: F) -> F:
-    return flag("--house", metavar="NAME", default="main", help="The house to act on.")(command)
-
-
-def houses(command: F) -> F:
-    help = "A house to act on; may be repeated. By default, all of them."
-    return flag("--house", "houses", metavar="NAME", multiple=True, help=help)(command)
-
-
-def later_exports(command: F) -> F:
-    help = "A house's latest export. Its bars, exclusions, limits, erasures and revocations are applied again."
-    return flag("--later-export", "later_exports", type=click.File("rb"), multiple=True, help=help)(command)
+data = flag(
+    "--data",
+    type=FOLDER,
+    metavar="DIR",
+    default=default_folder(),
+    help="The installation's folder: its secret and, without --database-url, its database.",
+)
+database_url = flag("--database-url", metavar="URL", help="Use this PostgreSQL instead of the embedded one.")
+house = flag("--house", metavar="NAME", default="main", help="The house to act on.")
+houses = flag(
+    "--house",
+    "houses",
+    metavar="NAME",
+    multiple=True,
+    help="A house to act on; may be repeated. By default, all of them.",
+)
+later_exports = flag(
+    "--later-export",
+    "later_exports",
+    type=click.File("rb"),
+    multiple=True,
+    help="A house's latest export. Its bars, exclusions, limits, erasures and revocations are applied again.",
+)
 
 
 def key_or_file(given: str) -> str:

@@ -1,15 +1,32 @@
-"""The file that a backup or an export is written to."""
+"""The file that a backup, an export or a pack is written to."""
 
 import contextlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO
 
 import click
 
-from bryony_service.base.atomic_files import drafting
+from bryony_service.base.atomic_files import ORDINARY, drafting
 from bryony_service.base.installation import SECRET_FILE
+from bryony_service.cli.flags import FILE, F, flag
+
+
+def output_flag(help: str) -> Callable[[F], F]:
+    return flag("--output", "-o", type=FILE, metavar="FILE", help=help)
+
+
+@contextlib.contextmanager
+def saving(path: Path | None) -> Iterator[IO[bytes]]:
+    """An ordinary file, whose failure is told in one line."""
+    try:
+        with writing(path, ORDINARY) as file:
+            yield file
+    except BrokenPipeError:
+        raise  # Click ends quietly, as `| head` expects.
+    except OSError as error:
+        raise click.ClickException(f"Cannot write {path or 'the output'}: {error.strerror or error}.") from None
 
 
 @contextlib.contextmanager

@@ -2,7 +2,8 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Coroutine, Iterator
+import functools
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,10 +16,12 @@ from bryony_domain.ledger.refusals import Rejection
 from bryony_service.backups.files import BackupError
 from bryony_service.base import logs
 from bryony_service.base.installation import SECRET_FILE, Installation, InstallationError, has_secret
+from bryony_service.cli import flags
 from bryony_service.node import upgrade
 from bryony_service.node.node import Node
 from bryony_service.postgres.embedded import EmbeddedError, EmbeddedServer, Urls, has_database, running_urls
 from bryony_service.postgres.schema import SchemaError
+from bryony_service.usecases.call import Call
 
 log = structlog.get_logger()
 
@@ -88,6 +91,20 @@ async def joined_node(folder: Path, url: str | None, sealing: bool = True) -> As
         url = running.service
     async with own_node(folder, url, sealing) as node:
         yield node
+
+
+def as_operator(sealing: bool = True) -> Callable[[Callable[..., Awaitable[None]]], Callable[..., None]]:
+    """Give a command the flags that name a house, and in their place the operator's `Call` to it."""
+
+    def decorate(work: Callable[..., Awaitable[None]]) -> Callable[..., None]:
+        async def joined(data: Path, database_url: str | None, house: str, **options: Any) -> None:
+            async with joined_node(data, database_url, sealing) as node:
+                await work(await Call.as_operator(node, house), **options)
+
+        command = functools.wraps(work)(lambda **options: run(joined(**options)))
+        return flags.data(flags.database_url(flags.house(command)))
+
+    return decorate
 
 
 def require_embedded(folder: Path) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from bryony_service.cli.flags import FOLDER, F, flag
+from bryony_service.cli.flags import FOLDER, flag
 from bryony_service.witness.store import CannotWitness
 
 
@@ -15,9 +15,9 @@ class CouldNotRun(click.ClickException):
     exit_code = 2
 
 
-def data(command: F) -> F:
-    help = "The witness's folder: its key, and its copy of the log."
-    return flag("--data", type=FOLDER, metavar="DIR", required=True, help=help)(command)
+data = flag(
+    "--data", type=FOLDER, metavar="DIR", required=True, help="The witness's folder: its key, and its copy of the log."
+)
 
 
 @contextlib.contextmanager

@@ -7,7 +7,8 @@ from bryony_service.base.installation import has_secret, keep_owner_token
 from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
 from bryony_service.cli.running import joined_node, own_node, run
-from bryony_service.usecases import houses, seed_files
+from bryony_service.store import searches
+from bryony_service.usecases import seed_files
 from bryony_service.usecases.seed_files import Seed
 
 
@@ -76,10 +77,14 @@ def _read_seed(source: str) -> Seed:
 @flags.database_url
 def list_houses(data: Path, database_url: str | None) -> None:
     """List the houses, one a line, with tabs between the columns."""
-    for row in [houses.HouseEntry._fields, *run(_list(data, database_url))]:
-        click.echo("\t".join(map(str, row)))
+    run(_list(data, database_url))
 
 
-async def _list(folder: Path, url: str | None) -> list[houses.HouseEntry]:
+async def _list(folder: Path, url: str | None) -> None:
     async with joined_node(folder, url) as node:
-        return await houses.list_houses(node)
+        async with node.database.reading() as connection:
+            found = await searches.houses(connection)
+        click.echo("house\ttime_zone\tcut_off_hour\tday\tevents\tkey")
+        for name, size, house in found:
+            key = (await node.house(name)).signer.key
+            click.echo("\t".join(map(str, (name, house.time_zone, house.cut_off_hour, house.day, size, key))))

@@ -1,26 +1,22 @@
-from pathlib import Path
 from typing import Any, BinaryIO, get_args
 
 import click
 
 from bryony_domain.house.currency import MAX_DECIMALS
-from bryony_service.cli import flags
 from bryony_service.cli.flags import flag
-from bryony_service.cli.running import joined_node, run
+from bryony_service.cli.running import as_operator
 from bryony_service.guest_lists.amounts import DecimalMark
 from bryony_service.guest_lists.importing import Imported
 from bryony_service.guest_lists.layout import HEADER_WITHIN
-from bryony_service.guest_lists.reading import MAX_FILE_BYTES, GuestList
+from bryony_service.guest_lists.reading import MAX_FILE_BYTES
 from bryony_service.reports.spreadsheet import write_csv
-from bryony_service.usecases.call import THE_OPERATOR, Call
+from bryony_service.usecases.call import Call
 from bryony_service.usecases.guests import ImportQuery, import_list
 
 
 @click.command("import-players")
 @click.argument("file", type=click.File("rb"))
-@flags.data
-@flags.database_url
-@flags.house
+@as_operator()
 @flag("--dry-run", is_flag=True, help="Read and check the list, and change nothing.")
 @flag("--encoding", metavar="NAME", help="The file's encoding, if it cannot be told from the file.")
 @flag("--decimal", type=click.Choice(get_args(DecimalMark)), help="The decimal mark, for amounts such as 1.200.")
@@ -36,7 +32,7 @@ from bryony_service.usecases.guests import ImportQuery, import_list
 @flag("--buy-in-column", metavar="COLUMN", help="The column of buy-ins.")
 @flag("--skip-seen", is_flag=True, help="Leave out rows that bear the name of a player whom the house has.")
 @flag("--skip-absent", is_flag=True, help="Leave out those who have declined or cancelled.")
-def command(file: BinaryIO, data: Path, database_url: str | None, house: str, **options: Any) -> None:
+async def command(call: Call, file: BinaryIO, **options: Any) -> None:
     """Register a list of guests and buy them in, all or nothing.
 
     FILE is a CSV, .xlsx or .ods file of name, and perhaps ref and buy_in; - is standard input. A COLUMN is a heading, a
@@ -46,14 +42,8 @@ def command(file: BinaryIO, data: Path, database_url: str | None, house: str, **
     content, query = file.read(MAX_FILE_BYTES + 1), ImportQuery(**options)
     if len(content) > MAX_FILE_BYTES:
         raise click.ClickException(f"A guest list is at most {MAX_FILE_BYTES} bytes. Split it, or drop some columns.")
-
-    async def read_and_import() -> tuple[GuestList, Imported]:
-        guest_list = query.read(content)
-        async with joined_node(data, database_url) as node:
-            call = Call(node, await node.house(house), THE_OPERATOR)
-            return guest_list, (await import_list(call, query, guest_list)).value
-
-    guest_list, imported = run(read_and_import())
+    guest_list = query.read(content)
+    imported = (await import_list(call, query, guest_list)).value
     rows = [
         (player.id, *guest, player.known) for player, guest in zip(imported.players, guest_list.guests, strict=True)
     ]

@@ -13,7 +13,7 @@ import structlog
 from bryony_service.base import logs
 from bryony_service.base.signed_notes import MalformedNote, VerifierKey
 from bryony_service.cli import flags, witnessing
-from bryony_service.cli.flags import flag, key_or_file
+from bryony_service.cli.flags import FILE, flag, key_or_file
 from bryony_service.witness.client import HouseClient
 from bryony_service.witness.follower import Halted, WitnessFollower
 from bryony_service.witness.store import CannotWitness, Store
@@ -41,7 +41,7 @@ def _check_url(_: click.Context, __: click.Parameter, url: str) -> str:
 @flag(
     "--token-file",
     required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     metavar="FILE",
     help="Holds the token that the house issued when it appointed this witness.",
 )

@@ -4,7 +4,7 @@ import click
 
 from bryony_service.audit.wording import count, first_draw
 from bryony_service.cli import witnessing
-from bryony_service.cli.flags import flag
+from bryony_service.cli.flags import FILE, flag
 from bryony_service.witness.retiring import retire
 
 
@@ -12,7 +12,7 @@ from bryony_service.witness.retiring import retire
 @witnessing.data
 @flag(
     "--export",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     metavar="FILE",
     help="An export of the restored house. By default, the one that the witness fetched when it found the fork.",
 )
