@@ -197,6 +197,6 @@ def _add(rows: dict[tuple[str, ...], CageRow], entry: CageEntry) -> None:
         setattr(rows[key], name, getattr(rows[key], name) + amount)
 
 
-async def as_csv(which: Literal["entries", "rows"], *reports: CageReport) -> bytes:
+async def cage_as_csv(which: Literal["entries", "rows"], *reports: CageReport) -> bytes:
     columns = (CageEntry if which == "entries" else CageRow).__struct_fields__
     return await of_report(columns, (line for report in reports for line in getattr(report, which)))

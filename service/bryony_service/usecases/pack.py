@@ -99,7 +99,8 @@ async def _reports(call: Call, query: PackQuery) -> tuple[int, dict[str, bytes]]
     dates = [str(query.first + timedelta(n)) for n in range((query.end - query.first).days)]
     cage = [await cage_report.get_cage_report(call, cage_report.CageReportQuery(day=day)) for day in dates]
     balances = await reports.get_trial_balance(call, reports.TrialBalanceQuery(at=last))
-    edge = await reports.get_edge_report(call, reports.EdgeQuery(first_day=first, end_day=end))
+    by_game = reports.EdgeQuery(first_day=first, end_day=end)
+    edge = await reports.get_edge_report(call, by_game)
     found = await exceptions.get_exceptions(call, exceptions.ExceptionsQuery(first_day=first, end_day=end))
     tables = await accounting.get_revenue_report(call, accounting.RevenueQuery(first_day=first, end_day=end))
 
@@ -120,12 +121,12 @@ async def _reports(call: Call, query: PackQuery) -> tuple[int, dict[str, bytes]]
     return size, {
         "README.txt": readme.encode(),
         "revenue.csv": revenue.as_csv(tables),
-        "edge.csv": await reports.edge_as_csv("game", edge),
+        "edge.csv": await reports.edge_as_csv(edge, by_game),
         "summary.journal": await summary("hledger"),
         "summary.csv": await summary("csv"),
         "trial-balance.csv": await of_report(reports.AccountBalance.__struct_fields__, balances.accounts),
-        "cage.csv": await cage_report.as_csv("rows", *cage),
-        "cage-entries.csv": await cage_report.as_csv("entries", *cage),
+        "cage.csv": await cage_report.cage_as_csv("rows", *cage),
+        "cage-entries.csv": await cage_report.cage_as_csv("entries", *cage),
         "closes.csv": closes.as_csv(signed),
         "exceptions.csv": exceptions.as_csv(found),
         "house.key": call.house.signer.key.encode(),

@@ -83,8 +83,8 @@ async def _names(call: Call, by: edge.By, ids: list[str]) -> dict[str, str | Non
         return {person.player: person.name for person in await people(connection, call.house.name, ids)}
 
 
-async def edge_as_csv(by: edge.By, report: EdgeReport) -> bytes:
-    return await of_report(edge.NAMED_BY[by] + EdgeFigures.__struct_fields__, report.rows)
+async def edge_as_csv(report: EdgeReport, query: EdgeQuery) -> bytes:
+    return await of_report(edge.NAMED_BY[query.by] + EdgeFigures.__struct_fields__, report.rows)
 
 
 class HouseReport(Struct):

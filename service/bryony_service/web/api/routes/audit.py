@@ -4,11 +4,12 @@ from litestar import Response, get
 from litestar.params import FromPath
 from litestar.types import ASGIApp
 
-from bryony_service.usecases import audit, rounds, significant_events, trails
+from bryony_service.usecases import audit, rounds, trails
 from bryony_service.usecases.call import Call
-from bryony_service.web.api import spreadsheets
+from bryony_service.usecases.significant_events import SignificantEvent, list_significant_events
 from bryony_service.web.api.handlers import Given, as_json, house_router
 from bryony_service.web.api.replies import CSV, JSON_LINES, TEXT, attachment, document, json_response, streamed
+from bryony_service.web.api.spreadsheets import json_or_csv, of_events, of_structs
 
 
 @get("/key", usecase=audit.get_key, media_types=[TEXT])
@@ -47,18 +48,7 @@ async def list_events(call: Given[Call], params: Given[trails.EventQuery]) -> Re
     if params.format == "json":
         return json_response(listed)
     warning = {"bryony-warning": listed.warnings[0]} if listed.warnings else {}
-    return document(CSV, spreadsheets.of_events(listed.events), attachment("events.csv") | warning)
-
-
-@get("/significant-events", usecase=significant_events.list_significant_events, media_types=[CSV])
-async def list_significant_events(
-    call: Given[Call], params: Given[significant_events.SignificantQuery]
-) -> Response[bytes]:
-    listed = await significant_events.list_significant_events(call, params)
-    if params.format == "csv":
-        table = spreadsheets.of_structs(significant_events.SignificantEvent, listed.events)
-        return document(CSV, table, attachment("significant-events.csv"))
-    return json_response(listed)
+    return document(CSV, of_events(listed.events), attachment("events.csv") | warning)
 
 
 router = house_router(
@@ -74,5 +64,10 @@ router = house_router(
     get("/rounds/{round:str}/draws", usecase=rounds.recompute_draws, refusals=[409])(as_json),
     get_receipt,
     list_events,
-    list_significant_events,
+    json_or_csv(
+        "/significant-events",
+        list_significant_events,
+        "significant-events",
+        lambda it, _: of_structs(SignificantEvent, it.events),
+    ),
 )
