@@ -6,9 +6,10 @@ revision = "0011"
 down_revision = "0010"
 
 SCHEMA = """
--- Two integers are half the size of the names. Only with so small a key does PostgreSQL fill the pages of each stream.
+-- Only with so small a key does PostgreSQL fill the pages of each stream. The house keeps a column of its own,
+-- without which the planner would sort a whole stream to find one event.
 DROP INDEX events_by_stream;
-CREATE INDEX events_by_stream ON events (hashtextextended(house || ' ' || stream, 0), position) WITH (fillfactor = 100);
+CREATE INDEX events_by_stream ON events (hashtext(house), hashtext(stream), position) WITH (fillfactor = 100);
 ALTER INDEX events_pkey SET (fillfactor = 100);
 ANALYZE events;
 """

@@ -145,7 +145,7 @@ _BY_PLAYER = """entries, LATERAL (SELECT stream, round, actor, type, secret, lin
 def in_stream(stream: str) -> str:
     """The condition by which the index of streams is read. `stream` is an expression, and `$1` the house."""
     # CASE hides the name from the planner, which would count on it to rule out nearly all that the hash lets through.
-    return f"""hashtextextended(house || ' ' || stream, 0) = hashtextextended($1 || ' ' || {stream}, 0)
+    return f"""hashtext(house) = hashtext($1) AND hashtext(stream) = hashtext({stream})
                AND CASE WHEN stream = {stream} THEN true END"""
 
 
