@@ -1,6 +1,6 @@
 """Staff's passwords and sign-ins, and what outlives a guest's erasure. Times are as the log writes them."""
 
-from bryony_migrations.sql import run
+from bryony_migrations.sql import run, undistribute
 
 revision = "0006"
 down_revision = "0005"
@@ -67,4 +67,5 @@ ALTER TABLE retained ALTER name SET STATISTICS 0, ALTER ref SET STATISTICS 0, AL
 
 
 def upgrade() -> None:
+    undistribute("people")  # To set its statistics.
     run(SCHEMA)

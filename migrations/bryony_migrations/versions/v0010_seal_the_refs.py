@@ -1,6 +1,6 @@
 """A keyed hash on each player's and table's ref, since a request may name them by it."""
 
-from bryony_migrations.sql import run
+from bryony_migrations.sql import run, undistribute
 
 revision = "0010"
 down_revision = "0009"
@@ -13,4 +13,5 @@ ALTER TABLE table_refs ADD seal bigint;
 
 
 def upgrade() -> None:
+    undistribute("people")  # To set its statistics.
     run(SCHEMA)

@@ -17,11 +17,12 @@ class Person(NamedTuple):
     born: date | None = None
 
 
-# With the erased who are retained beyond the time `$2`, if that is given.
+# With the erased who are retained beyond the time `$2`, if that is given. Citus cannot route a join that compares with null.
 _PEOPLE = """(SELECT own.player, coalesce(own.name, kept.name) AS name, coalesce(own.ref, kept.ref) AS ref,
                      coalesce(own.born, kept.born) AS born
               FROM people own
-              LEFT JOIN retained kept ON (kept.house, kept.player) = (own.house, own.player) AND until > $2
+              LEFT JOIN retained kept ON (kept.house, kept.player) = (own.house, own.player)
+                                     AND until > coalesce($2, '~')
               WHERE own.house = $1) AS person"""
 
 
