@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from hashlib import blake2b
 from typing import Annotated, TypeVar
 
@@ -151,7 +152,8 @@ async def _redeem(call: Call, token: NewToken) -> Answer[SignedIn]:
     house, id = call.house, token.id
     # Keys belong to their token, or two guests who chose the same one would get in each other's way.
     assert call.key is not None
-    call.actor, call.key = Token(id, CODE), blake2b(call.key + id.encode(), digest_size=len(call.key)).digest()
+    key = blake2b(call.key + id.encode(), digest_size=len(call.key)).digest()
+    as_the_code = replace(call, actor=Token(id, CODE), key=key)
 
     def work(decider: Decider) -> SignedIn:
         unless_erased(decider.books, id)
@@ -160,9 +162,11 @@ async def _redeem(call: Call, token: NewToken) -> Answer[SignedIn]:
         return SignedIn(event.position, id, event.data.player)
 
     try:
-        answer = await call.submit(work, after=token.store)
+        answer = await as_the_code.submit(work, after=token.store)
     except Unauthorized:
         raise bad_code() from None
+    finally:
+        call.replayed = as_the_code.replayed
     if answer.replayed and not await token.is_stored(house.database):
         return answer
     signed_in = answer.read(SignedIn)
