@@ -1,6 +1,5 @@
 """Undoing an import: its buy-ins are reversed and its guests erased, by ordinary commands in one commit."""
 
-import asyncio
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -9,17 +8,20 @@ from bryony_domain.core.books import BALANCE, Books, Missing
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.approvals import Approval, ApprovalRequested
 from bryony_domain.house.cage import BoughtIn
+from bryony_domain.house.controls import controls
 from bryony_domain.house.guest_records import PlayerErased
 from bryony_domain.house.players import Erased, Player, PlayerRegistered, find_player
 from bryony_domain.house.reversals import Reversal, Reversed, reversal_of
 from bryony_domain.house.tokens import TokenRevoked, unrevoked
 from bryony_domain.ledger.accounts import purse
 from bryony_domain.ledger.refusals import NotFound
-from bryony_domain.rules import decode
 from bryony_service.guest_lists.importing import first_position, for_everyone
+from bryony_service.node.house import House
 from bryony_service.postgres.database import Connection, allow_long_work
 from bryony_service.store import imports, searches
+from bryony_service.store.erasure import retain
 from bryony_service.store.log import find_events
+from bryony_service.store.tree import proven
 from bryony_service.writer.orders import Decider
 
 IMPORT_NOT_FOUND = NotFound.declare("import_not_found", "There is no such import.")
@@ -39,8 +41,9 @@ class Undone(Struct):
 class Undo:
     """An `Order`'s `before`, `work` and `after`."""
 
-    def __init__(self, house: str, id: str, reason: str) -> None:
-        self._house, self._id, self._reason = house, id, reason
+    def __init__(self, house: House, id: str, reason: str) -> None:
+        self._house, self._seal, self._id, self._reason = house.name, house.keys.seal, id, reason
+        self._retention_days: int | None = None
         self._first = first_position(id)
         self._buy_ins: dict[str, Reversed | None] = {}
         self._movements: dict[str, int] = {}
@@ -52,7 +55,7 @@ class Undo:
         if not found or found[0].first != self._first:
             raise IMPORT_NOT_FOUND(f"There is no import {self._id}.", id=self._id)
         stored = await find_events(connection, self._house, self._first - 1, found[0].last, None)
-        events = await asyncio.to_thread(lambda: [decode(event.line) for event in stored])
+        events = await proven(connection, self._house, self._seal, stored)
         self._buy_ins = {event.stream: None for event in events if isinstance(event.data, PlayerRegistered)}
         bought = sorted((event for event in events if isinstance(event.data, BoughtIn)), key=_amount)
         # The largest come last, since an order that begins with a request for approval is answered as one.
@@ -64,6 +67,7 @@ class Undo:
 
     def work(self, decider: Decider) -> Undone:
         books, guests = decider.books, self._buy_ins
+        self._retention_days = controls(books).retention_days
         for kind in (Player.kind, Erased.kind):
             books.need(kind, guests)
         books.need(BALANCE, map(purse, guests))
@@ -93,6 +97,8 @@ class Undo:
     async def after(self, connection: Connection, events: Sequence[Event[Fact]]) -> None:
         removed = [event.stream for event in events if isinstance(event.data, PlayerErased)]
         explained = [event.position for event in events if isinstance(event.data, Reversed | ApprovalRequested)]
+        if removed:
+            await retain(connection, self._house, removed, events[0].at, self._retention_days)
         await imports.remove_guests(connection, self._house, self._first, removed)
         await imports.write_reasons(connection, self._house, explained, self._reason)
 

@@ -1,7 +1,7 @@
 """One house, as one node serves it."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
 
@@ -19,6 +19,7 @@ from bryony_service.node.shares import GuestShare, Share
 from bryony_service.postgres.database import Connection, Database
 from bryony_service.postgres.lookups import Lookups
 from bryony_service.projections.follower import Follower
+from bryony_service.store import texts
 from bryony_service.store.credentials import NewToken, digest, tokens_with
 from bryony_service.store.refs import Ref, ids_of
 from bryony_service.store.tree import earlier_head
@@ -77,6 +78,11 @@ class House:
     async def _read_refs(self, refs: list[Ref]) -> dict[Ref, str]:
         async with self.database.glancing() as connection:
             return await ids_of(connection, self.name, self.keys.seal, refs)
+
+    async def notes(self, subjects: Iterable[str]) -> dict[str, str]:
+        """What is written beside the log of these ids and positions."""
+        async with self.database.reading() as connection:
+            return await texts.notes(connection, self.name, list(subjects))
 
     async def checkpoint(self, size: int | None = None) -> str:
         """Of the whole log, or its first `size` events. Only what a committed, sealed head bears out is signed."""

@@ -1,5 +1,7 @@
 """Taking a person's name, reference and notes out of the database. The log never held them."""
 
+from collections.abc import Sequence
+
 from bryony_domain.core.times import later
 from bryony_domain.ledger.accounts import CAGE
 from bryony_domain.ledger.chart import MOVEMENTS
@@ -22,39 +24,47 @@ async def retain_former(connection: Connection, house: str, person: Person, at: 
     Until the guest is erased, their row's `name` lists the former records, one to a line. No reader is shown it.
     """
     was = ", ".join(str(detail) for detail in (person.name, person.ref, person.born) if detail)
-    former = list(dict.fromkeys([*await _take_former(connection, house, person.player, at), " ".join(was.split())]))
+    earlier = await _take_former(connection, house, [person.player], at)
+    former = list(dict.fromkeys([*earlier.get(person.player, ()), " ".join(was.split())]))
     await connection.execute(
         "INSERT INTO retained (house, player, name, until) VALUES ($1, $2, $3, $4)",
         *(house, person.player, "\n".join(former[:FORMER_RECORDS]), later(at, retention_days * 86_400)),
     )
 
 
-async def _take_former(connection: Connection, house: str, player: str, at: str) -> list[str]:
-    row = await connection.fetchrow(
-        "DELETE FROM retained WHERE house = $1 AND player = $2 RETURNING name, until", house, player
+async def _take_former(connection: Connection, house: str, players: Sequence[str], at: str) -> dict[str, list[str]]:
+    rows = await connection.fetch(
+        "DELETE FROM retained WHERE house = $1 AND player = ANY($2) RETURNING player, name, until", house, players
     )
-    return row["name"].splitlines() if row and row["until"] > at else []
+    return {player: name.splitlines() for player, name, until in rows if until > at}
 
 
-async def _retain(connection: Connection, house: str, person: Person, at: str, retention_days: int | None) -> None:
-    former = await _take_former(connection, house, person.player, at)
-    if retention_days is not None:
-        name = f"{person.name} (formerly {'; '.join(former)})" if former else person.name
-        await connection.execute(
-            f"""INSERT INTO retained (house, player, name, ref, born, until)
-               SELECT house, $2, $3, $4, $5, $6 FROM heads WHERE house = $1
-               AND EXISTS (SELECT FROM events WHERE house = $1 AND {in_stream("$2")} AND type || '' = ANY($7))""",
-            *(house, *person._replace(name=name), later(at, retention_days * 86_400), _MOVE_CASH),
-        )
+async def retain(connection: Connection, house: str, players: Sequence[str], at: str, days: int | None) -> None:
+    """To be called before any erasure. Those who have moved cash stay known to auditors for so many days."""
+    named = [person for person in await people(connection, house, players) if person.name]
+    former = await _take_former(connection, house, [person.player for person in named], at)
+    if days is None or not named:
+        return
+    ids, names, refs, born = zip(*named, strict=True)
+    in_full = [
+        f"{it} (formerly {'; '.join(former[id])})" if id in former else it for id, it in zip(ids, names, strict=True)
+    ]
+    await connection.execute(
+        f"""INSERT INTO retained (house, player, name, ref, born, until)
+            SELECT $1, who.*, $6 FROM unnest($2::text[], $3::text[], $4::text[], $5::date[]) AS who (player, name, ref, born),
+            LATERAL (SELECT FROM events WHERE house = $1 AND {in_stream("who.player")} AND type || '' = ANY($7)
+                     LIMIT 1) AS moved_cash""",
+        *(house, ids, in_full, refs, born, later(at, days * 86_400), _MOVE_CASH),
+    )
 
 
 async def erase_person(
     connection: Connection, house: str, key: bytes, player: str, at: str, retention_days: int | None
 ) -> None:
     await hold_ref(connection, house, key, player, at)
+    await retain(connection, house, [player], at, retention_days)
     for person in await people(connection, house, [player]):
         if person.name:
-            await _retain(connection, house, person, at, retention_days)
             await strike_person(connection, house, key, player, person.name, person.ref or "")
     await rewrite_person(connection, house, Person(player, None, None))
     await erase_refs(connection, house, player)

@@ -67,8 +67,7 @@ async def remove_guests(connection: Connection, house: str, first: int, players:
         house,
         players,
     )
-    for table in ("notes", "retained"):
-        await connection.execute(f"DELETE FROM {table} WHERE house = $1 AND player = ANY($2)", house, players)
+    await connection.execute("DELETE FROM notes WHERE house = $1 AND player = ANY($2)", house, players)
     await connection.execute(
         "UPDATE imports SET removed = removed + $3 WHERE house = $1 AND first = $2", house, first, len(players)
     )

@@ -117,7 +117,7 @@ class UndoRequest(Strict, frozen=True):
 @usecase(by=MANAGERS)
 async def undo_import(call: Call, id: str, body: UndoRequest) -> Answer[Undone]:
     """Reverse an import's buy-ins and erase its guests, but for those whose coin has moved since."""
-    undo = Undo(call.house.name, id, body.reason)
+    undo = Undo(call.house, id, body.reason)
     return await call.submit(undo.work, before=undo.before, after=undo.after)
 
 

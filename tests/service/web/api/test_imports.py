@@ -3,6 +3,7 @@
 from tests.floor import code
 from tests.service.guest_lists.workbooks import xlsx
 from tests.service.web.api.test_guests import importing, stored_anywhere
+from tests.service.writer.test_changed_rows import edit
 
 LIST = b"Name,Buy-in\nAlice,500\nBob,1000\n"
 WHY = {"reason": "The wrong list"}
@@ -87,3 +88,20 @@ async def test_undoing_gets_no_buy_in_past_the_approval_that_its_reversal_needs(
     await floor.owner.post(f"/approvals/{approval['id']}/grant")
     assert (await floor.manager.post(path, WHY))["removed"] == 1
     assert await floor.balance(bob) == 0
+
+
+async def test_undoing_keeps_for_auditors_those_who_moved_cash_as_any_erasure_does(floor):
+    await floor.owner.patch("/controls", {"retention_days": 30})
+    imported = await importing(floor.cashier, b"Name,Ref,Buy-in\nAlice Quenby,a,500\nBob,b,\nWynflaed,w,\n")
+    alice, bob, _ = ids(imported)
+    await floor.cashier.patch(f"/players/{alice}", {"name": "Nobody"})
+    await floor.cashier.post("/chips/redemptions", {"amount": 5, "player": bob})
+    assert (await floor.manager.post(f"/imports/{imported['id']}/undo", WHY))["removed"] == 3
+    names = [[each["name"] for each in (await it.get("/players"))["players"]] for it in (floor.auditor, floor.manager)]
+    assert names == [["Nobody (formerly Alice Quenby, a)", "Bob", None], [None] * 3]
+
+
+async def test_undoing_reverses_no_buy_in_that_was_changed_in_the_database(floor):
+    imported = await importing(floor.cashier, b"Name,Buy-in\nAlice,77\n")
+    await floor.sql(edit(":77", ":7", "type = 'cage.bought_in'"))
+    assert code(await floor.manager.send("POST", f"/imports/{imported['id']}/undo", WHY)) == (503, "log_damaged")
