@@ -52,7 +52,7 @@ class Poller:
                 self._lose(set())
                 await self._wake(due)
             houses = self._node.houses.items()
-            await self._wake_the_watched([name for name, house in houses if house.writer.feed.subscribers])
+            await self._wake_the_streamed([name for name, house in houses if house.writer.feed.subscribers])
         except Unavailable:
             self._up, self._spared = False, set()
             if self._database.citus:
@@ -64,7 +64,7 @@ class Poller:
         houses = list(self._node.houses)
         for names in await citus.by_worker(self._database, houses):
             with suppress(Unavailable):
-                await self._wake_the_watched(names)
+                await self._wake_the_streamed(names)
                 self._spared.update(names)
         self._lose(set(houses) - self._spared)
         if self._spared:
@@ -96,7 +96,7 @@ class Poller:
         for name in names:
             (await self._node.house(name)).writer.nudge()
 
-    async def _wake_the_watched(self, names: list[str]) -> None:
+    async def _wake_the_streamed(self, names: list[str]) -> None:
         if not names:
             return
         for name, size in await self._database.poll("SELECT house, size FROM heads WHERE house = ANY($1)", names):

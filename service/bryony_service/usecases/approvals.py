@@ -9,9 +9,11 @@ from bryony_domain.core.books import HOUSE, Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.house.approvals import Approval, ApprovalDeclined, ApprovalGranted, Cause, has_lapsed, lapses
 from bryony_domain.house.cage import CashedOut
+from bryony_domain.house.controls import is_blind
 from bryony_domain.house.players import find_player
 from bryony_domain.house.recorded_wins import unconfirmed
 from bryony_domain.house.roles import AUDITORS, CASHIERS
+from bryony_domain.house.vault import SafeCounted
 from bryony_service.base import clock
 from bryony_service.base.answers import Answer
 from bryony_service.node.house import Done
@@ -41,6 +43,7 @@ class ApprovalEntry(Struct):
     lapses: str | None
     unconfirmed_wins: dict[str, int]
     """What the guest has won from each person's recorded throws. Granting their cash-out confirms it all."""
+    till: str | None
 
 
 class Approvals(Struct):
@@ -60,12 +63,13 @@ async def list_approvals(call: Call, query: ApprovalsPage) -> Approvals:
         at = max(clock.now(), books.at)
         later = (approval for approval in books.every(Approval) if approval.position > after)
         live = (approval for approval in later if not has_lapsed(books, approval, at))
+        if is_blind(books, call.actor):  # A count of the safe states its difference, and only a manager can answer it.
+            live = (approval for approval in live if approval.request.type != SafeCounted.event_type)
         return [entry_for(books, each) for each in sorted(live, key=lambda approval: approval.position)[: query.limit]]
 
     waiting = await call.read(look)
     subjects = [subject for approval in waiting for subject in (str(approval.position), approval.requested_by)]
-    async with call.house.database.reading() as connection:
-        notes = await texts.notes(connection, call.house.name, subjects)
+    notes = await call.house.notes(subjects)
     for entry in waiting:
         entry.requester_name, entry.reason = notes.get(entry.requested_by), notes.get(str(entry.position))
     return Approvals(waiting)
@@ -84,6 +88,7 @@ def entry_for(books: Books, approval: Approval) -> ApprovalEntry:
         amount=approval.request.amount,
         player=_if_prefixed(approval.stream, "ply_"),
         table=_if_prefixed(approval.stream, "tbl_"),
+        till=_if_prefixed(approval.stream, "til_"),
         round=approval.request.round,
         reason=None,
         cause=approval.request.cause,

@@ -81,8 +81,9 @@ async def set_threshold(call: Call, body: ThresholdRequest) -> Answer[HouseContr
         return _standing(decider.books)
 
     async def keep_reason(connection: Connection, events: Sequence[Event[Fact]]) -> None:
-        for event in events if body.reason else ():
-            await write_note(connection, call.house.name, str(event.position), None, body.reason or "")
+        for event in events:
+            if body.reason:
+                await write_note(connection, call.house.name, str(event.position), None, body.reason)
 
     return await call.submit(work, after=keep_reason)
 

@@ -59,11 +59,8 @@ class PlayerLimits(Struct):
 def _limits(books: Books, id: str, at: str) -> PlayerLimits:
     player = find_player(books, id)
     day, until = today(books, player), player.excluded_until if excluded(player, at) else None
-    in_force, week, month = (
-        limits_in_force(player, at),
-        so_far(books, player, "weekly"),
-        so_far(books, player, "monthly"),
-    )
+    in_force = limits_in_force(player, at)
+    week, month = so_far(books, player, "weekly"), so_far(books, player, "monthly")
     return PlayerLimits(
         position=books.position,
         **{name: in_force.get(name) for name in get_args(LimitName)},

@@ -93,8 +93,7 @@ async def list_recent_days(call: Call) -> list[str]:
 @usecase(by=CASHIERS | AUDITORS)
 async def get_notes(call: Call, positions: Collection[int]) -> dict[int, str]:
     """What staff wrote with the events at these positions."""
-    async with call.house.database.reading() as connection:
-        notes = await texts.notes(connection, call.house.name, [str(position) for position in positions])
+    notes = await call.house.notes([str(position) for position in positions])
     return {int(position): note for position, note in notes.items()}
 
 

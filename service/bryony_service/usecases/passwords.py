@@ -29,7 +29,6 @@ from bryony_service.base.names import name_key
 from bryony_service.base.passwords import hash_password, is_password, place_in_queue, step_of
 from bryony_service.node.house import Done
 from bryony_service.postgres.database import Connection, allow_long_work
-from bryony_service.store import texts
 from bryony_service.store.credentials import NewToken
 from bryony_service.store.guesses import Guesses
 from bryony_service.store.staff import Secrets, invitation, read_secrets, staff_named, write_secrets
@@ -135,8 +134,7 @@ async def accept_invitation(call: Call, shown: str, password: str) -> Entered | 
         raise bad_invitation()
     if not compare_digest(shown.encode(), invitation(house.keys.token, id, member.since, until).encode()):
         raise bad_invitation()
-    async with house.database.reading() as connection:
-        name = (await texts.notes(connection, house.name, [id])).get(id, "")
+    name = (await call.house.notes([id])).get(id, "")
     chosen = Secrets(await _hash_new(password, name))
     return await _enter(call, ProvenMember(id, name, member.since, chosen), changed=True)
 
@@ -218,8 +216,7 @@ async def get_own_account(call: Call) -> Account | None:
     """None for a token that stands for no member of staff."""
     if (id := call.actor.staff) is None:
         return None
-    async with call.house.database.reading() as connection:
-        name = (await texts.notes(connection, call.house.name, [id])).get(id, "")
+    name = (await call.house.notes([id])).get(id, "")
 
     def look(books: Books) -> Account:
         return Account(name, find_serving(books, id).one_time_code, controls(books).one_time_codes)

@@ -39,7 +39,7 @@ class Request(Struct):
 
 @usecase(by=CASHIERS | AUDITORS)
 async def list_requests(call: Call, stream: str | None = None) -> list[Request]:
-    """Those that wait, oldest first. For one player, table or the house, those that were declined lately follow."""
+    """Those that wait, oldest first. For one player, table, till or the house, those declined lately follow."""
 
     def told(books: Books, asked: ApprovalEntry) -> Request:
         kind, live = EVENT_TYPES[asked.type], books.rounds.get(asked.table or "")
@@ -55,7 +55,7 @@ async def list_requests(call: Call, stream: str | None = None) -> list[Request]:
         return request
 
     every = (await list_approvals(call, ApprovalsPage(limit=MAX_WAITING))).approvals
-    waiting = [asked for asked in every if stream in (None, asked.player or asked.table or HOUSE)]
+    waiting = [asked for asked in every if stream in (None, asked.player or asked.table or asked.till or HOUSE)]
     requests = await call.read(lambda books: [told(books, asked) for asked in waiting], fresh=False)
     answers = await newest_events(call, stream, [ApprovalDeclined.event_type], DECLINED_LISTED) if stream else []
     since = later(clock.now(), -DECLINED_SECONDS)

@@ -92,8 +92,7 @@ async def _corrections(call: Call, history: _History) -> list[RoundCorrection]:
     found = corrections_in(history.afterwards)
     if found and history.end and call.actor.player in (None, *(result.player for result in history.end.results)):
         subjects = [subject for each in found for subject in (each.actor, str(each.position))]
-        async with call.house.database.reading() as connection:
-            notes = await texts.notes(connection, call.house.name, subjects)
+        notes = await call.house.notes(subjects)
         for each in found:
             each.by, each.reason = notes.get(each.actor), notes.get(str(each.position))
     return found

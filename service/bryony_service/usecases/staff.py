@@ -101,8 +101,7 @@ async def list_staff(call: Call, query: PageQuery) -> StaffList:
         return [member for member in books.every(Member) if member.id > (query.after or "")][: query.limit]
 
     members = await call.read(look)
-    async with call.house.database.reading() as connection:
-        names = await texts.notes(connection, call.house.name, [member.id for member in members])
+    names = await call.house.notes([member.id for member in members])
     return StaffList([_entry(member, names.get(member.id)) for member in members])
 
 

@@ -214,8 +214,7 @@ async def _entries(call: Call, ids: list[str]) -> list[TillEntry]:
     entries = await call.read(look)
     counts = [count for entry in entries for count in (*entry.counts, *entry.closes)]
     subjects = [*ids, *(entry.cashier for entry in entries), *(str(count.position) for count in counts)]
-    async with call.house.database.reading() as connection:
-        notes = await texts.notes(connection, call.house.name, subjects)
+    notes = await call.house.notes(subjects)
     for entry in entries:
         entry.name, entry.cashier_name = notes.get(entry.id), notes.get(entry.cashier)
     for count in counts:

@@ -1,6 +1,5 @@
 """Tokens, and what the caller's own stands for."""
 
-from datetime import UTC
 from typing import Literal
 
 import msgspec
@@ -56,7 +55,7 @@ async def issue_token(call: Call, body: TokenRequest) -> Answer[IssuedToken]:
     token = NewToken(call.house.name, call.house.keys.token, body.name, body.player)
     if body.expires and not 1970 < body.expires.year < 9999:
         raise INVALID_REQUEST("`expires` must be in the future, and before the year 9999.", field="expires")
-    expires = stamp(body.expires.astimezone(UTC)) if body.expires else None
+    expires = stamp(body.expires) if body.expires else None
 
     def work(decider: Decider) -> IssuedToken:
         decider.decide(token.id, TokenIssued(body.role, body.player, body.staff, expires))

@@ -191,7 +191,7 @@ async def hand_in_cosignature(call: Call, body: CosignatureRequest) -> Cosignatu
     # The house's own signature is not enough: a restore leaves checkpoints of a history that is no longer this one.
     if not 0 < size <= length or split_note(await house.checkpoint(size))[0] != split_note(note)[0]:
         raise BAD_COSIGNATURE("The `checkpoint` is not of this log as it now stands.")
-    async with house.database.writing() as connection:
+    async with house.database.reading() as connection:
         await cosignatures.keep_if_newer(connection, house.name, StoredCosignature(witness.id, size, *found))
     return CosignatureTaken(size)
 

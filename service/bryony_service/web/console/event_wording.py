@@ -98,7 +98,7 @@ SENTENCES = {
     "table.changed": "The table was changed[. It had {was}]",
     "table.closed": "The table was closed",
     "table.closing": "The table was told to close",
-    "table.counted": "The table was counted, with {closer:coins} in the tray and {drop:coins} in the box",
+    "table.counted": "The table was counted[. The tray held {closer:coins}][. The box held {drop:coins}]",
     "table.game_switched": "The table’s game was switched {on:switch}",
     "table.opened": "A table ({game:game}) was opened[, with a bank of {bank:coins}]",
     "table.paused": "The table was paused",

@@ -14,6 +14,7 @@ from markupsafe import Markup
 
 from bryony_domain.games.catalogue import GAMES
 from bryony_domain.ledger.chart import MOVEMENTS
+from bryony_service.audit.wording import count
 from bryony_service.base import clock
 from bryony_service.web.console import event_wording, wording
 from bryony_service.web.console.amounts import NOTHING, Figure, number
@@ -82,10 +83,6 @@ def percent(share: float | None) -> str:
     return NOTHING if share is None else f"{share:.2%}".replace("-", "−")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def game_name(id: str) -> str:
     return GAMES[id].name if id in GAMES else words(id)
 
@@ -108,8 +105,8 @@ def engine() -> JinjaTemplateEngine:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    figures = (coins, gain, number, counted, percent, when, with_amounts)
+    figures = (coins, gain, number, percent, when, with_amounts)
     texts = (unquoted, words, short, plainly, named, game_name, movement, as_json, qr_code, account_name, sentence)
-    environment.filters |= {each.__name__: each for each in (*figures, *texts)}
+    environment.filters |= {each.__name__: each for each in (*figures, *texts)} | {"counted": count}
     environment.globals["new_key"] = lambda: secrets.token_hex(16)
     return JinjaTemplateEngine.from_environment(environment)

@@ -105,3 +105,27 @@ async def test_a_guest_list_is_read_in_the_currency_on_a_page_and_by_the_api_onl
         form = hidden_fields(await browser.get("/console/import"), "/console/import")
         preview = await browser.post("/console/import", data=form, files={"list": b"name,buy_in\nAnne,12.50\nBob,3\n"})
     assert "Cash to take 15.50" in words(preview)
+
+
+async def test_a_close_that_waits_is_shown_at_its_till_and_a_safes_count_to_no_blind_cashier(floor):
+    await floor.owner.patch("/controls", {"count_threshold": 0, "blind_counts": True})
+    till = (await floor.cashier.post("/tills", {"name": "Window 1", "float": 100}))["id"]
+    await floor.cashier.post(f"/tills/{till}/close", {"counted": 90})
+    await floor.manager.post("/cage/counts", {"counted": 5})
+    async with browsing(floor, floor.cashier) as browser:
+        assert "Closing count of a till, of 90: not done yet" in await browser.read(f"/console/tills/{till}")
+        assert "Window 1" in await browser.read("/console/approvals")
+    listed = [
+        [each["till"] for each in (await it.get("/approvals"))["approvals"]] for it in (floor.cashier, floor.owner)
+    ]
+    assert listed == [[till], [till, None]]
+
+
+async def test_a_tables_count_that_waits_is_shown_with_what_was_counted(floor):
+    await floor.owner.patch("/controls", {"count_threshold": 0})
+    table = await floor.table("counted", bank=500)
+    at = f"/console/tables/{table}"
+    async with browsing(floor, floor.manager) as browser:
+        page = words(await browser.submit(at, f"{at}/counts", closer="0", drop="200"))
+        assert "Count of a table, which takes 300 from its win: not done yet" in page
+        assert "0 in the tray and 200 in the box" in await browser.read("/console/approvals")

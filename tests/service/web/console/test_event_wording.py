@@ -24,6 +24,7 @@ def test_every_event_of_the_house_has_a_sentence_made_of_its_own_fields():
         ("till.closed", {"difference": -180}, "The till was closed at 0.00, a difference of −1.80"),
         ("approval.threshold_set", {"was": 0}, "The threshold for approval was changed from 0.00 to none"),
         ("player.limits_set", {"limits": {"loss": None}}, "The guest’s limits were changed"),
+        ("table.counted", {"drop": 900}, "The table was counted. The box held 9.00"),
         ("draw.thrown", {"faces": [0]}, "The throw showed 0"),
         ("cards.dealt", {"seat": 2, "cards": ["3_of_cups", "the_moon"]}, "Seat 2 was dealt 3 of cups, the moon"),
         ("new_game.stood_pat", {"player": "Bo", "move": {}, "automatic": True}, "Bo stood pat (made by the house)"),

@@ -130,6 +130,8 @@ async def test_a_list_is_imported_only_as_it_was_previewed(floor):
 async def test_a_new_token_is_shown_once_and_can_be_revoked(floor):
     async with browsing(floor, floor.owner) as owner, browsing(floor) as newcomer:
         fields = hidden_fields(await owner.get("/console/staff"), "/console/staff") | {"name": "Bo", "role": "dealer"}
+        long_ago = await owner.submit("/console/staff", "/console/staff", name="Bo", role="dealer", days="-9999999")
+        assert "must be in the future" in words(long_ago)
         token = re.search(r'value="(bry_[^"]+)"', (await owner.post("/console/staff", data=fields)).text)[1]
         assert "shown only once" in words(await owner.post("/console/staff", data=fields))
         await newcomer.sign_in(token)

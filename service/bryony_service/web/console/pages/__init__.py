@@ -1,1 +1,1 @@
-"""The pages. Each module declares its own with `@page`, and is found by itself."""
+"""The pages. Every route handler in a module here is served under /console."""

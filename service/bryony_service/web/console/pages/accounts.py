@@ -15,8 +15,8 @@ from bryony_service.reports.alerts import FaceCount
 from bryony_service.reports.closes import sections
 from bryony_service.reports.edge import By, EdgeRow
 from bryony_service.reports.night import LuckPoint
-from bryony_service.usecases import days, exceptions, games, lookups, reports, tables
-from bryony_service.usecases.reporting import DayRange, DaysQuery, NightQuery, ReportQuery
+from bryony_service.usecases import days, games, lookups, reports, tables
+from bryony_service.usecases.reporting import DaysQuery, NightQuery, ReportQuery
 from bryony_service.web.console.charts import levels_for, luck_chart
 from bryony_service.web.console.guards import staff
 from bryony_service.web.console.visit import PAGE_SIZE, Form, Reply, Visit, Visiting
@@ -130,9 +130,7 @@ async def day_sheet(visit: Visiting, day: FromPath[str]) -> Reply:
     noted = [count.position for count in found.counts] + ([found.position] if found.closed_at else [])
     await visit.learn_names(found)
     notes = await lookups.get_notes(visit.call, noted)
-    dates = DayRange(first_day=found.day, end_day=f"{found.day[:10]}.99")
-    unreviewed = await exceptions.count_unreviewed(visit.call, dates)
-    return visit.render("day.html", unreviewed=unreviewed, day=found, sections=sections(found.figures), notes=notes)
+    return visit.render("day.html", day=found, sections=sections(found.figures), notes=notes)
 
 
 @post("/days/{day:str}/close", guards=staff(days.close_day))

@@ -11,7 +11,7 @@ from bryony_service.web.console.visit import Form, Reply, Visit, Visiting
 
 
 async def requests_about(visit: Visit, stream: str) -> list[requests.Request]:
-    """For `requests_list`: those of a guest, a table or the house that wait, or were declined."""
+    """For `requests_list`: those of a guest, a table, a till or the house that wait, or were declined."""
     found = await requests.list_requests(visit.call, stream) if visit.may(requests.list_requests) else []
     await visit.learn_names(found)
     return found

@@ -9,11 +9,12 @@ from litestar.params import FromPath
 from bryony_domain.core.books import HOUSE
 from bryony_domain.house.controls import REPORTING_THRESHOLD, ControlChanges, recommended
 from bryony_domain.ledger.accounts import VAULT
+from bryony_service.audit.wording import count
 from bryony_service.usecases import cage, controls, days, games, guests, lookups, reports
 from bryony_service.usecases.fields import Explained
 from bryony_service.web.console.guards import staff
 from bryony_service.web.console.pages.approvals import requests_about
-from bryony_service.web.console.rendering import counted, game_name
+from bryony_service.web.console.rendering import game_name
 from bryony_service.web.console.visit import Form, Reply, Visiting
 from bryony_service.web.console.wording import AMOUNTS, capital, field_words
 
@@ -122,5 +123,5 @@ async def top_up(visit: Visiting, form: Form) -> Reply:
     if done.waiting:
         return visit.done(done, HERE, "")
     given, taken = visit.money.write(done.value.given), visit.money.write(done.value.taken_back)
-    said = f"Topped up {counted(done.value.guests, 'guest')}: gave {given}, and took back {taken}."
+    said = f"Topped up {count(done.value.guests, 'guest')}: gave {given}, and took back {taken}."
     return visit.done(done, HERE, said)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from bryony_domain.ledger.codes import INVALID_REQUEST
 from bryony_domain.ledger.refusals import Malformed
+from bryony_service.audit.wording import count
 from bryony_service.guest_lists.columns import headings_among
 from bryony_service.guest_lists.layout import read_table
 from bryony_service.guest_lists.reading import MAX_FILE_BYTES
@@ -16,7 +17,6 @@ from bryony_service.usecases import guests
 from bryony_service.usecases.fields import PageQuery
 from bryony_service.web.api.reading import MAX_BODY
 from bryony_service.web.console.guards import staff
-from bryony_service.web.console.rendering import counted
 from bryony_service.web.console.visit import Form, Reply, Visiting
 
 ROWS_PREVIEWED = 200
@@ -60,7 +60,7 @@ async def import_list(visit: Visiting, form: Form) -> Reply:
     if (read := done.value).dry_run:
         table, columns = guest_list.table, guest_list.columns
         return visit.render("import_preview.html", doubt=None, preview=read, table=table, columns=columns, **shown)
-    said = f"Registered {counted(read.registered, 'guest')}, who bought in for {visit.money.write(read.bought_in)}."
+    said = f"Registered {count(read.registered, 'guest')}, who bought in for {visit.money.write(read.bought_in)}."
     return visit.done(done, "/console/cage", said)
 
 
@@ -71,14 +71,14 @@ async def undo_import(visit: Visiting, form: Form, id: FromPath[str]) -> Reply:
     if done.waiting:
         return visit.done(done, "/console/import", "")
     undone = done.value
-    said = (
-        f"Removed {counted(undone.removed, 'guest')}, and reversed buy-ins of {visit.money.write(undone.taken_back)}."
-    )
+    said = f"Removed {count(undone.removed, 'guest')}, and reversed buy-ins of {visit.money.write(undone.taken_back)}."
     if undone.kept:
         names = await visit.learn_names(undone.kept[:KEPT_NAMED])
         who = ", ".join(names[player][:40] for player in undone.kept[:KEPT_NAMED])
-        said += f" Kept {counted(len(undone.kept), 'guest')} who had moved coin, sat down, or been barred or excluded: {who}"
+        said += (
+            f" Kept {count(len(undone.kept), 'guest')} who had moved coin, sat down, or been barred or excluded: {who}"
+        )
         said += " and others." if undone.kept[KEPT_NAMED:] else "."
     if undone.waiting:
-        said += f" Waiting for approval: {counted(len(undone.waiting), 'reversal')}. Undo again after that."
+        said += f" Waiting for approval: {count(len(undone.waiting), 'reversal')}. Undo again after that."
     return visit.done(done, "/console/import", said)

@@ -16,7 +16,7 @@ from bryony_service.usecases.call import Call
 from bryony_service.usecases.passwords import Entered, Guesser, Offer, PasswordClaim, ProvenMember
 from bryony_service.web.console.forms import Fields
 from bryony_service.web.console.guards import csrf_cookie, staff
-from bryony_service.web.console.pages.entrance import HOUSE_KEPT_SECONDS, arrive, house_asked_for, house_named
+from bryony_service.web.console.pages.signing_in import HOUSE_KEPT_SECONDS, arrive, house_asked_for, house_named
 from bryony_service.web.console.rendering import qr_code
 from bryony_service.web.console.sessions import seal, unseal
 from bryony_service.web.console.visit import Form, Reply, Visit, Visiting

@@ -88,7 +88,7 @@ async def dismiss(visit: Visiting, form: Form, id: FromPath[str]) -> Reply:
 
 @post("/staff", guards=staff(tokens.issue_token))
 async def issue(visit: Visiting, form: Form) -> Reply:
-    days = min(form.number("days", "The number of days"), 36_500) if form.text("days") else None
+    days = min(max(form.number("days", "The number of days"), 0), 36_500) if form.text("days") else None
     expires = None if days is None else later(clock.now(), days * 86_400)
     asked = form.into(tokens.TokenRequest, "name", "role", "staff", expires=expires)
     return visit.show_once("token.html", token=await new_token(visit, asked), name=asked.name, role=asked.role)
