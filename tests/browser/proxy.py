@@ -6,6 +6,7 @@ import re
 from urllib.parse import urlsplit
 
 from tests.browser.visitor import VENUE
+from tests.relay import until_either_ends
 
 _REQUEST_LINE = re.compile(rb"[A-Z]+ /\S* HTTP/1\.1\r\n")
 
@@ -82,10 +83,4 @@ class Proxy:
                 return
             from_house, to_house = await asyncio.open_connection(self._far.hostname, self._far.port)
             stack.callback(to_house.close)
-            ways = [asyncio.create_task(up()), asyncio.create_task(down())]
-            try:
-                await asyncio.wait(ways, return_when=asyncio.FIRST_COMPLETED)
-            finally:
-                for way in ways:
-                    way.cancel()
-                await asyncio.gather(*ways, return_exceptions=True)
+            await until_either_ends(up(), down())

@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 from urllib.parse import urlsplit
 
+from tests.relay import until_either_ends
+
 _EVENT = b'{"position":'
 _COMMIT = b"Q\x00\x00\x00\x0bCOMMIT\x00"
 _READY = b"Z\x00\x00\x00\x05"
@@ -102,10 +104,4 @@ class Wire:
             stack.callback(to_node.close)
             from_server, to_server = await asyncio.open_connection(self._far.hostname, self._far.port)
             stack.callback(to_server.close)
-            ways = [asyncio.create_task(up()), asyncio.create_task(down())]
-            try:
-                await asyncio.wait(ways, return_when=asyncio.FIRST_COMPLETED)
-            finally:
-                for way in ways:
-                    way.cancel()
-                await asyncio.gather(*ways, return_exceptions=True)
+            await until_either_ends(up(), down())

@@ -1,6 +1,6 @@
 """What each person has paid out in the night, and each guest been paid: so that small payments add up. So do counts."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from msgspec import field
@@ -32,7 +32,7 @@ def _tonight(books: Books, paid: PaidTonight | None) -> PaidTonight:
     return paid if paid and paid.night == books.house.night else PaidTonight(HOUSE, books.house.night)
 
 
-def _change(books: Books, change: Any) -> None:
+def _change(books: Books, change: Callable[[PaidTonight], PaidTonight]) -> None:
     if books.house.rules >= 2:
         books.update(PaidTonight, HOUSE, lambda paid: change(_tonight(books, paid)), first=_tonight(books, None))
 

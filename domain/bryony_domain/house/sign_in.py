@@ -54,7 +54,7 @@ class CodeRedeemed(Fact, frozen=True):
 @command(CodeIssued, by=CASHIERS | CLIENTS)
 def issue(decision: Decision, asked: CodeIssued) -> None:
     find_player(decision.books, asked.player)
-    require_new_id(decision)
+    require_new_id(decision.books, decision.stream)
     decision.emit(replace(asked, expires=later(decision.at, asked.minutes * 60), by=issuer_for(decision.actor)))
 
 

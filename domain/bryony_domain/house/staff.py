@@ -206,7 +206,7 @@ def sign_in(decision: Decision, asked: StaffSignedIn) -> None:
         raise BAD_ONE_TIME_CODE("Give the one-time code that your app shows.")
     if asked.step is not None and asked.step <= member.step:
         raise BAD_ONE_TIME_CODE("That one-time code has been used. Wait for the next.")
-    require_new_id(decision)
+    require_new_id(decision.books, decision.stream)
     decision.emit(replace(asked, staff=member.id, role=member.role, expires=later(decision.at, SESSION_HOURS * 3600)))
 
 

@@ -144,7 +144,7 @@ def issue(decision: Decision, issued: TokenIssued) -> None:
         )
     if issued.expires is not None and issued.expires <= decision.at:
         raise INVALID_REQUEST("`expires` must be in the future.", field="expires")
-    require_new_id(decision)
+    require_new_id(decision.books, decision.stream)
     decision.emit(replace(issued, by=issuer_for(decision.actor)))
 
 
@@ -153,8 +153,8 @@ def issuer_for(actor: Actor) -> str | None:
     return actor.staff or (actor.issuer if isinstance(actor, Token) else None)
 
 
-def require_new_id(decision: Decision) -> None:
-    if not decision.stream.startswith("tok_") or decision.books.get(Token, decision.stream):
+def require_new_id(books: Books, id: str) -> None:
+    if not id.startswith("tok_") or books.get(Token, id):
         raise BAD_ID("A token needs a new id that starts with tok_.")
 
 

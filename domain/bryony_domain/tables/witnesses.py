@@ -9,7 +9,7 @@ from bryony_domain.core.books import Books, Record, record
 from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, Fact, fact
 from bryony_domain.house.roles import OWNERS
-from bryony_domain.house.tokens import Token, TokenIssued, TokenRevoked, issuer_for
+from bryony_domain.house.tokens import TokenIssued, TokenRevoked, issuer_for, require_new_id, unrevoked
 from bryony_domain.ledger.codes import BAD_ID, UNKNOWN_VERSION
 from bryony_domain.ledger.refusals import NotFound, Refusal
 from bryony_domain.tables.table import Table
@@ -44,7 +44,7 @@ def find_serving(books: Books, id: str) -> Witness:
     witness = find_witness(books, id)
     if witness.dismissed:
         raise WITNESS_DISMISSED(
-            f"The witness {id} has been dismissed. Choose another `witness` for the table, or none.", id=id
+            f"The witness {id} has been dismissed. A table needs another `witness`, or none.", id=id
         )
     return witness
 
@@ -92,7 +92,7 @@ def appoint(decision: Decision, appointed: WitnessAppointed) -> None:
 
 @command(WitnessTokenReplaced, by=OWNERS)
 def replace_token(decision: Decision, replaced: WitnessTokenReplaced) -> None:
-    witness = _still_serving(decision)
+    witness = find_serving(decision.books, decision.stream)
     decision.emit(replaced)
     _revoke(decision, witness.token)
     _issue(decision, replaced.token)
@@ -100,7 +100,7 @@ def replace_token(decision: Decision, replaced: WitnessTokenReplaced) -> None:
 
 @command(WitnessDismissed, by=OWNERS)
 def dismiss(decision: Decision, dismissed: WitnessDismissed) -> None:
-    books, witness = decision.books, _still_serving(decision)
+    books, witness = decision.books, find_serving(decision.books, decision.stream)
     # No table loses its witness as a side effect: each needs a significant event of its own.
     for table in books.every(Table):
         round = books.rounds.get(table.id)
@@ -113,20 +113,11 @@ def dismiss(decision: Decision, dismissed: WitnessDismissed) -> None:
     _revoke(decision, witness.token)
 
 
-def _still_serving(decision: Decision) -> Witness:
-    witness = find_witness(decision.books, decision.stream)
-    if witness.dismissed:
-        raise WITNESS_DISMISSED("This witness has been dismissed already.", id=decision.stream)
-    return witness
-
-
 def _issue(decision: Decision, token: str) -> None:
-    if not token.startswith("tok_") or decision.books.get(Token, token):
-        raise BAD_ID("A token needs a new id that starts with tok_.")
+    require_new_id(decision.books, token)
     decision.emit(TokenIssued("witness", by=issuer_for(decision.actor)), stream=token)
 
 
 def _revoke(decision: Decision, id: str) -> None:
-    token = decision.books.get(Token, id)
-    if token is not None and not token.revoked:
-        decision.emit(TokenRevoked(), stream=id)
+    for token in unrevoked(decision.books, [id]):
+        decision.emit(TokenRevoked(), stream=token.id)
