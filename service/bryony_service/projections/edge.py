@@ -43,6 +43,31 @@ class Edge(EdgeProjection, Projection):
     def __init__(self) -> None:
         super().__init__()
         self._stored: dict[Subject, str] = {}
+        self._declared: dict[tuple[str, str, str, str | None, bool, int], tuple[int, int, int]] = {}
+
+    def declare(
+        self,
+        game: str,
+        table: str,
+        day: str,
+        player: str | None = None,
+        house: bool = False,
+        *,
+        rounds: int = 0,
+        turnover: int = 0,
+        edge: int = 0,
+        win: int = 0,
+    ) -> None:
+        """A player's many debits in a slice are added up first, and entered in each grouping once."""
+        key = game, table, day, player, house, edge
+        before = self._declared.get(key, (0, 0, 0))
+        self._declared[key] = before[0] + rounds, before[1] + turnover, before[2] + win
+
+    async def follow_slice(self, slice: Slice) -> None:
+        await super().follow_slice(slice)
+        async for key, (rounds, turnover, win) in paced(self._declared.items()):
+            super().declare(*key[:5], rounds=rounds, turnover=turnover, edge=key[5], win=win)
+        self._declared = {}
 
     async def resume(self, connection: Connection, house: str, generation: int, slice: Slice) -> None:
         wanted = {(HouseMonitor.kind, HOUSE)} | {

@@ -1,13 +1,18 @@
 """The ledger over time: each date's postings and drops in `period_sums`, and what accounts held in `past_balances`."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, ClassVar
+
+from msgspec.structs import replace
 
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.edge.summary import POSTED, drop, postings
 from bryony_domain.house.day import DayClosed
 from bryony_domain.house.founding import HouseOpened
+from bryony_domain.tables.wallet import Debited
 from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection
 from bryony_service.postgres.guarded import as_columns
@@ -46,7 +51,8 @@ class Ledger(Projection):
         self._balances = Counter(await balances_before(connection, house, generation, accounts, before))
 
     async def follow_slice(self, slice: Slice) -> None:
-        await super().follow_slice(slice)
+        async for event in paced(_debits_joined(slice.events)):
+            self.follow(event)
         async for block, gains in paced(slice.gains.items()):
             for account, gain in gains.items():
                 if not account.startswith("player:"):
@@ -84,6 +90,16 @@ class Ledger(Projection):
             rows = await connection.fetch(f"SELECT {columns} WHERE house = $1 AND generation = $2", house, generation)
             found[what] = {tuple(row[:-1]): row[-1] async for row in paced(rows)}
         return found
+
+
+def _debits_joined(events: Sequence[Event[Fact]]) -> Iterator[Event[Fact]]:
+    """Each run of one table's debits as one for their sum. It posts the same, since all players share an ordinary account."""
+    for (type, _), run in groupby(events, attrgetter("type", "stream")):
+        if type != Debited.event_type:
+            yield from run
+        elif debits := [event for event in run if event.transfers]:
+            total = sum([transfer.amount for event in debits for transfer in event.transfers])
+            yield replace(debits[0], transfers=(replace(debits[0].transfers[0], amount=total),))
 
 
 async def balances_before(
