@@ -270,10 +270,11 @@ def slots(salon):
 def test_a_provider_that_makes_room_for_a_payout_by_a_debit_and_rolls_that_back_is_named(salon, slots, stake, found):
     slots.send(Debited, "a", stake)
     slots.send(PaidOut, "b", stake + 2_000)
-    assert signs(salon) == []
     slots.send(RolledBack, "a")
-    named = [("outside_rollbacks", stake, ["tok_provider"], [slots.guest])]
-    assert [(row.kind, row.amount, row.actors, row.players) for row in rows(salon)] == named * found
+    assert signs(salon) == []
+    salon.do(MANAGER, "house", ApprovalGranted(f"apr_{salon.books.position}"))
+    named = [("outside_rollbacks", stake, sorted([MANAGER, "tok_provider"]), [slots.guest])]
+    assert [(row.kind, row.amount, sorted(row.actors), row.players) for row in rows(salon)] == named * found
 
 
 def test_so_is_one_that_rolls_back_a_payout_which_has_been_spent(salon, slots):
