@@ -54,8 +54,7 @@ async def read_later_exports(
 
 async def _surviving(house: House, file: AuditFile, size: int, may_have_forked: bool) -> int:
     """How many of the export's events the house still has."""
-    async with house.database.reading() as connection:
-        head = await read_head(connection, house.name)
+    head = await house.query(read_head)
     check_seal(house.keys.seal, house.name, head)
     tree = Frontier()
     tree.extend(map(leaf_of, islice(file.lines(), min(head.size, size))))
@@ -72,8 +71,7 @@ async def _surviving(house: House, file: AuditFile, size: int, may_have_forked: 
 async def _shared(house: House, file: AuditFile, at_most: int) -> int:
     lines = file.lines()
     for after in range(0, at_most, EXPORT_PAGE):
-        async with house.database.reading() as connection:
-            page = await find_events(connection, house.name, after, min(after + EXPORT_PAGE, at_most), None)
+        page = await house.query(find_events, after, min(after + EXPORT_PAGE, at_most), None)
         for stored in page:
             if leaf_hash(stored.line) != leaf_of(next(lines)):
                 return stored.position - 1

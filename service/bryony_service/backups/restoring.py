@@ -136,8 +136,7 @@ async def _staging_schema(connection: "asyncpg.Connection[asyncpg.Record]", url:
 
 
 async def _verify(house: House, checkpoint: str, replay: bool, progress: Progress | None) -> None:
-    async with house.database.reading() as connection:
-        head, held = await stored_rows(connection, house.name)
+    head, held = await house.query(stored_rows)
     check_seal(house.keys.seal, house.name, head)
     if house.signer.checkpoint(head.tree) != checkpoint:
         raise BackupError(f"The log of {house.name} is not the one that the backup's checkpoint names.")

@@ -44,8 +44,7 @@ async def void_live_rounds(house: House) -> Rewound:
     await seal_house(house.database.url, house.name, house.keys)
     # However long this takes, no timer may spin a wheel or play a card first.
     house.writer.resume_clocks(_NEVER)
-    async with house.database.reading() as connection:
-        found = await read_head(connection, house.name)
+    found = await house.query(read_head)
     tables = await house.writer.read(lambda books: sorted(books.rounds))
     for start in range(0, len(tables), _AT_ONCE):
         orders = [_void(table) for table in tables[start : start + _AT_ONCE]]

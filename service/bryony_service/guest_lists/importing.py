@@ -16,7 +16,8 @@ from bryony_domain.house.players import PlayerRegistered
 from bryony_domain.ledger.accounts import CAGE, MAX_BALANCE
 from bryony_service.base import clock
 from bryony_service.base.ids import new_id
-from bryony_service.guest_lists.reading import Guest, GuestList, refuse_doubts, same_name
+from bryony_service.base.names import name_key
+from bryony_service.guest_lists.reading import Guest, GuestList, refuse_doubts
 from bryony_service.guest_lists.recognising import seen_before
 from bryony_service.guest_lists.warnings import ListWarning, about_guests
 from bryony_service.node.house import House
@@ -97,7 +98,7 @@ class Import:
             [
                 f"Row {guest.row}: the `ref` {guest.ref!r} belongs to {person['name']!r}, not to {guest.name!r}."
                 for guest, person in known
-                if guest.name != person["name"] and not same_name(guest.name, person["name"])
+                if guest.name != person["name"] and name_key(guest.name) != name_key(person["name"])
             ]
         )
         self._known = {guest.row: person["player"] for guest, person in known}

@@ -205,7 +205,3 @@ def _is_footnote(guests: Sequence[Guest]) -> bool:
     above, last = guests[-2:]
     apart = last.row > above.row + 1 and last.ref is None and not last.buy_in
     return apart and _UNLIKE_A_NAME.search(last.name) is not None
-
-
-def same_name(one: str, other: str) -> bool:
-    return sorted(words_of(one)) == sorted(words_of(other))

@@ -1,7 +1,8 @@
 """One house, as one node serves it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Concatenate, ParamSpec, TypeVar
 
 from msgspec import Struct
 
@@ -19,7 +20,6 @@ from bryony_service.node.shares import GuestShare, Share
 from bryony_service.postgres.database import Connection, Database
 from bryony_service.postgres.lookups import Lookups
 from bryony_service.projections.follower import Follower
-from bryony_service.store import texts
 from bryony_service.store.credentials import NewToken, digest, tokens_with
 from bryony_service.store.refs import Ref, ids_of
 from bryony_service.store.tree import earlier_head
@@ -27,6 +27,9 @@ from bryony_service.writer.orders import Decider, Order
 from bryony_service.writer.writer import Writer
 
 CALLERS_KEPT = 100_000
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Done(Struct, frozen=True, omit_defaults=True):
@@ -79,10 +82,12 @@ class House:
         async with self.database.glancing() as connection:
             return await ids_of(connection, self.name, self.keys.seal, refs)
 
-    async def notes(self, subjects: Iterable[str]) -> dict[str, str]:
-        """What is written beside the log of these ids and positions."""
+    async def query(
+        self, read: Callable[Concatenate[Connection, str, P], Awaitable[T]], /, *arguments: P.args, **options: P.kwargs
+    ) -> T:
+        """Run one of the store's functions for this house, and give its connection back at once."""
         async with self.database.reading() as connection:
-            return await texts.notes(connection, self.name, list(subjects))
+            return await read(connection, self.name, *arguments, **options)
 
     async def checkpoint(self, size: int | None = None) -> str:
         """Of the whole log, or its first `size` events. Only what a committed, sealed head bears out is signed."""

@@ -48,5 +48,4 @@ async def raise_notices(house: House) -> None:
             detail=row.detail,
         )
     if found:
-        async with house.database.reading() as connection:
-            await store_raised(connection, house.name, found)
+        await house.query(store_raised, found)

@@ -59,8 +59,7 @@ async def get_revenue_report(call: Call, query: RevenueQuery) -> revenue.Revenue
 async def list_months(call: Call) -> list[str]:
     """Those that have a gaming day, the newest first."""
     today = await call.read(lambda books: books.house.day)
-    async with call.house.database.reading() as connection:
-        return sorted({today[:7], *await searches.closed_months(connection, call.house.name)}, reverse=True)
+    return sorted({today[:7], *await call.house.query(searches.closed_months)}, reverse=True)
 
 
 class JournalAccount(Struct):
@@ -130,8 +129,7 @@ async def get_whole_date(call: Call, day: str, query: WholeDateQuery) -> WholeDa
     present = await call.read(closes.open_day)
     wanted = (present.day if day == "current" else day)[:10]
     end = min(present.day, f"{wanted}~")
-    async with call.house.database.reading() as connection:
-        closed = await searches.closed_days(connection, call.house.name, "", MAX_PARTS, wanted, end)
+    closed = await call.house.query(searches.closed_days, "", MAX_PARTS, wanted, end)
     parts = [part for part in (*map(closes.closed_day, closed), present) if part.day[:10] == wanted]
     if not parts:
         raise DAY_NOT_FOUND(f"There is no gaming day {day}. The open one is {present.day}.", id=day)

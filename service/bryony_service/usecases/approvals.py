@@ -69,7 +69,7 @@ async def list_approvals(call: Call, query: ApprovalsPage) -> Approvals:
 
     waiting = await call.read(look)
     subjects = [subject for approval in waiting for subject in (str(approval.position), approval.requested_by)]
-    notes = await call.house.notes(subjects)
+    notes = await call.house.query(texts.notes, subjects)
     for entry in waiting:
         entry.requester_name, entry.reason = notes.get(entry.requested_by), notes.get(str(entry.position))
     return Approvals(waiting)

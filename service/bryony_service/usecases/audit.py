@@ -86,8 +86,7 @@ async def _size(call: Call, asked: int | None, field: str, within: int) -> int:
 
 
 async def _proof(call: Call, size: int, path: Sequence[Span]) -> Proof:
-    async with call.house.database.reading() as connection:
-        (hashes,) = await prove(connection, call.house.name, [path])
+    (hashes,) = await call.house.query(prove, [path])
     return Proof(size, hashes)
 
 

@@ -141,7 +141,7 @@ async def get_cage_report(call: Call, query: CageReportQuery) -> CageReport:
     subjects = {
         str(id) for each in entries for id in (each.cashier, each.till, each.position, texts.slip_of(each.position))
     }
-    notes = await call.house.notes(subjects)
+    notes = await call.house.query(texts.notes, list(subjects))
     rows: dict[tuple[str, ...], CageRow] = {}
     async for entry in paced(entries):
         entry.cashier_name, entry.till_name = notes.get(entry.cashier), notes.get(entry.till or "")

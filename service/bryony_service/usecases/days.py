@@ -178,8 +178,7 @@ class GamingDays(Struct):
 async def list_days(call: Call, query: DayPage) -> GamingDays:
     """The closed days, the oldest first."""
     await call.log_size()  # This closes a day whose cut-off has just passed.
-    async with call.house.database.reading() as connection:
-        found = await searches.closed_days(
-            connection, call.house.name, query.after or "", query.limit, query.first_day or "", query.end_day
-        )
+    found = await call.house.query(
+        searches.closed_days, query.after or "", query.limit, query.first_day or "", query.end_day
+    )
     return GamingDays([closes.closed_day(day) for day in found])

@@ -117,10 +117,7 @@ async def list_mentions(call: Call, player: str, query: PageQuery) -> Mentions:
     """The notes that may or may not mean an erased player, because they hold part of the name."""
     house = call.house
     await call.read(lambda books: find_player(books, player))
-    async with house.database.reading() as connection:
-        found = await mentions.mentions_of(
-            connection, house.name, house.keys.token, player, query.after or "", query.limit
-        )
+    found = await house.query(mentions.mentions_of, house.keys.token, player, query.after or "", query.limit)
     return Mentions([MentionEntry(*mention) for mention in found])
 
 

@@ -103,8 +103,7 @@ class Imports(Struct):
 async def list_imports(call: Call, query: PageQuery) -> Imports:
     """The lists that have been imported, the newest first."""
     before = first_position(query.after) if query.after else MAX_BALANCE
-    async with call.house.database.reading() as connection:
-        found = await imports_before(connection, call.house.name, before, query.limit)
+    found = await call.house.query(imports_before, before, query.limit)
     return Imports(
         [ImportEntry(import_id(it.first), stamp(it.at), it.actor, it.guests, it.bought_in, it.removed) for it in found]
     )

@@ -49,17 +49,14 @@ async def name_neighbours(call: Call, table: str) -> dict[str, str | None]:
     seated = await call.read(lambda books: [sitter.player for sitter in find_table(books, table).seats])
     if call.actor.player not in seated:
         return {}
-    async with call.house.database.reading() as connection:
-        return {person.player: person.name for person in await texts.people(connection, call.house.name, seated)}
+    return {person.player: person.name for person in await call.house.query(texts.people, seated)}
 
 
 async def newest_events(call: Call, stream: str, types: Collection[str], limit: int) -> list[Event[Fact]]:
-    house, size = call.house.name, await call.log_size()
-    async with call.house.database.reading() as connection:
-        pages = [
-            await find_events(connection, house, 0, size, limit, stream=stream, type=type, newest=True)
-            for type in types
-        ]
+    size = await call.log_size()
+    pages = [
+        await call.house.query(find_events, 0, size, limit, stream=stream, type=type, newest=True) for type in types
+    ]
     return sorted((decode(found.line) for page in pages for found in page), key=lambda event: -event.position)[:limit]
 
 
@@ -85,15 +82,14 @@ async def get_last_closed_day(call: Call) -> str | None:
 async def list_recent_days(call: Call) -> list[str]:
     """The open day, and then those that a count may still name, the newest first."""
     today = await call.read(lambda books: books.house.day)
-    async with call.house.database.reading() as connection:
-        closed = await searches.closed_days(connection, call.house.name, "", 1_000, earliest_day(today), None)
+    closed = await call.house.query(searches.closed_days, "", 1_000, earliest_day(today), None)
     return [today, *(day.id for day in reversed(closed) if day.id != today)]
 
 
 @usecase(by=CASHIERS | AUDITORS)
 async def get_notes(call: Call, positions: Collection[int]) -> dict[int, str]:
     """What staff wrote with the events at these positions."""
-    notes = await call.house.notes([str(position) for position in positions])
+    notes = await call.house.query(texts.notes, [str(position) for position in positions])
     return {int(position): note for position, note in notes.items()}
 
 

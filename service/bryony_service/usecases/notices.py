@@ -49,10 +49,7 @@ async def list_notices(call: Call, query: NoticeQuery) -> Notices:
         await catch_up(call, None)
         await raise_notices(call.house)
     size, types = await call.log_size(), FOR_CLIENTS if client else TYPES
-    async with call.house.database.reading() as connection:
-        found = await notices_after(
-            connection, call.house.name, Place.of(query.after), size, types, query.limit, client
-        )
+    found = await call.house.query(notices_after, Place.of(query.after), size, types, query.limit, client)
     return Notices(size, found)
 
 
@@ -117,8 +114,7 @@ async def list_webhooks(call: Call) -> Webhooks:
     def when(at: datetime | None) -> str | None:
         return stamp(at) if at else None
 
-    async with call.house.database.reading() as connection:
-        found = await webhooks.of_house(connection, call.house.name)
+    found = await call.house.query(webhooks.of_house)
     return Webhooks(
         [
             WebhookEntry(

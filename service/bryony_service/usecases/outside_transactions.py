@@ -115,8 +115,7 @@ async def _page(call: Call, table: str, query: OutsideQuery) -> list[OutsideTran
     refs = await _refs(call, table, named)
     held = any(isinstance(event.data, PayoutHeld) for event in events)
     waiting = await call.read(lambda books: set(books.ids(Approval.kind)), fresh=False) if held else set()
-    async with house.database.reading() as connection:
-        found = await outside.texts_at(connection, house.name, table, [ref.first for ref in refs.values()])
+    found = await house.query(outside.texts_at, table, [ref.first for ref in refs.values()])
     texts = {text.hash: text for text in found.values()}
     return [_entry(event, refs[event.data.ref], texts, waiting) for event in events]
 
@@ -134,8 +133,7 @@ async def _positions(call: Call, table: str, query: OutsideQuery) -> list[int] |
     house = call.house
     hashes = None if query.ref is None else [hashed(house.keys.request, query.ref)]
     if query.round is not None:
-        async with house.database.reading() as connection:
-            found = await outside.refs_of_round(connection, house.name, table, query.round, MAX_REFS_OF_A_ROUND + 1)
+        found = await house.query(outside.refs_of_round, table, query.round, MAX_REFS_OF_A_ROUND + 1)
         if len(found) > MAX_REFS_OF_A_ROUND:
             detail = f"That `round` has over {MAX_REFS_OF_A_ROUND} refs. Ask by `from` and `to` instead."
             raise INVALID_REQUEST(detail, field="round", limit=MAX_REFS_OF_A_ROUND)

@@ -93,8 +93,7 @@ async def _reports(call: Call, query: PackQuery) -> tuple[int, dict[str, bytes]]
     if after == last:
         raise DAY_NOT_FOUND(f"{query.month} has no gaming day. The open one is {month.open_day}.", id=query.month)
     await catch_up(call, size)
-    async with call.house.database.reading() as connection:
-        closed = await searches.closed_days(connection, call.house.name, "", MAX_ROWS, first, end)
+    closed = await call.house.query(searches.closed_days, "", MAX_ROWS, first, end)
     signed = [await days.get_day(call, day.id, days.DayQuery()) for day in closed]
     dates = [str(query.first + timedelta(n)) for n in range((query.end - query.first).days)]
     cage = [await cage_report.get_cage_report(call, cage_report.CageReportQuery(day=day)) for day in dates]
@@ -136,8 +135,7 @@ async def _reports(call: Call, query: PackQuery) -> tuple[int, dict[str, bytes]]
 async def _leave_guests_out(call: Call, cage: list[cage_report.CageReport], found: exceptions.ExceptionsReport) -> None:
     """A pack leaves the house, where no erasure can follow it. So its notes are treated as the schedule's are."""
     guests = await GuestNames.of(call.house.database, call.house.name)
-    async with call.house.database.reading() as connection:
-        doubtful = await doubtful_notes(connection, call.house.name)
+    doubtful = await call.house.query(doubtful_notes)
 
     def struck(subject: object, text: str | None) -> str | None:
         return guests.struck(text) if text and str(subject) not in doubtful else None

@@ -29,6 +29,7 @@ from bryony_service.base.names import name_key
 from bryony_service.base.passwords import hash_password, is_password, place_in_queue, step_of
 from bryony_service.node.house import Done
 from bryony_service.postgres.database import Connection, allow_long_work
+from bryony_service.store import texts
 from bryony_service.store.credentials import NewToken
 from bryony_service.store.guesses import Guesses
 from bryony_service.store.staff import Secrets, invitation, read_secrets, staff_named, write_secrets
@@ -85,8 +86,7 @@ async def prove(call: Call, claim: PasswordClaim, guesser: Guesser) -> ProvenMem
     def guesses(*about: str) -> Guesses:
         return Guesses(house.database, house.name, house.keys.token, *about)
 
-    async with house.database.reading() as connection:
-        named = await staff_named(connection, house.name, claim.name)
+    named = await house.query(staff_named, claim.name)
     member = await house.writer.read(lambda books: serving_among(books, named))
     # A stranger may share an address with the staff, but not a browser from which they have signed in.
     browser = guesser.browsers.get(member.id) if member else None
@@ -112,8 +112,7 @@ async def prove(call: Call, claim: PasswordClaim, guesser: Guesser) -> ProvenMem
 
 
 async def _secrets(call: Call, id: str, since: int) -> Secrets | None:
-    async with call.house.database.reading() as connection:
-        return await read_secrets(connection, call.house.name, call.house.keys.token, id, since)
+    return await call.house.query(read_secrets, call.house.keys.token, id, since)
 
 
 def _step(secret: str, code: str) -> int:
@@ -134,7 +133,7 @@ async def accept_invitation(call: Call, shown: str, password: str) -> Entered | 
         raise bad_invitation()
     if not compare_digest(shown.encode(), invitation(house.keys.token, id, member.since, until).encode()):
         raise bad_invitation()
-    name = (await call.house.notes([id])).get(id, "")
+    name = (await call.house.query(texts.notes, [id])).get(id, "")
     chosen = Secrets(await _hash_new(password, name))
     return await _enter(call, ProvenMember(id, name, member.since, chosen), changed=True)
 
@@ -216,7 +215,7 @@ async def get_own_account(call: Call) -> Account | None:
     """None for a token that stands for no member of staff."""
     if (id := call.actor.staff) is None:
         return None
-    name = (await call.house.notes([id])).get(id, "")
+    name = (await call.house.query(texts.notes, [id])).get(id, "")
 
     def look(books: Books) -> Account:
         return Account(name, find_serving(books, id).one_time_code, controls(books).one_time_codes)

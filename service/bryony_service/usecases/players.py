@@ -153,8 +153,7 @@ async def get_player(call: Call, player: str) -> PlayerEntry:
     if call.actor.role in PROVIDERS:
         return await call.read(for_a_provider)
     require_own(call.actor, player)
-    async with call.house.database.reading() as connection:
-        people = await texts.people(connection, call.house.name, [player], call.retained_at)
+    people = await call.house.query(texts.people, [player], call.retained_at)
     if not people:
         raise PLAYER_NOT_FOUND(f"There is no player {player}.", id=player)
     return (await _entries(call, people))[0]

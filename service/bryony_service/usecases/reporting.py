@@ -85,11 +85,9 @@ async def days_in_log(call: Call, days: DayOrRange, by_default_today: bool = Fal
     size, today = await call.read(lambda books: (books.position, books.house.day))
     day = days.day or (today[:10] if by_default_today and not (days.first_day or days.end_day) else None)
     first, end = (day, f"{day}~") if day else (days.first_day or "", days.end_day or "~")
-    async with call.house.database.reading() as connection:
-        after, through = [
-            size if label > today else await searches.last_close_before(connection, call.house.name, label)
-            for label in (first, end)
-        ]
+    after, through = [
+        size if label > today else await call.house.query(searches.last_close_before, label) for label in (first, end)
+    ]
     return DaysInLog(size, today, first, end, (after, through))
 
 

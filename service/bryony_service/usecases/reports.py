@@ -23,7 +23,7 @@ from bryony_service.reports.alerts import FaceCount, face_counts, raised_monitor
 from bryony_service.reports.balances import journal_text, past_balances, trial_balance
 from bryony_service.reports.hledger import Journal
 from bryony_service.reports.spreadsheet import of_report
-from bryony_service.store.texts import people
+from bryony_service.store import texts
 from bryony_service.usecases.call import Call, usecase
 from bryony_service.usecases.fields import Id, Limit, Position
 from bryony_service.usecases.reporting import (
@@ -76,11 +76,10 @@ async def _names(call: Call, by: edge.By, ids: list[str]) -> dict[str, str | Non
     if by == "table":
         return await table_names(call, ids)
     if by == "dealer":
-        return {**await call.house.notes(ids)}
+        return {**await call.house.query(texts.notes, ids)}
     if by != "player":
         return {}
-    async with call.house.database.reading() as connection:
-        return {person.player: person.name for person in await people(connection, call.house.name, ids)}
+    return {person.player: person.name for person in await call.house.query(texts.people, ids)}
 
 
 async def edge_as_csv(report: EdgeReport, query: EdgeQuery) -> bytes:

@@ -65,8 +65,7 @@ async def list_requests(call: Call, stream: str | None = None) -> list[Request]:
 async def _declined(call: Call, answer: Event[Fact]) -> Request:
     assert isinstance(answer.data, ApprovalDeclined)
     position = int(answer.data.approval.removeprefix("apr_"))
-    async with call.house.database.reading() as connection:
-        asked = decode((await find_events(connection, call.house.name, position - 1, position, 1))[0].line)
+    asked = decode((await call.house.query(find_events, position - 1, position, 1))[0].line)
     assert isinstance(asked.data, ApprovalRequested)
     approval = Approval(answer.data.approval, position, asked.at, asked.actor, asked.stream, asked.data)
     entry = await call.read(lambda books: entry_for(books, approval), fresh=False)

@@ -51,8 +51,7 @@ async def _require_invited(call: Call, table: str) -> None:
 
 async def _history(call: Call, round: str) -> _History:
     horizon = await call.read(Horizon.of)
-    async with call.house.database.reading() as connection:
-        stored = await find_events(connection, call.house.name, 0, horizon.size, None, round=round)
+    stored = await call.house.query(find_events, 0, horizon.size, None, round=round)
     if not stored:
         raise ROUND_NOT_FOUND(f"There is no round {round}.", id=round)
     await _require_invited(call, stored[0].stream)
@@ -92,7 +91,7 @@ async def _corrections(call: Call, history: _History) -> list[RoundCorrection]:
     found = corrections_in(history.afterwards)
     if found and history.end and call.actor.player in (None, *(result.player for result in history.end.results)):
         subjects = [subject for each in found for subject in (each.actor, str(each.position))]
-        notes = await call.house.notes(subjects)
+        notes = await call.house.query(texts.notes, subjects)
         for each in found:
             each.by, each.reason = notes.get(each.actor), notes.get(str(each.position))
     return found

@@ -141,8 +141,7 @@ async def redeem_in_browser(call: Call, body: SignIn, browser: str, signed_in_as
 
 
 async def _token_for(house: House, code: str) -> str:
-    async with house.database.reading() as connection:
-        id = await token_with_code(connection, house.name, house.keys.token, code)
+    id = await house.query(token_with_code, house.keys.token, code)
     if id is None:
         raise bad_code()
     return id

@@ -101,7 +101,7 @@ async def list_staff(call: Call, query: PageQuery) -> StaffList:
         return [member for member in books.every(Member) if member.id > (query.after or "")][: query.limit]
 
     members = await call.read(look)
-    names = await call.house.notes([member.id for member in members])
+    names = await call.house.query(texts.notes, [member.id for member in members])
     return StaffList([_entry(member, names.get(member.id)) for member in members])
 
 
@@ -152,8 +152,7 @@ async def reset_password(call: Call, staff: str) -> Answer[Invitation]:
 
 @usecase(by={OPERATOR})
 async def find_staff(call: Call, name: str) -> str:
-    async with call.house.database.reading() as connection:
-        named = await staff_named(connection, call.house.name, name)
+    named = await call.house.query(staff_named, name)
     if (member := await call.read(lambda books: serving_among(books, named))) is None:
         raise STAFF_NOT_FOUND(f"Nobody called {name} works at the house {call.house.name}.")
     return member.id

@@ -99,10 +99,7 @@ async def list_refusals(call: Call, player: str, query: RefusalQuery) -> Refusal
     """The commands for this player that the rules refused, oldest first. They are kept as long as their keys are."""
     require_own(call.actor, player)
     house = call.house
-    async with house.database.reading() as connection:
-        found = await statements.refusals(
-            connection, house.name, player, query.start, query.end, query.after, query.limit
-        )
+    found = await house.query(statements.refusals, player, query.start, query.end, query.after, query.limit)
 
     def rounds_with_secrets(books: Books) -> dict[str, int]:
         tables = [books.rounds[table] for table in find_player(books, player).tables]
@@ -113,8 +110,7 @@ async def list_refusals(call: Call, player: str, query: RefusalQuery) -> Refusal
     opened = await call.read(rounds_with_secrets)
     hidden_since = {}
     if opened and call.actor.role not in PLAYERS:
-        async with house.database.reading() as connection:
-            times = await times_of(connection, house.name, list(opened.values()))
+        times = await house.query(times_of, list(opened.values()))
         hidden_since = {f"/tables/{table}/moves": times[first] for table, first in opened.items()}
     listed = []
     for refused in found:

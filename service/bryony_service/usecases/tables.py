@@ -147,8 +147,7 @@ async def list_tables(call: Call, query: TableQuery) -> Tables:
 @usecase(by=STAFF)
 async def get_table_entry(call: Call, table: str) -> TableEntry:
     """One table, as the list gives it."""
-    async with call.house.database.reading() as connection:
-        ref = (await refs.refs_of_tables(connection, call.house.name, [table])).get(table)
+    ref = (await call.house.query(refs.refs_of_tables, [table])).get(table)
     with_coin = call.actor.role in DEALERS | AUDITORS
     return await call.read(lambda books: _entry(books, find_table(books, table), ref, with_coin))
 

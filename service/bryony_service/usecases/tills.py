@@ -192,8 +192,7 @@ async def list_tills(call: Call, query: TillQuery) -> Tills:
     """The open tills, or the closed ones, the newest first. A cashier sees only their own."""
     cashier = None if call.actor.role in AUDITORS else call.actor.person
     kind = Till.kind if query.status == "open" else ClosedTill.kind
-    async with call.house.database.reading() as connection:
-        ids = await searches.till_ids(connection, call.house.name, kind, query.after, query.limit, cashier)
+    ids = await call.house.query(searches.till_ids, kind, query.after, query.limit, cashier)
     return Tills(await _entries(call, ids))
 
 
@@ -214,7 +213,7 @@ async def _entries(call: Call, ids: list[str]) -> list[TillEntry]:
     entries = await call.read(look)
     counts = [count for entry in entries for count in (*entry.counts, *entry.closes)]
     subjects = [*ids, *(entry.cashier for entry in entries), *(str(count.position) for count in counts)]
-    notes = await call.house.notes(subjects)
+    notes = await call.house.query(texts.notes, subjects)
     for entry in entries:
         entry.name, entry.cashier_name = notes.get(entry.id), notes.get(entry.cashier)
     for count in counts:

@@ -131,10 +131,7 @@ class Tokens(Struct):
 @usecase(by=AUDITORS)
 async def list_tokens(call: Call, query: TokenQuery) -> Tokens:
     """The tokens, in the order of issuing, without their secrets. Staff's sessions are not among them."""
-    async with call.house.database.reading() as connection:
-        found = await searches.named_tokens(
-            connection, call.house.name, query.after or "", query.limit, query.role, query.player
-        )
+    found = await call.house.query(searches.named_tokens, query.after or "", query.limit, query.role, query.player)
     clients = [token.id for token, _ in found if token.role in CLIENTS]
     powers = await call.read(lambda books: client_powers(books, clients)) if clients else {}
     providers = [token.id for token, _ in found if token.role in PROVIDERS]

@@ -50,8 +50,7 @@ class DayPagedLog(LogPage, frozen=True, kw_only=True):
         """As `span`, and within the gaming days too."""
         asked = self.day or self.from_day or self.to_day
         first, last = (await days_in_log(call, self._days())).span if asked else (0, size)
-        async with call.house.database.reading() as connection:
-            after, through = await self.span(connection, call.house.name, size)
+        after, through = await call.house.query(self.span, size)
         return max(after, first), min(through, last)
 
 

@@ -191,7 +191,7 @@ async def hand_in_cosignature(call: Call, body: CosignatureRequest) -> Cosignatu
     # The house's own signature is not enough: a restore leaves checkpoints of a history that is no longer this one.
     if not 0 < size <= length or split_note(await house.checkpoint(size))[0] != split_note(note)[0]:
         raise BAD_COSIGNATURE("The `checkpoint` is not of this log as it now stands.")
-    async with house.database.reading() as connection:
+    async with house.database.glancing() as connection:
         await cosignatures.keep_if_newer(connection, house.name, StoredCosignature(witness.id, size, *found))
     return CosignatureTaken(size)
 
@@ -230,8 +230,7 @@ async def hand_in_shares(call: Call, body: SharesRequest) -> Answer[SharesTaken]
         ]
 
     waiting = await call.read(awaiting, fresh=False)
-    async with house.database.reading() as connection:
-        digests = await cosignatures.round_digests(connection, house.name, waiting)
+    digests = await house.query(cosignatures.round_digests, waiting)
 
     def work(decider: Decider) -> SharesTaken:
         refused = []

@@ -78,8 +78,7 @@ class Deliverer:
             self._raised_at[house.name] = leased
             await raise_notices(house)
         size = await house.writer.read(lambda books: books.position)
-        async with house.database.reading() as connection:
-            notices = await notices_after(connection, house.name, Place.of(row.after), size, row.types, _PAGE)
+        notices = await house.query(notices_after, Place.of(row.after), size, row.types, _PAGE)
         secret = sending.secret_of(house.keys, row.id, row.url)
         for notice in notices:
             # An attempt must be over before the lease is, or two nodes could be sending at once.

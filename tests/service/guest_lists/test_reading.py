@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bryony_domain.ledger.refusals import Rejection
-from bryony_service.guest_lists.reading import read_guest_list, same_name
+from bryony_service.base.names import name_key
+from bryony_service.guest_lists.reading import read_guest_list
 from tests.salon import refused
 
 PLAIN = "name,ref,buy_in\nZoë Müller,007,1200\nRenée O'Neil,B-2,\nJosé García,,50\n"
@@ -160,8 +161,8 @@ def test_a_list_holds_fifty_thousand_guests_and_no_more():
 
 
 def test_a_name_is_the_same_in_another_case_or_order():
-    assert same_name("Müller, Zoë", "zoe\u0308 MÜLLER")
-    assert not same_name("Anne Boleyn", "Mary Boleyn")
+    assert name_key("Müller, Zoë") == name_key("zoe\u0308 MÜLLER")
+    assert name_key("Anne Boleyn") != name_key("Mary Boleyn")
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)

@@ -156,15 +156,13 @@ class Stream:
         house = self._call.house
         if not self._topic.startswith("tbl_"):
             # A table that the player has left since, or that has closed, has news too.
-            async with house.database.reading() as connection:
-                gone = await tables_since(connection, house.name, self._call.actor.player, after, size)
+            gone = await house.query(tables_since, self._call.actor.player, after, size)
             if gone is None:
                 return None
             gone -= {table.id for table in tables}
             tables = tables + await self._call.read(lambda books: [find_table(books, id) for id in gone], fresh=False)
         tables = [table for table in tables if table.has_rounds]
-        async with house.database.reading() as connection:
-            positions = await to_replay(connection, house.name, tables, after, size)
+        positions = await house.query(to_replay, tables, after, size)
         return None if positions is None else (tables, positions)
 
     async def _recall_results(self, scratch: Books, positions: dict[str, list[int]]) -> None:
@@ -178,16 +176,14 @@ class Stream:
         for present in await self._call.read(look, fresh=False):
             then: TableResult | None = present
             if present.last.position > (first := positions[present.id][0]):
-                async with house.database.reading() as connection:
-                    then = await result_before(connection, house.name, present.id, first)
+                then = await house.query(result_before, present.id, first)
             if then:
                 scratch.put(then)
 
     async def _recall_balances(self, snapshots: Sequence[TableSnapshot]) -> None:
         asked = [(snapshot, viewer) for snapshot in snapshots for viewer in self._viewers(snapshot) if viewer]
         if asked:
-            async with self._call.house.database.reading() as connection:
-                found = await balances_at(connection, self._call.house.name, [(who, at.position) for at, who in asked])
+            found = await self._call.house.query(balances_at, [(who, at.position) for at, who in asked])
             for snapshot, viewer in asked:
                 snapshot.balances[viewer] = found[viewer, snapshot.position]
 

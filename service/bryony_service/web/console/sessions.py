@@ -78,8 +78,7 @@ class ConsoleSession:
     async def end(self) -> None:
         """So that a copy of its cookie is worth nothing, though its token lives on."""
         until = later(clock.now(), SESSION_SECONDS[self.side])
-        async with self.house.database.reading() as connection:
-            await end_session(connection, self.house.name, self._id, until)
+        await self.house.query(end_session, self._id, until)
 
     @property
     def _id(self) -> str:
