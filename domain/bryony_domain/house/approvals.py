@@ -59,7 +59,7 @@ class ApprovalRequested(Fact, frozen=True):
 
     def evolve(self, books: Books, event: Event[Any]) -> None:
         if self.cause == "count":
-            books.put(HeldCount(self.data.get("day", event.stream)))
+            books.put(HeldCount(self.data.get("day", event.stream), self.amount))
         books.put(Approval(approval_id(event.position), event.position, event.at, event.actor, event.stream, self))
 
 
@@ -77,6 +77,9 @@ class Approval(Record, frozen=True):
 @record("held_count")
 class HeldCount(Record, frozen=True):
     """A day or a till whose count was made to wait. That told the counter something, so any other count is a recount."""
+
+    amount: int | None = None
+    """The latest that was counted. None once a till's cash has moved since."""
 
 
 def approval_id(position: int) -> str:

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from bryony_domain.core.books import Books, Record, record
 from bryony_domain.core.decision import Actor, Decision, command
 from bryony_domain.core.events import Event, Fact, fact
-from bryony_domain.house.approvals import count_is_held
+from bryony_domain.house.approvals import HeldCount, count_is_held
+from bryony_domain.house.codes import COUNT_SUPERSEDED
 from bryony_domain.house.daily_totals import add_to_differences, with_earlier_counts
 from bryony_domain.house.day import MAX_COUNTS, TOO_MANY_COUNTS, Cash, CashCount
 from bryony_domain.house.postings import Posting, post
@@ -88,6 +89,10 @@ def _usable_till(decision: Decision, id: str) -> Till:
     return till
 
 
+def _outdate_held_count(books: Books, till: str) -> None:
+    books.update(HeldCount, till, lambda held: HeldCount(held.id))
+
+
 # What passes through a till
 
 
@@ -125,6 +130,8 @@ class Tendered(Posting, frozen=True):
 
         if self.till:
             books.update(Till, self.till, totalled)
+            if self.tender == "cash":
+                _outdate_held_count(books, self.till)
 
 
 T = TypeVar("T", bound=Tendered)
@@ -177,6 +184,7 @@ class _WithTheSafe(Posting, frozen=True):
     def _total(self, books: Books, id: str, amount: int) -> None:
         up, down = (amount, 0) if isinstance(self, TillToppedUp) else (0, amount)
         books.update(Till, id, lambda till: replace(till, topped_up=till.topped_up + up, skimmed=till.skimmed + down))
+        _outdate_held_count(books, id)
 
 
 @fact("till.topped_up")
@@ -261,6 +269,11 @@ def count_till(decision: Decision, asked: TillCounted) -> None:
 @command(TillClosed, by=CASHIERS)
 def close_till(decision: Decision, asked: TillClosed) -> None:
     till = _usable_till(decision, decision.stream)
+    # Or what has passed through the till since would be posted as over or short.
+    if decision.approved and decision.books.get(HeldCount, till.id) != HeldCount(till.id, asked.counted):
+        raise COUNT_SUPERSEDED(
+            "This till has been used, or counted again, since that count. Decline it, and count again."
+        )
     account = drawer(till.id)
     expected = -decision.books.balance(account)
     off = with_earlier_counts(decision, asked.counted - expected)

@@ -10,6 +10,7 @@ from bryony_domain.core.books import Books
 from bryony_domain.core.decision import Decision, command
 from bryony_domain.core.events import Event, fact
 from bryony_domain.house.approvals import waits
+from bryony_domain.house.codes import COUNT_SUPERSEDED
 from bryony_domain.house.controls import controls
 from bryony_domain.house.daily_totals import add_to_differences, with_earlier_counts
 from bryony_domain.house.day import find_closed_day
@@ -24,9 +25,6 @@ from bryony_domain.tables.roundless import DeclaredEdge, RoundlessKind, roundles
 from bryony_domain.tables.table import Closer, Table, find_open_table, find_table
 
 COUNT_NEEDED = Refusal.declare("count_needed", "A counted table's tray must be counted before it closes.")
-COUNT_SUPERSEDED = Refusal.declare(
-    "count_superseded", "The table's bank has changed since, by a later count or a fill."
-)
 DAY_TOO_OLD = Refusal.declare("day_too_old", "A count or rating can belong to a day up to a week back.")
 NOT_COUNTED = Refusal.declare("not_counted", "Only a counted table takes counts and ratings.")
 

@@ -11,7 +11,7 @@ from bryony_domain.house.founding import HouseOpened
 from bryony_domain.house.guests import GuestsToppedUp
 from bryony_domain.house.limits import Barred, LimitsSet, SelfExcluded
 from bryony_domain.house.reversals import reversal_of
-from bryony_domain.house.tills import TillClosed, TillOpened, TillRecounted
+from bryony_domain.house.tills import TillClosed, TillOpened, TillRecounted, TillSkimmed
 from bryony_domain.house.vault import SafeCounted
 from bryony_domain.tables.banks import Credited
 from bryony_domain.tables.correction_events import RoundCorrected, restate
@@ -210,6 +210,20 @@ def test_so_it_is_with_a_till(salon):
     grant(salon, waiting(salon.do(CASHIER, "til_1", TillClosed(500))), by=MANAGER)
     grant(salon, waiting(salon.do(MANAGER, "til_1", TillRecounted(499))))
     assert salon.books.balance("over_short") == -1
+
+
+@pytest.mark.parametrize("since", [BoughtIn(1000), TillSkimmed(100), TillClosed(500)])
+def test_a_close_that_waits_is_not_granted_once_its_till_has_been_used_or_counted_again(salon, since):
+    control(salon, count_threshold=50)
+    guest = salon.player()
+    salon.do(CASHIER, "til_1", TillOpened(500))
+    stale = waiting(salon.do(CASHIER, "til_1", TillClosed(449)))
+    salon.do(CASHIER, guest if isinstance(since, BoughtIn) else "til_1", since)
+    with refused("count_superseded"):
+        grant(salon, stale)
+    again = waiting(salon.do(CASHIER, "til_1", TillClosed(-salon.books.balance("till:til_1") - 51)))
+    salon.do(CASHIER, guest, BoughtIn(1000, tender="card"))
+    assert grant(salon, again)[1].data.difference == -51
 
 
 # Requests lapse
