@@ -15,7 +15,7 @@ from bryony_domain.core.events import Event, Fact
 from bryony_domain.ledger.refusals import Rejection
 from bryony_domain.tables.draws import NO_SIGNATURES, Signatures
 from bryony_domain.tables.round import Round
-from bryony_domain.tables.round_events import RoundSettled, RoundVoided, Thrown
+from bryony_domain.tables.round_events import Moved, RoundSettled, RoundVoided, Thrown
 
 _TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{6}Z")
 _ENDS = {RoundSettled, RoundVoided}
@@ -47,13 +47,19 @@ class CommandChecker:
         if event.at < self.books.at:
             raise Unsound(event.position, "wrong_time", f"Time goes back here, from {self.books.at} to {event.at}.")
 
-    def decide(self, first: Event[Fact], decide: Callable[[Event[Fact]], list[Event[Fact]]]) -> list[Event[Fact]]:
-        """The events that are due, if `first` may begin a command now."""
+    def decide(
+        self, first: Event[Fact], otherwise: Callable[[Event[Fact]], list[Event[Fact]]] | None = None
+    ) -> list[Event[Fact]]:
+        """The events that are due by the rules, or `otherwise`, if `first` may begin a command now."""
+        books, chance = self.books, self.chance
         self.require_time(first)
-        self.chance.wanted.clear()
-        self.chance.shown.clear()
+        chance.wanted.clear()
+        chance.shown.clear()
         try:
-            due = decide(first)
+            if otherwise:
+                due = otherwise(first)
+            else:
+                due = rules.decide(books, first.actor, first.at, first.stream, first.data, chance)
         except Rejection as refusal:
             code = "unknown_version" if refusal.code == "unknown_version" else "refused"
             detail = (
@@ -85,7 +91,8 @@ class CommandChecker:
 
     def assume(self, event: Event[Fact], line: bytes) -> None:
         """Stand as if this event had been decided and confirmed, but for the counts."""
-        if (round := self.books.rounds.get(event.stream)) and round.id == event.round:
+        open_move = type(event.data) is Moved and event.data.blind is None  # Most events are, and promise nothing.
+        if not open_move and (round := self.books.rounds.get(event.stream)) and round.id == event.round:
             self.chance.assume(event, round)
             if type(event.data) in _ENDS:
                 self._end(event, round)

@@ -16,6 +16,7 @@ UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
 
 _NOT_KNOWN = ("Unknown event type", "Object contains unknown field", "Invalid enum value")
 """How decoding fails on what a later release may add without raising any version: a command, a field or a choice."""
+WITHHELD = b'"withheld"'
 _SHOWN = 120
 _ABSENT: Any = object()
 
@@ -36,7 +37,7 @@ def withhold(line: bytes, position: int, round: str) -> bytes:
 
 
 def read_withheld(line: bytes) -> Withheld | None:
-    if line.find(b'"withheld"') < 0:  # Twice as quick as `in`.
+    if WITHHELD not in line:
         return None
     try:
         return _withheld.decode(line)
@@ -57,17 +58,14 @@ def read_event(line: bytes, position: int) -> Event[Fact]:
             detail = f"This release cannot read the event: {str(error)[:300]}. If no release can, the log is false."
             raise Unsound(position, "unknown_version", detail) from None
         raise Unsound(position, "unreadable", f"This line is not an event: {str(error)[:300]}.") from None
-    require_position(event.position, position)
+    if event.position != position:
+        raise out_of_sequence(event.position, position)
     return event
 
 
-def require_position(stated: int, position: int) -> None:
-    if stated != position:
-        raise Unsound(
-            position,
-            "out_of_sequence",
-            f"The event here says that it is number {stated}: an event was dropped, repeated or moved.",
-        )
+def out_of_sequence(stated: int, position: int) -> Unsound:
+    detail = f"The event here says that it is number {stated}: an event was dropped, repeated or moved."
+    return Unsound(position, "out_of_sequence", detail)
 
 
 def require_same(line: bytes, due: Event[Fact]) -> None:

@@ -1,11 +1,12 @@
 """The lines of a log, read once and in order, with the tree over them."""
 
 from collections.abc import Iterable, Iterator
+from hashlib import sha256
 from itertools import islice
 
 from bryony_domain.audit.findings import Finding
-from bryony_domain.audit.lines import leaf_of
-from bryony_domain.audit.merkle import Frontier, TreeHead
+from bryony_domain.audit.lines import WITHHELD, leaf_of
+from bryony_domain.audit.merkle import Frontier, TreeHead, leaf_hash
 
 _READ_AHEAD_BYTES = 64 << 10
 
@@ -17,7 +18,8 @@ class UnreadableLog(Exception):
 class LogReader:
     """Holds only the lines around the command that is being checked. They begin at 1, or else `after` this tree.
 
-    It reads and hashes many lines at a time, which is far quicker than one between every two commands.
+    It reads and hashes many lines at a time, which is far quicker than one between every two commands. It
+    builds no tree if `head` has no root to hold it against.
     """
 
     def __init__(
@@ -35,6 +37,8 @@ class LogReader:
         self.checked = self._tree.size
         """The lines up to this position will not be asked for again."""
         self.bytes_read = 0
+        self._hashed = self._tree.size
+        self._digest = sha256()
 
     def line(self, position: int) -> bytes | None:
         """None beyond the checkpoint, or beyond the end of a file that stops short of it."""
@@ -43,12 +47,15 @@ class LogReader:
                 return None
         return self._held[position - self._dropped - 1]
 
-    def root_at(self, size: int) -> bytes | None:
-        """Of the first so many lines. None if there are fewer, or if the tree has grown past them."""
-        if size < self._tree.size or self.line(size) is None:
-            return None
-        self._grow(size)
-        return self._tree.root()
+    def run(self, first: int, last: int) -> list[bytes]:
+        """The lines from `first` to `last`, or to the end of those that are held."""
+        return self._held[first - self._dropped - 1 : last - self._dropped]
+
+    def digest_at(self, size: int) -> bytes | None:
+        """The SHA-256 of the first so many lines. None if there are fewer, or if more have been hashed already."""
+        while self._hashed < size and self.line(self._hashed + 1) is not None:
+            self._hash(min(size, self._dropped + len(self._held)))
+        return self._digest.digest() if self._hashed == size else None
 
     def rest(self) -> Iterator[tuple[int, bytes]]:
         """Every line that has not been checked, to the end."""
@@ -57,7 +64,7 @@ class LogReader:
             yield self.checked, line
 
     def _read_on(self) -> bool:
-        self._grow(self.checked)
+        self._hash(self.checked)
         del self._held[: self.checked - self._dropped]
         self._dropped = self.checked
         held, enough = len(self._held), self.bytes_read + _READ_AHEAD_BYTES
@@ -68,13 +75,16 @@ class LogReader:
                 break
         return len(self._held) > held
 
-    def _grow(self, size: int) -> None:
-        tree, since = self._tree, self._since
-        if since is not None and tree.size < since.size < size:
-            self._grow(since.size)
-        tree.extend(map(leaf_of, self._held[tree.size - self._dropped : size - self._dropped]))
-        if since is not None and tree.size == since.size:
-            self._root_since = tree.root()
+    def _hash(self, size: int) -> None:
+        if self._since is not None and self._hashed < self._since.size < size:
+            self._hash(self._since.size)
+        if lines := self.run(self._hashed + 1, size):
+            self._hashed = size
+            self._digest.update(text := b"\n".join([*lines, b""]))
+            if self.head.root:
+                self._tree.extend(map(leaf_of if WITHHELD in text else leaf_hash, lines))
+            if self._since is not None and size == self._since.size:
+                self._root_since = self._tree.root()
 
     def _next(self, most: int | None = None) -> Iterator[bytes]:
         try:

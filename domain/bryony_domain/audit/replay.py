@@ -7,7 +7,7 @@ from msgspec import Struct
 from bryony_domain import rules
 from bryony_domain.audit.checker import CommandChecker, Origin
 from bryony_domain.audit.findings import Finding, OpenRound, Unsound, earliest
-from bryony_domain.audit.lines import UNREADABLE, Withheld, read_event, read_withheld, require_position, require_same
+from bryony_domain.audit.lines import UNREADABLE, Withheld, out_of_sequence, read_event, read_withheld, require_same
 from bryony_domain.audit.log_reader import LogReader
 from bryony_domain.core.books import Books, Mark
 from bryony_domain.core.decision import RULES
@@ -51,7 +51,7 @@ class Replay:
         """Whether the lines are exactly those that the checkpoint signs, so that any fault in them is the house's."""
         self.reader = reader
         self.trusted_through = 0
-        """Up to here, events are applied to the books one by one, without being decided again."""
+        """Up to here, events are applied to the books without being decided again, and are given in runs of any length."""
         self.withheld_rounds: dict[str | None, WithheldRound] = {}
 
     def commands(self) -> Iterator[list[Event[Fact]]]:
@@ -59,8 +59,12 @@ class Replay:
         books, reader, broken = self.books, self.reader, None
         try:
             while (line := reader.line(books.position + 1)) is not None:
-                if command := self._check(line, books.position + 1):
-                    yield command
+                if books.position < self.trusted_through:
+                    events = self._take_on_trust()
+                else:
+                    events = self._check(line, books.position + 1)
+                if events:
+                    yield events
                 books.rule_off()
                 reader.checked = books.position
         except Unsound as unsound:
@@ -91,6 +95,12 @@ class Replay:
             if round.live
         ]
 
+    def _take_on_trust(self) -> list[Event[Fact]]:
+        events, first = [], self.books.position + 1
+        for position, line in enumerate(self.reader.run(first, self.trusted_through), first):
+            events += self._check(line, position)
+        return events
+
     def _check(self, line: bytes, position: int) -> list[Event[Fact]]:
         try:
             first = read_event(line, position)
@@ -101,8 +111,7 @@ class Replay:
             return []
         if position == 1 and not isinstance(first.data, HouseOpened):
             raise Unsound(1, "wrong_event", f"A log begins with {HouseOpened.event_type}, not {first.type}.")
-        hidden = self.withheld_rounds.get(first.round)
-        if hidden is not None and is_play(first.data):
+        if self.withheld_rounds and (hidden := self.withheld_rounds.get(first.round)) and is_play(first.data):
             self._pass_unchecked_play(first, line, self.books.rounds[hidden.table])
             return []
         if position <= self.trusted_through:
@@ -110,12 +119,9 @@ class Replay:
             return [first]
         return self._decide_again(first, line)
 
-    def _decide(self, first: Event[Fact]) -> list[Event[Fact]]:
-        return rules.decide(self.books, first.actor, first.at, first.stream, first.data, self.checker.chance)
-
     def _decide_again(self, first: Event[Fact], line: bytes | None) -> list[Event[Fact]]:
         before = self.books.mark()
-        due = self.checker.decide(first, self._decide)
+        due = self.checker.decide(first)
         for count, event in enumerate(due):
             if count:
                 line = self.reader.line(event.position)
@@ -140,7 +146,8 @@ class Replay:
         return seen
 
     def _pass_withheld(self, withheld: Withheld, position: int) -> None:
-        require_position(withheld.position, position)
+        if withheld.position != position:
+            raise out_of_sequence(withheld.position, position)
         hidden = self.withheld_rounds.get(withheld.round)
         if hidden is None:
             round = next((round for round in self.books.rounds.values() if round.id == withheld.round), None)

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -22,17 +22,17 @@ class Digests:
 
     def __init__(self, origin: str) -> None:
         self._origin = origin
-        self._betting: dict[str | None, Any] = {}
+        self._betting: dict[str | None, bytearray] = {}
         self.closed: dict[str | None, bytes] = {}
 
     def follow(self, event: Event[Fact], line: bytes) -> None:
         data = event.data
         if type(data) is RoundOpened and data.witness:
-            self._betting[event.round] = sha256()
-        if (digest := self._betting.get(event.round)) is not None:
-            digest.update(leaf_hash(line))
+            self._betting[event.round] = bytearray()
+        if (leaves := self._betting.get(event.round)) is not None:
+            leaves += leaf_hash(line)
             if isinstance(data, RoundStarted):
-                self.closed[event.round] = self._betting.pop(event.round).digest()
+                self.closed[event.round] = sha256(self._betting.pop(event.round)).digest()
         elif type(data) is RoundWitnessed:
             self._hold_to_the_lines(event, data)
 

@@ -67,7 +67,8 @@ class Derivation:
         self.followers: list[Callable[[Event[Fact]], None]] = [
             each.follow for each in (self._against, revenue, file, self._schedule, self._sampler) if each
         ]
-        """Each is to be given every event, in this order."""
+        """Each is to be given every event but the moves, in this order."""
+        self.followers_of_moves = [each.follow for each in (self._against, file, self._schedule) if each]
 
     def finish(
         self,

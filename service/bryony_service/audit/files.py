@@ -27,6 +27,7 @@ MAX_EXPANSION = 200
 MAX_STRAY_LINES = 1_000
 """Those that are blank or too short to be an event. Each takes as long to pass over as a real one."""
 
+BUFFER_BYTES = 128 << 10
 _SHORTEST_EVENT = 64
 GZIP = b"\x1f\x8b"
 
@@ -78,11 +79,11 @@ class AuditFile:
         unpacked = allowed = stray = 0
         try:
             for number, line in enumerate(iter(partial(readline, MAX_LINE_BYTES + 1), b""), 1):
-                if len(line) > MAX_LINE_VALUES:
+                if (length := len(line)) > MAX_LINE_VALUES:
                     _require_modest(line, number)
-                if len(line) < _SHORTEST_EVENT and (stray := stray + 1) > MAX_STRAY_LINES:
+                if length < _SHORTEST_EVENT and (stray := stray + 1) > MAX_STRAY_LINES:
                     raise CannotRun(f"Over {MAX_STRAY_LINES} lines of this file are blank, or too short to be events.")
-                unpacked += len(line)
+                unpacked += length
                 if unpacked > allowed and unpacked > (allowed := MAX_LINE_BYTES + MAX_EXPANSION * self._file.tell()):
                     raise CannotRun(f"This file unpacks to over {MAX_EXPANSION} times its size, which no log does.")
                 yield line.rstrip(b"\r\n")

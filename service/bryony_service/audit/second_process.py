@@ -1,52 +1,51 @@
 """The process that decides the second half of a long export. `bryony_domain.audit.stretches` says why that is sound."""
 
 import contextlib
+import copyreg
+import gc
 import os
+import pickle
+import struct
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from typing import IO
 
-import msgspec
-
 from bryony_domain.audit.checker import Origin
 from bryony_domain.audit.log_reader import LogReader
 from bryony_domain.audit.merkle import TreeHead
 from bryony_domain.audit.replay import Replay
-from bryony_domain.audit.stretches import Stretch, accept, sound_stretches
-from bryony_service.audit.files import AuditFile
+from bryony_domain.audit.stretches import Stretch, sound_stretches
+from bryony_domain.games.catalogue import EDITIONS, find_game
+from bryony_service.audit.files import BUFFER_BYTES, AuditFile
 from bryony_service.audit.stored_books import temporary_books
 from bryony_service.base.cosignatures import ED25519
 
 LEAST_EVENTS = 20_000
 """A shorter log is done before a second process can be of use."""
+GC_THRESHOLD = 50_000
+"""A replay makes no cycles, so the collector seldom has anything to find."""
 
-_FIRST_SHARE = 0.46
-"""Less than half, since the first process also works out the revenue and the exceptions."""
-_LOOK_EVERY = 64
-_LONGEST_REPORT = 512
+_FIRST_SHARE = 0.5
+_LENGTH = struct.Struct(">Q")
 
 
 class Reports:
-    """The stretches that the second process has written so far. The first never waits for one."""
+    """The stretches that the second process has written so far, each after its length. The first never waits for one."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._offset = 0
 
-    def offer(self, replay: Replay) -> int:
-        """For between two commands. Gives the position at which to call again."""
-        position = replay.books.position
-        while True:
-            line, complete, _ = os.pread(self._file.fileno(), _LONGEST_REPORT, self._offset).partition(b"\n")
-            if not complete:
-                return position + _LOOK_EVERY
-            stretch = msgspec.json.decode(line, type=Stretch)
-            if stretch.after > position:
-                return stretch.after
-            self._offset += len(line) + 1
-            accept(replay, stretch)
+    def next(self) -> Stretch | None:
+        descriptor, start = self._file.fileno(), self._offset + _LENGTH.size
+        written = os.fstat(descriptor).st_size - start
+        if written < 0 or written < (length := _LENGTH.unpack(os.pread(descriptor, _LENGTH.size, self._offset))[0]):
+            return None
+        self._offset = start + length
+        stretch: Stretch = pickle.loads(os.pread(descriptor, length, start))  # The file has no name for others to open.
+        return stretch
 
 
 @contextlib.contextmanager
@@ -76,18 +75,23 @@ def _cores() -> int:
 
 
 def report(source: IO[bytes], origin: str, size: int) -> Iterator[bytes]:
+    for game in EDITIONS:  # A round's game goes by name, since there must be only one of each.
+        copyreg.pickle(type(game), lambda game: (find_game, (game.id, game.version)))
     with temporary_books() as books:
         replay = Replay(LogReader(AuditFile(source).lines(), TreeHead(size, b"")), Origin(origin, ED25519), books)
-        for stretch in sound_stretches(replay, int(_FIRST_SHARE * size)):
-            yield msgspec.json.encode(stretch) + b"\n"
+        for stretch in sound_stretches(replay, int(_FIRST_SHARE * size), books.changes):
+            pickled = pickle.dumps(stretch)
+            yield _LENGTH.pack(len(pickled)) + pickled
 
 
 def main(path: str, origin: str, size: str, parent: str) -> None:
-    with open(path, "rb") as source:
-        for line in report(source, origin, int(size)):
+    gc.set_threshold(GC_THRESHOLD)
+    with open(path, "rb", BUFFER_BYTES) as source:
+        for reported in report(source, origin, int(size)):
             if os.getppid() != int(parent):
                 return
-            print(line.decode(), end="", flush=True)
+            sys.stdout.buffer.write(reported)
+            sys.stdout.flush()
 
 
 if __name__ == "__main__":

@@ -7,7 +7,8 @@ from typing import Any
 
 import msgspec
 
-from bryony_domain.core.books import BALANCE, HOUSE, RECORD_KINDS, ROUND, Books, R
+from bryony_domain.audit.stretches import Changes
+from bryony_domain.core.books import BALANCE, HOUSE, RECORD_KINDS, ROUND, Books
 
 SCHEMA = "CREATE TABLE IF NOT EXISTS books (kind TEXT, id TEXT, value BLOB, PRIMARY KEY (kind, id)) WITHOUT ROWID"
 SPILL_EVERY = 1024
@@ -25,21 +26,6 @@ class StoredBooks(Books):
         }
         database.execute(SCHEMA)
         self.need(HOUSE, (HOUSE,))
-
-    def balance(self, account: str) -> int:
-        try:
-            return self.balances[account]
-        except KeyError:
-            self.need(BALANCE, (account,))
-            return self.balances[account]
-
-    def get(self, kind: type[R], id: str) -> R | None:
-        held: dict[str, R | None] = self.by_kind[kind.kind]
-        try:
-            return held[id]
-        except KeyError:
-            self.need(kind.kind, (id,))
-            return held[id]
 
     def ids(self, kind: str) -> list[str]:
         # Not remembered as complete: undoing a command forgets a record that it wrote before it had been read.
@@ -78,14 +64,18 @@ class StoredBooks(Books):
 
 
 class TemporaryBooks(StoredBooks):
-    """They save only to make room, so they need not note what each command changes."""
+    """They save only to make room, so they need not note what each command changes, until `changes` is called."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         super().__init__(database)
         self._spilled_at = 0
+        self._noted: set[tuple[str, str]] | None = None
 
     def rule_off(self) -> None:
-        Books.rule_off(self)
+        if self._noted is not None:
+            for kind, id, _ in self._journal:
+                self._noted.add((kind, id))
+        self._journal.clear()
         if self.position >= self._spilled_at + SPILL_EVERY:
             self.spill()
 
@@ -94,6 +84,17 @@ class TemporaryBooks(StoredBooks):
         self._spilled_at = self.position
         self._unsaved = {(kind, id) for kind in self.overfull() for id in self.by_kind[kind]}
         self.save()
+
+    def changes(self) -> Changes:
+        """Since the last call."""
+        self.rule_off()
+        changes: Changes = {}
+        for kind, id in self._noted or ():
+            if kind != ROUND:
+                self.need(kind, (id,))
+                changes.setdefault(kind, {})[id] = self.by_kind[kind][id]
+        self._noted = set()
+        return changes
 
 
 @contextlib.contextmanager

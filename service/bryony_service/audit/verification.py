@@ -3,6 +3,7 @@
 import contextlib
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator
+from itertools import takewhile
 from typing import IO, Literal
 
 import msgspec
@@ -18,6 +19,7 @@ from bryony_domain.audit.merkle import TreeHead
 from bryony_domain.audit.receipts import Proven, RoundReplay
 from bryony_domain.audit.replay import Replay
 from bryony_domain.audit.shares import LateVoid, Voided
+from bryony_domain.audit.stretches import adopting
 from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.core.quotes import Quoting, misquoted
@@ -146,12 +148,14 @@ def _verify(
     ):
         audit = Audit(verdict, file.lines, head, earlier.head if earlier else None, books)
         followers = [*witnesses.followers, finder.follow, *derivation.followers]
-        for count, command in enumerate(audit.commands(reports)):
+        next_progress = 0
+        for command in audit.commands(reports, bool(derivation.followers_of_moves)):
             for event in command:
-                for follow in followers:
+                for follow in derivation.followers_of_moves if type(event.data) is Moved else followers:
                     follow(event)
-            if progress and not count % _PROGRESS_EVERY:
-                progress(command[-1].position, head.size)
+            if progress and books.position >= next_progress:
+                progress(books.position, head.size)
+                next_progress = books.position + _PROGRESS_EVERY
         verdict.exceptions = finder.report()
         if since is not None and verdict.problem is None:
             witnesses.weigh_kept(since, key)
@@ -185,12 +189,12 @@ class Audit:
         self.late_voids: list[Voided] = self._replay.checker.late_voids
         self.books = self._replay.books
 
-    def commands(self, reports: Reports | None = None) -> Iterator[list[Event[Fact]]]:
+    def commands(self, reports: Reports | None = None, with_moves: bool = True) -> Iterator[list[Event[Fact]]]:
+        """Where it adopts a report, it may leave out the moves, and the books run ahead of the events."""
         verdict, replay = self._verdict, self._replay
         quoting: list[Event[Fact]] = []
-        next_offer = 0
         with contextlib.closing(Openings()) as openings:
-            for command in replay.commands():
+            for command in adopting(replay, reports.next, with_moves) if reports else replay.commands():
                 for event in command:
                     if type(data := event.data) is Moved:  # Most events are, and this is the quickest test.
                         continue
@@ -205,8 +209,6 @@ class Audit:
                         verdict.unchecked.voids_after_a_draw += 1
                 verdict.first_at = verdict.first_at or command[0].at
                 yield command
-                if reports and replay.books.position >= next_offer:
-                    next_offer = reports.offer(replay)
             verdict.problem = earliest(openings.first_repeat(), self._misquoted(quoting), replay.finding)
         verdict.as_signed, verdict.checked = replay.as_signed, replay.checker.checked
         if verdict.problem is None:
@@ -215,7 +217,8 @@ class Audit:
             verdict.unchecked.recorded_throws = replay.checker.recorded_throws
 
     def _ends_a_real_throw(self, void: Event[Fact]) -> bool:
-        after_close = bool(self.late_voids) and self.late_voids[-1].void.position == void.position
+        since = takewhile(lambda late: late.void.position >= void.position, reversed(self.late_voids))
+        after_close = any(late.void.position == void.position for late in since)
         return after_close and find_table(self.books, void.stream).chance == "recorded"
 
     def _misquoted(self, quoting: list[Event[Fact]]) -> Finding | None:

@@ -22,27 +22,28 @@ def decided(monkeypatch):
     """The positions of the commands that this process decides."""
     positions, decide = [], CommandChecker.decide
     monkeypatch.setattr(
-        CommandChecker, "decide", lambda self, first, by: positions.append(first.position) or decide(self, first, by)
+        CommandChecker, "decide", lambda self, first: positions.append(first.position) or decide(self, first)
     )
     return positions
 
 
 @pytest.fixture
 def shared(monkeypatch, decided):
-    """The verdict with the second process's reports all at hand, each of one command. It may have read another file."""
+    """The verdict with the second process's reports all at hand, each of a few commands. It may have read another file."""
 
-    def verdict(export, share=0.5, read=None, reports=None):
+    def verdict(export, share=0.5, read=None, finished_by=1):
         @contextlib.contextmanager
         def finished(path, origin, size):
             with tempfile.TemporaryFile(buffering=0) as file:
-                file.write(b"".join(report(io.BytesIO(read or export), origin, size))[:reports])
+                written = b"".join(report(io.BytesIO(read or export), origin, size))
+                file.write(written[: int(len(written) * finished_by)])
                 decided.clear()
                 yield Reports(file)
 
         with monkeypatch.context() as patch:
             patch.setattr(verification, "second_process", finished)
             patch.setattr(second_process, "_FIRST_SHARE", share)
-            patch.setattr(stretches, "STRETCH_BYTES", 1)
+            patch.setattr(stretches, "MOST_BYTES", 5000)
             patch.setattr(log_reader, "_READ_AHEAD_BYTES", 1)
             return judge(export)
 
@@ -60,8 +61,8 @@ def log():
 def test_a_night_of_every_control_and_of_secrets_gets_the_same_verdict(shared, decided, share):
     for export in night(0)[1][1::2]:
         verdict = shared(export, share)
-        assert max(decided) < (share + 0.1) * verdict.size
-        assert verdict.sound and verdict == judge(export)
+        assert verdict.problem is None and len(decided) < (share + 0.2) * verdict.checked.commands
+        assert verdict == judge(export)
 
 
 def test_witnessed_rounds_of_every_game_may_span_the_two_halves(shared, decided):
@@ -75,6 +76,13 @@ def test_witnessed_rounds_of_every_game_may_span_the_two_halves(shared, decided)
         verdict = shared(export, share)
         assert len(decided) < verdict.checked.commands
         assert verdict.voids_after_close and verdict == judge(export)
+
+
+def test_the_first_process_can_take_over_at_any_point_of_a_night(shared):
+    export = night(1)[1][-1]
+    alone = judge(export)
+    for finished_by in (0.2, 0.4, 0.6, 0.8):
+        assert shared(export, 0.05, finished_by=finished_by) == alone
 
 
 @pytest.mark.parametrize("nth", [3, -3])
@@ -104,7 +112,7 @@ def test_a_report_on_other_lines_spares_nothing(shared, log):
 
 
 def test_what_a_dead_process_left_undone_is_decided_by_the_first(shared, decided, log):
-    verdict = shared(log.export(), reports=1000)
+    verdict = shared(log.export(), finished_by=0.5)
     assert len(decided) < verdict.checked.commands and decided[-1] == log.find("round.started")
     assert verdict == log.verdict()
 

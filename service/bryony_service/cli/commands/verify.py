@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import io
 import os
 import sqlite3
@@ -12,8 +13,9 @@ import msgspec
 
 from bryony_domain.audit.sample import MAX_SAMPLE
 from bryony_service.audit.derivation import Asked
-from bryony_service.audit.files import CannotRun
+from bryony_service.audit.files import BUFFER_BYTES, CannotRun
 from bryony_service.audit.kept import kept_checkpoint
+from bryony_service.audit.second_process import GC_THRESHOLD
 from bryony_service.audit.verification import Verdict, verify
 from bryony_service.audit.witnessing import Trust
 from bryony_service.audit.wording import describe, printable
@@ -94,6 +96,7 @@ def command(
         raise click.UsageError("Give --sample and --seed together.")
     if seed and not seed.isprintable():
         raise click.UsageError("--seed must be one line of printable text.")
+    gc.set_threshold(GC_THRESHOLD)
     try:
         with contextlib.ExitStack() as stack, _reading("the witnesses' keys and shares"):
             published = [stack.enter_context(path.open("rb")) for path in shares]
@@ -136,7 +139,11 @@ def _verify(file: str, key: str, since: Path | None, trust: Trust, asked: Asked)
         key = key_or_file(key)
     with _reading(str(since)), open(since or os.devnull, "rb") as source:
         earlier = kept_checkpoint(source) if since else None
-    with _reading(file), click.open_file(file, "rb") as source, progress_bar("Verifying") as progress:
+    with (
+        _reading(file),
+        click.open_file(file, "rb") if file == "-" else open(file, "rb", BUFFER_BYTES) as source,
+        progress_bar("Verifying") as progress,
+    ):
         return verify(source, key, earlier, progress, trust, asked)
 
 
