@@ -8,28 +8,19 @@ from bryony_service.postgres.database import Connection
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
-
-async def balance_at(connection: Connection, house: str, player: str, position: int) -> int:
-    balance: int | None = await connection.fetchval(
-        """SELECT balance FROM entries WHERE house = $1 AND player = $2 AND position <= $3 AND balance IS NOT NULL
-           ORDER BY position DESC LIMIT 1""",
-        house,
-        player,
-        position,
-    )
-    return balance or 0
+# A lost round moves nothing, but its result belongs on a statement.
+_MOVEMENTS = """entries, LATERAL (SELECT type, line FROM events
+                                  WHERE house = $1 AND position = entries.position LIMIT 1) AS event
+    WHERE house = $1 AND player = $2
+      AND (balance IS NOT NULL OR type IN ('round.settled', 'round.voided', 'round.resettled'))"""
 
 
 async def movements(
     connection: Connection, house: str, player: str, after: int, through: int, limit: int
 ) -> list[tuple[bytes, int | None]]:
-    """Each event's line, with the balance after it if that moved. A lost round moves nothing, but its result belongs here."""
+    """Each event's line, with the balance after it if that moved."""
     rows = await connection.fetch(
-        """SELECT line, balance FROM entries,
-           LATERAL (SELECT type, line FROM events WHERE house = $1 AND position = entries.position LIMIT 1) AS event
-           WHERE house = $1 AND player = $2 AND position > $3 AND position <= $4
-             AND (balance IS NOT NULL OR type IN ('round.settled', 'round.voided', 'round.resettled'))
-           ORDER BY position LIMIT $5""",
+        f"SELECT line, balance FROM {_MOVEMENTS} AND position > $3 AND position <= $4 ORDER BY position LIMIT $5",
         house,
         player,
         after,
@@ -42,11 +33,7 @@ async def movements(
 async def before_the_latest(connection: Connection, house: str, player: str, through: int, count: int) -> int:
     """The position after which the last `count` movements come."""
     position: int | None = await connection.fetchval(
-        """SELECT position FROM entries,
-           LATERAL (SELECT type FROM events WHERE house = $1 AND position = entries.position LIMIT 1) AS event
-           WHERE house = $1 AND player = $2 AND position <= $3
-             AND (balance IS NOT NULL OR type IN ('round.settled', 'round.voided', 'round.resettled'))
-           ORDER BY position DESC OFFSET $4 LIMIT 1""",
+        f"SELECT position FROM {_MOVEMENTS} AND position <= $3 ORDER BY position DESC OFFSET $4 LIMIT 1",
         house,
         player,
         through,

@@ -14,7 +14,7 @@ from bryony_domain.rules import decode
 from bryony_domain.tables.round import LiveRound
 from bryony_service.base.answers import Problem
 from bryony_service.store import statements, texts
-from bryony_service.store.log import positions_between, times_of
+from bryony_service.store.log import balances_at, positions_between, times_of
 from bryony_service.usecases.call import Call, usecase
 from bryony_service.usecases.fields import REFUSAL_ID, Format, Period, Position
 from bryony_service.usecases.players import SEE_BALANCES
@@ -51,7 +51,7 @@ async def get_statement(call: Call, player: str, query: StatementQuery) -> State
         after, through = await positions_between(connection, house.name, head.size, query.after, query.start, query.end)
         if query.latest:
             after = max(after, await statements.before_the_latest(connection, house.name, player, through, query.limit))
-        opening = balance = await statements.balance_at(connection, house.name, player, after)
+        opening = balance = (await balances_at(connection, house.name, [(player, after)]))[player, after]
         rows = await statements.movements(connection, house.name, player, after, through, query.limit + 1)
         movements = []
         for line, moved_to in rows[: query.limit]:
