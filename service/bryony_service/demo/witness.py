@@ -1,4 +1,4 @@
-"""The demo's witness: a process of its own, as a real one is, though here it has the same keeper as the house."""
+"""The demo's witness: a process of its own, as a real one is, though here whoever runs the house runs it too."""
 
 import asyncio
 import contextlib

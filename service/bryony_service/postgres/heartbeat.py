@@ -35,7 +35,7 @@ class Heartbeat:
         self._connection: asyncpg.Connection[asyncpg.Record] | None = None
         self._asked = asyncio.Event()
         self._next: asyncio.Future[bool] = asyncio.Future()
-        self._task = asyncio.create_task(self._keep())
+        self._task = asyncio.create_task(self._keep_beating())
 
     async def takes_writes(self) -> bool:
         """As found by a question that is put after this call."""
@@ -49,7 +49,7 @@ class Heartbeat:
         await asyncio.wait([self._task])
         self._hang_up()
 
-    async def _keep(self) -> None:
+    async def _keep_beating(self) -> None:
         for beat in itertools.count(1):
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(BEAT_SECONDS):

@@ -86,7 +86,7 @@ class Edge(EdgeProjection, Projection):
         months = EdgeProjection()
         async for line, tally in paced(self.sums.items()):
             if line.grouping == "table":
-                months.add(Line("month", month_of(line.day), *line[2:]), tally)
+                months.add(Line("month", first_of_month(line.day), *line[2:]), tally)
         return [*self.sums.items(), *months.sums.items()]
 
     async def arguments(self) -> list[Any]:
@@ -123,7 +123,7 @@ class Edge(EdgeProjection, Projection):
         }
 
 
-def month_of(day: str) -> str:
+def first_of_month(day: str) -> str:
     """A month goes by its first date, so that it compares with days."""
     return f"{day[:7]}-01"
 

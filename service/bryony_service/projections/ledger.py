@@ -16,7 +16,7 @@ from bryony_domain.tables.wallet import Debited
 from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection
 from bryony_service.postgres.guarded import as_columns
-from bryony_service.projections.edge import day_after, month_of, open_day
+from bryony_service.projections.edge import day_after, first_of_month, open_day
 from bryony_service.projections.interface import Projection, Rows
 from bryony_service.projections.slices import Slice
 
@@ -71,7 +71,7 @@ class Ledger(Projection):
         sums: Counter[tuple[Any, ...]] = Counter()
         for (figure, date, key), amount in self._by_date.items():
             sums[figure, False, date, key] = amount
-            sums[figure, True, month_of(date), key] += amount
+            sums[figure, True, first_of_month(date), key] += amount
         return dict(sums)
 
     async def arguments(self) -> list[Any]:

@@ -14,7 +14,7 @@ from bryony_service.base.pacing import paced
 from bryony_service.postgres.database import Connection
 from bryony_service.projections import ledger
 from bryony_service.projections.cursors import Cursor
-from bryony_service.projections.edge import month_of
+from bryony_service.projections.edge import first_of_month
 from bryony_service.reports.edge import Scope, groups
 from bryony_service.reports.spreadsheet import write_csv
 
@@ -74,7 +74,7 @@ async def revenue(
     connection: Connection, house: str, cursor: Cursor, first: str, last: str, table: str | None
 ) -> Revenue:
     """Its rows lack their tables' names."""
-    month, year = month_of(last), f"{last[:4]}-01-01"
+    month, year = first_of_month(last), f"{last[:4]}-01-01"
     end = str(date.fromisoformat(last) + timedelta(1))
     days: defaultdict[str, _Period] = defaultdict(_Period)
     of_month, of_year = _Period(), _Period()

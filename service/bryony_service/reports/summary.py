@@ -8,7 +8,7 @@ from bryony_domain.house.ordinary_accounts import Naming, Ordinary, ordinary
 from bryony_service.postgres.database import Connection
 from bryony_service.projections import ledger
 from bryony_service.projections.cursors import Cursor
-from bryony_service.projections.edge import month_of
+from bryony_service.projections.edge import first_of_month
 from bryony_service.reports.hledger import Journal
 from bryony_service.reports.spreadsheet import write_csv
 
@@ -31,7 +31,7 @@ async def summary(connection: Connection, house: str, cursor: Cursor, first: str
     for date, account, amount in await ledger.sums(*of_postings, first, end):
         entries[date][account] = amount
     forward: Counter[str] = Counter()
-    if month := first and month_of(first):
+    if month := first and first_of_month(first):
         earlier = await ledger.sums(*of_postings, "", month, monthly=True) + await ledger.sums(
             *of_postings, month, first
         )
