@@ -5,6 +5,7 @@ decides the rest, and reports each stretch that follows the rules, with what it 
 and so proves what the second trusted. Then it adopts each stretch that has been reported by the time that it gets there.
 
 So only the first gives a verdict, and it finds every fault itself. If the second stops or lags, it merely has more to do.
+All this needs `CommandChecker.assume` to leave a replay just as deciding would, down to the draws that await their seed.
 """
 
 from collections.abc import Callable, Iterator
@@ -86,6 +87,9 @@ def sound_stretches(replay: Replay, start: int, changes: Callable[[], Changes]) 
                 break
         else:
             return
+        changed = changes()
+        if reader.bytes_read > most_bytes + MOST_BYTES:  # Withheld lines end no command, so a run of them has no bound.
+            continue
         yield Stretch(
             after=after,
             through=books.position,
@@ -95,7 +99,7 @@ def sound_stretches(replay: Replay, start: int, changes: Callable[[], Changes]) 
             checked=checker.checked,
             recorded_throws=checker.recorded_throws,
             late_voids=checker.late_voids,
-            changes={kind: msgspec.json.encode(values) for kind, values in changes().items()},
+            changes={kind: msgspec.json.encode(values) for kind, values in changed.items()},
             at=books.at,
             rounds=books.rounds,
             withheld_rounds=replay.withheld_rounds,

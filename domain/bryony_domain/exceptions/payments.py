@@ -68,7 +68,7 @@ def paid_outside(search: Search, event: Event[PaidOut]) -> None:
 
 
 def rolled_back(search: Search, event: Event[RolledBack]) -> None:
-    """No control can hold a rollback, and that of a debit gives back a stake which may have made room for a payout."""
+    """The rollback of a debit gives back a stake which may have made room for a payout."""
     undone, subject = event.data, f"rollbacks {event.stream}"
     if undone.unrecovered:
         spent = search.tonight(f"spent {subject}")

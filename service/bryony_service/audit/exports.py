@@ -108,11 +108,7 @@ async def schedule(house: House) -> AsyncGenerator[bytes, None]:
 
 
 async def _schedule_pages(house: House) -> AsyncGenerator[list[Entry], None]:
-    guests = scheduled.GuestNames()
-    after: str | None = ""
-    while after is not None:
-        async with house.database.reading() as connection:
-            after = await guests.learn_page(connection, house.name, after)
+    guests = await scheduled.GuestNames.of(house.database, house.name)
     for read in (scheduled.names, scheduled.reasons):
         last = ""
         while True:

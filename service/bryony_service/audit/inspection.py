@@ -133,7 +133,7 @@ class _Walk:
 
     def replay(self) -> Books | None:
         verdict = Verdict(kind="export", origin=self._house.signer.name)
-        audit = Audit(verdict, self._lines, self._head.tree)
+        self._audit = audit = Audit(verdict, self._lines, self._head.tree)
         for command in audit.commands():
             for event in command:
                 self._compare_columns(self._rows.popleft(), event, event is command[-1])
@@ -184,6 +184,9 @@ class _Walk:
     def _first_reading(self) -> Iterator[bytes]:
         for page in self._pages():
             self._wait(self._compare_tree(page))
+            # After a fault the rest is read but not decided, so nothing else would take these.
+            while self._rows and self._rows[0]["position"] <= self._audit.reader.checked:
+                self._rows.popleft()
             self._rows += page
             yield from (row["line"] for row in page)
             if self._progress:

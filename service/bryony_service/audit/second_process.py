@@ -71,7 +71,8 @@ def second_process(path: str | None, origin: str, size: int) -> Iterator[Reports
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """Only Linux is supported, so elsewhere one process does it all."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
 
 
 def report(source: IO[bytes], origin: str, size: int) -> Iterator[bytes]:

@@ -187,7 +187,7 @@ class Audit:
         self._lines = lines
         self._replay = Replay(LogReader(lines(), head, since), Origin(verdict.origin or "", ED25519), books)
         self.late_voids: list[Voided] = self._replay.checker.late_voids
-        self.books = self._replay.books
+        self.books, self.reader = self._replay.books, self._replay.reader
 
     def commands(self, reports: Reports | None = None, with_moves: bool = True) -> Iterator[list[Event[Fact]]]:
         """Where it adopts a report, it may leave out the moves, and the books run ahead of the events."""

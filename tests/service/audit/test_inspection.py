@@ -1,9 +1,11 @@
 """A database that was edited behind the house's back."""
 
 import asyncio
+from collections import deque
 
 import pytest
 
+from bryony_domain.audit import log_reader
 from bryony_service.audit import inspection
 from bryony_service.audit.inspection import inspect
 
@@ -35,6 +37,16 @@ async def test_an_honest_house_is_sound_while_play_goes_on(floor, played, monkey
         await floor.bet(table, player, amount=1)
         await floor.spin(table, 1)
     assert checking.result() == []
+
+
+async def test_the_rows_after_a_fault_are_not_kept(floor, played, monkeypatch):
+    monkeypatch.setattr(inspection, "_PAGE", 7)
+    monkeypatch.setattr(log_reader, "_READ_AHEAD_BYTES", 1)
+    monkeypatch.setattr(inspection, "deque", lambda: rows)
+    rows = deque()
+    await floor.sql("UPDATE events SET line = 'damaged' WHERE position = 3")
+    assert "At position 3" in (await differences(floor))[0][1]
+    assert 0 < len(rows) <= 7
 
 
 async def test_each_edited_row_is_named(floor, played, monkeypatch):

@@ -8,10 +8,16 @@ import tempfile
 
 import pytest
 
+from bryony_domain import rules
 from bryony_domain.audit import log_reader, stretches
-from bryony_domain.audit.checker import CommandChecker
+from bryony_domain.audit.checker import CommandChecker, Origin
+from bryony_domain.audit.lines import withhold
+from bryony_domain.audit.log_reader import LogReader
+from bryony_domain.audit.merkle import TreeHead
+from bryony_domain.audit.replay import Replay
 from bryony_service.audit import second_process, verification
 from bryony_service.audit.second_process import Reports, report
+from bryony_service.base.cosignatures import ED25519
 from tests.domain.audit.test_nights import night
 from tests.forgery import Log, judge, open_tables, play, play_out
 from tests.salon import ORIGIN, SIGNER, Salon
@@ -76,6 +82,37 @@ def test_witnessed_rounds_of_every_game_may_span_the_two_halves(shared, decided)
         verdict = shared(export, share)
         assert len(decided) < verdict.checked.commands
         assert verdict.voids_after_close and verdict == judge(export)
+
+
+def test_events_that_are_taken_on_trust_promise_what_they_would_if_decided():
+    salon = Salon()
+    play(open_tables(salon, witness=salon.appoint()), 6)
+    log = Log(salon, withholding=False)
+
+    def promises(trusted_through):
+        replay = Replay(LogReader(log.lines, TreeHead(len(log), b"")), Origin(ORIGIN, ED25519))
+        replay.trusted_through = trusted_through
+        assert sum(map(len, replay.commands())) == len(log)
+        return {round: (each.draws, each.blinds, each.mix) for round, each in replay.checker.chance.promises.items()}
+
+    assert len(promises(0)) > 5 and promises(len(log)) == promises(0)
+
+
+def test_a_long_run_of_withheld_lines_is_no_part_of_a_stretch(shared, monkeypatch):
+    salon = Salon()
+    (cards,) = open_tables(salon, ["fourteen"])
+    play([cards], 1)
+    play(wheels := open_tables(salon, ["roulette"]), 10)
+    run = range(salon.books.position + 1, salon.books.position + 301)
+    log = Log(salon)
+    log.lines += [withhold(b"", position, cards.round.id) for position in run]
+    salon.books.position, before = run[-1], len(salon.events)
+    play(wheels, 5)
+    log.lines += map(rules.encode, salon.events[before:])
+    adopted, adopt = [], stretches._adopt
+    monkeypatch.setattr(stretches, "_adopt", lambda replay, each: adopted.append(each) or adopt(replay, each))
+    assert shared(log.export(), 0.05) == log.verdict()
+    assert adopted[-1].after > run[-1] and not any(each.after < run[0] < each.through for each in adopted)
 
 
 def test_the_first_process_can_take_over_at_any_point_of_a_night(shared):
