@@ -49,12 +49,19 @@ async def retain(connection: Connection, house: str, players: Sequence[str], at:
     in_full = [
         f"{it} (formerly {'; '.join(former[id])})" if id in former else it for id, it in zip(ids, names, strict=True)
     ]
+    moved_cash = await connection.fetchval(
+        f"""SELECT array_agg(player) FROM unnest($2::text[]) AS player,
+            LATERAL (SELECT FROM events WHERE house = $1 AND {in_stream("player")} AND type || '' = ANY($3)
+                     LIMIT 1) AS payment""",
+        *(house, ids, _MOVE_CASH),
+    )
+    # Apart, and from `heads`, so that Citus sends it to the worker whole and needs no two-phase commit.
     await connection.execute(
-        f"""INSERT INTO retained (house, player, name, ref, born, until)
-            SELECT $1, who.*, $6 FROM unnest($2::text[], $3::text[], $4::text[], $5::date[]) AS who (player, name, ref, born),
-            LATERAL (SELECT FROM events WHERE house = $1 AND {in_stream("who.player")} AND type || '' = ANY($7)
-                     LIMIT 1) AS moved_cash""",
-        *(house, ids, in_full, refs, born, later(at, days * 86_400), _MOVE_CASH),
+        """INSERT INTO retained (house, player, name, ref, born, until)
+           SELECT house, who.*, $6
+           FROM heads, unnest($2::text[], $3::text[], $4::text[], $5::date[]) AS who (player, name, ref, born)
+           WHERE house = $1 AND player = ANY($7)""",
+        *(house, ids, in_full, refs, born, later(at, days * 86_400), moved_cash or []),
     )
 
 
