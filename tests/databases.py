@@ -116,12 +116,13 @@ class Databases:
             yield
 
     async def _drop(self, name):
-        drop = f"DROP DATABASE IF EXISTS {name} WITH (FORCE)"
-        try:
-            await self._everywhere(drop)
-        except asyncpg.ObjectInUseError:
+        async def dropped():
             # Citus starts its daemon again if that is ended while it is starting.
-            await self._everywhere(drop)
+            with contextlib.suppress(asyncpg.ObjectInUseError):
+                await self._everywhere(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+                return True
+
+        await eventually(dropped, 120)
 
     async def _everywhere(self, *statements):
         await asyncio.gather(*(execute(server, *statements) for server in self._servers))

@@ -17,9 +17,12 @@ def site(request):
 
 
 @pytest.fixture(scope="module")
-def citus():
+def citus(request):
     with Site() as site:
+        failures = request.session.testsfailed
         yield Citus(site).start()
+        if request.session.testsfailed > failures:
+            print(site.logs())
 
 
 @pytest.fixture(scope="module")

@@ -19,11 +19,22 @@ from bryony_service.base import clock
 from bryony_service.base.answers import Unavailable
 from bryony_service.node import poller, upgrade
 from bryony_service.postgres import schema
+from bryony_service.postgres.citus import distribute
 from bryony_service.postgres.database import POOL_SIZE
 from tests.cluster.citus import place_of
 from tests.cluster.site import TAKES_MINUTES
 from tests.cluster.test_nodes import a_timer_that_both_nodes_know_of_fires_once
-from tests.databases import execute
+from tests.compatibility.test_releases import (
+    RELEASES,
+    answers_as_before,
+    is_sound,
+    kept,
+    load_unmigrated,
+    plays_on,
+    served,
+)
+from tests.compatibility.unfinished import finish_all, leave_all
+from tests.databases import connected, execute
 from tests.floor import code, eventually, serve
 from tests.wall_clock import WallClock
 
@@ -57,13 +68,16 @@ async def test_every_statement_of_a_command_runs_on_its_houses_worker(citus, cit
             await floor.cashier.post(f"/players/{player}/cash-outs", {"amount": 5, "note": "For the road"})
             await other.cashier.send("POST", f"/players/{player}/cash-outs", {"amount": 10**6})
             await other.owner.delete(f"/tokens/{(await floor.token('dealer')).id}")
+            await finish_all(other, await leave_all(floor))
+            await floor.auditor.get("/notices")
             await floor.auditor.get("/reports/edge", by="game", min_position=await floor.size())
             ((_, _, worker),) = await floor.sql(place_of("main"))
             said = log.read_bytes()[start:].decode()
     sent = re.findall(r"NOTICE:  issuing (.*?)\n[^\n]*DETAIL:  on server \S+@([\d.]+):", said, re.DOTALL)
-    # Each node's poll for passed deadlines is of all houses, and belongs to no command.
-    sent = [(statement, server) for statement, server in sent if not re.search(r"heads.* WHERE \(due ", statement)]
-    assert {server for _, server in sent} == {worker}
+    # A node's start, and its polls for passed deadlines and for webhooks, are of all houses, and belong to no command.
+    of_all = r"heads.* WHERE \(due |webhooks JOIN .*heads|SELECT DISTINCT fingerprint|WHERE \(length\(seal"
+    sent = [(statement, server) for statement, server in sent if not re.search(of_all, statement)]
+    assert [statement for statement, server in sent if server != worker] == []
     kinds = {
         re.match(r"SELECT public.commit_|SELECT public.advance_|INSERT|COMMIT|PREPARE|", statement)[0]
         for statement, _ in sent
@@ -95,6 +109,31 @@ async def test_migrate_distributes_a_database_that_holds_houses_and_any_table_ad
                 await upgrade.migrate(urls.service)
         finally:
             await owner.close()
+
+
+async def test_a_database_that_the_first_release_distributed_is_migrated_sealed_and_played_on(
+    citus_databases, tmp_path, monkeypatch
+):
+    house = kept(first := RELEASES[0], "house")
+    monkeypatch.setattr(clock, "now", lambda: house["at"])
+    async with citus_databases.scratch(migrated=False) as urls:
+        checkpoint = await load_unmigrated(first, tmp_path, urls.owner)
+        async with connected(urls.owner) as owner, owner.transaction():
+            await distribute(owner, ())
+        assert await upgrade.migrate(urls.owner, citus_databases.service_role)
+        async with served(first, tmp_path, urls) as floor:
+            for table in ("balances", "records", "requests", "credentials"):
+                assert await floor.sql(f"SELECT 1 FROM {table} WHERE seal IS NULL") == []
+            distributed = {name for (name,) in await floor.sql("SELECT table_name::text FROM citus_tables")}
+            assert distributed == SERVICE_PRIVILEGES.keys() - {"alembic_version"}
+            unsampled = """SELECT DISTINCT result FROM run_command_on_shards('people', $$
+                SELECT count(*) FROM pg_attribute WHERE attrelid = '%s'::regclass AND attstattarget = 0
+                AND attname IN ('name', 'ref', 'born', 'seal') $$)"""
+            assert await floor.sql(unsampled) == [("4",)]
+            await answers_as_before(floor, house)
+            await plays_on(floor, house)
+            await finish_all(floor, await leave_all(floor))
+            await is_sound(floor, house, checkpoint)
 
 
 async def test_a_worker_that_is_down_fails_only_its_own_houses_commands_until_it_returns(

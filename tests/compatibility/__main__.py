@@ -12,6 +12,7 @@ from pathlib import Path
 
 import click
 
+from bryony_domain.core.books import RECORD_KINDS
 from bryony_domain.core.events import EVENT_TYPES
 from bryony_domain.core.times import stamp
 from bryony_domain.games.catalogue import GAMES
@@ -105,8 +106,9 @@ async def _require_everything(floor):
     types = {type for (type,) in await floor.sql("SELECT DISTINCT type FROM events")}
     missing = [type for type in EVENT_TYPES.keys() - types - NOT_IN_ONE_NIGHT if type.partition(".")[0] not in GAMES]
     missing += [table for table in SERVICE_PRIVILEGES if not await floor.sql(f"SELECT FROM {table} LIMIT 1")]
+    missing += set(RECORD_KINDS) - {kind for (kind,) in await floor.sql("SELECT DISTINCT kind FROM records")}
     if missing:
-        raise click.ClickException(f"The night must use every event type and table, and lacks {sorted(missing)}.")
+        raise click.ClickException(f"The night lacks these event types, records or tables: {sorted(missing)}")
 
 
 write()

@@ -2,6 +2,8 @@
 
 from random import Random
 
+from bryony_domain.core.times import later
+from bryony_service.base import clock
 from bryony_service.demo.bots import Bots, Staff, seated
 from bryony_service.demo.client import Client
 from bryony_service.demo.night import gather_bots
@@ -32,7 +34,15 @@ async def play(floor):
     await _in_the_office(floor)
     day = (await floor.manager.post("/days/current/close"))["day"]
     await floor.cashier.post(f"/days/{day}/counts", {"amount": 1000})
+    await _into_a_second_night(floor)
     return tables
+
+
+async def _into_a_second_night(floor):
+    """Of the same date. The night began at 20:00."""
+    await floor.manager.patch("/settings", {"cut_off_hour": 21})
+    clock.now = lambda earlier=clock.now: later(earlier(), 3600)
+    await floor.owner.post("/vault/deposits", {"amount": 1})
 
 
 async def _at_the_cage(floor):

@@ -42,6 +42,18 @@ class OpenTill:
         assert (await floor.auditor.get(f"/tills/{till}"))["closes"][0]["difference"] == 645 - (500 + 200 - 50)
 
 
+class WaitingTillClose:
+    async def leave(floor):
+        await floor.owner.patch("/controls", {"count_threshold": 20})
+        cashier = await floor.token("cashier")
+        till = (await cashier.post("/tills", {"name": "Window 3", "float": 500}))["id"]
+        return {"till": till, "approval": (await cashier.post(f"/tills/{till}/close", {"counted": 450}))["approval"]}
+
+    async def finish(floor, till, approval):
+        await floor.manager.post(f"/approvals/{approval}/grant")
+        assert [close["difference"] for close in (await floor.auditor.get(f"/tills/{till}"))["closes"]] == [-50]
+
+
 class UncountedTable:
     async def leave(floor):
         table, player = await floor.table("counted", bank=5_000, edge=150), await floor.player(0)
@@ -284,6 +296,7 @@ class WitnessedSpin:
 
 _ALL = (
     OpenTill,
+    WaitingTillClose,
     UncountedTable,
     OutsideStakes,
     StaffAccounts,

@@ -82,7 +82,7 @@ async def test_a_restore_applies_again_what_was_forbidden_since_and_loosens_noth
         assert [each["ref"] for each in await slots.at(again).listed()] == ["d1"]
         assert until <= held[excluded]["excluded_until"] < later(until, 86_400)
         assert (held[limited]["loss"], held[limited]["buy_in"]) == (5, 50)
-        assert not await again.sql("SELECT FROM notes WHERE text ~ 'Zo' UNION SELECT FROM people WHERE name ~ 'Zo'")
+        assert not await again.sql("SELECT 1 FROM notes WHERE text ~ 'Zo' UNION SELECT 1 FROM people WHERE name ~ 'Zo'")
         assert code(await again.nobody.send("GET", "/me", headers=dismissed.headers)) == (401, "unauthorized")
         for spent in (used, replaced):
             assert code(await again.nobody.send("POST", "/sign-ins", {"code": spent["code"]})) == (401, "bad_code")

@@ -41,8 +41,8 @@ async def down(database, tmp_path):
     "change",
     [
         "UPDATE balances SET balance = 1000 WHERE account = 'player:{anne}'",
-        "UPDATE balances SET (balance, seal) = (SELECT balance, seal FROM balances WHERE account = 'vault')"
-        " WHERE account = 'player:{anne}'",
+        "UPDATE balances own SET balance = vault.balance, seal = vault.seal FROM balances vault"
+        " WHERE own.house = vault.house AND vault.account = 'vault' AND own.account = 'player:{anne}'",
         "UPDATE balances SET balance = 1000, seal = NULL WHERE account = 'player:{anne}'",
         "UPDATE records SET value = replace(value, 'cashier', 'owner') WHERE kind = 'token'",
         "UPDATE records SET value = '?' WHERE kind = 'house'",
@@ -92,10 +92,8 @@ async def test_a_rebuild_mends_a_balance_a_seal_and_the_heads_time(down):
 
 
 async def test_a_secret_that_is_made_to_name_the_owners_token_opens_nothing(down):
-    await down.sql(
-        "UPDATE credentials SET token = (SELECT id FROM records WHERE value LIKE '%owner%') WHERE token = $1",
-        down.dealer.id,
-    )
+    ((owner,),) = await down.sql("SELECT id FROM records WHERE value LIKE '%owner%'")
+    await down.sql("UPDATE credentials SET token = $1 WHERE token = $2", owner, down.dealer.id)
     async with down.another_node() as floor:
         assert code(await floor.dealer.send("POST", "/tokens", {"role": "owner", "name": "x"})) == (401, "unauthorized")
         assert [found.table for found in (await inspect(floor.node.houses["main"])).differences] == ["credentials"]
