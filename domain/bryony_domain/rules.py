@@ -73,7 +73,7 @@ def decide(
     if books.position:
         house = books.house
         require_known(house.rules, house.draws)
-        if day.close_is_due(books, at) and not isinstance(command, day.DayClosed):
+        if at >= house.cut_off and not isinstance(command, day.DayClosed):
             raise DAY_NOT_CLOSED(f"The day ended at {house.cut_off}; its close comes before all else.")
     mark = books.mark()
     try:

@@ -40,8 +40,6 @@ class CommandChecker:
         self.recorded_throws = 0
 
     def require_time(self, event: Event[Fact]) -> None:
-        if event.at == self.books.at != "":
-            return
         if not _is_time(event.at):
             raise Unsound(event.position, "wrong_time", f"{event.at[:40]!r} is not a time as the log writes them.")
         if event.at < self.books.at:
@@ -52,7 +50,8 @@ class CommandChecker:
     ) -> list[Event[Fact]]:
         """The events that are due by the rules, or `otherwise`, if `first` may begin a command now."""
         books, chance = self.books, self.chance
-        self.require_time(first)
+        if first.at != books.at or not first.at:
+            self.require_time(first)
         chance.wanted.clear()
         chance.shown.clear()
         try:

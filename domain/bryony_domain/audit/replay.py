@@ -122,8 +122,8 @@ class Replay:
     def _decide_again(self, first: Event[Fact], line: bytes | None) -> list[Event[Fact]]:
         before = self.books.mark()
         due = self.checker.decide(first)
-        for count, event in enumerate(due):
-            if count:
+        for event in due:
+            if event.position != first.position:
                 line = self.reader.line(event.position)
             if self.withheld_rounds and (finding := self._ends_withheld_round(event)):
                 raise Unsound(finding.position, finding.code, finding.detail)
@@ -133,7 +133,7 @@ class Replay:
                 if (withheld := read_withheld(line or b"")) is None:
                     raise
                 _require_secret(event, withheld)
-                return self._stop_at_withheld(due[:count], before)
+                return self._stop_at_withheld(due[: event.position - first.position], before)
         return due
 
     # Rounds with secrets that are still in play

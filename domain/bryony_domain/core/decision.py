@@ -32,20 +32,17 @@ class Expected(Struct, frozen=True, gc=False):
     step: int | None = None
 
 
-class Decision:
-    __slots__ = ("actor", "approved", "at", "books", "chance", "events", "expected", "stream")
-
-    def __init__(self, books: Books, actor: Actor, at: str, stream: str, chance: Any, expected: Expected) -> None:
-        self.books = books
-        self.actor = actor
-        self.at = at
-        self.stream = stream
-        self.chance = chance
-        """A `Chance`, which only tables use."""
-        self.expected = expected
-        self.approved = False
-        """Whether a second member of staff has agreed to it."""
-        self.events: list[Event[Fact]] = []
+class Decision(Struct, eq=False):
+    books: Books
+    actor: Actor
+    at: str
+    stream: str
+    chance: Any
+    """A `Chance`, which only tables use."""
+    expected: Expected
+    approved: bool = False
+    """Whether a second member of staff has agreed to it."""
+    events: list[Event[Fact]] = []
 
     def emit(
         self,

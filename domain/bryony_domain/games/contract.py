@@ -94,7 +94,7 @@ Tell = Callable[[Fact], object]
 # Stakes
 
 
-class Wager(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class Wager(Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fields=True):
     """Coin held for one seat on one spot."""
 
     seat: Seat
@@ -159,7 +159,7 @@ class Shuffle(Struct, frozen=True):
     cards: tuple[str, ...]
 
 
-class Item(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class Item(Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fields=True):
     """One line of a player's result."""
 
     bet: str

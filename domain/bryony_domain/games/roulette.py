@@ -88,7 +88,9 @@ class Roulette(Game[RouletteOptions, State]):
         return _every_spot(options.min_bet)
 
     def tidy(self, move: Move) -> Move:
-        if isinstance(move, SpotBet) and (move.kind, move.numbers) not in mat.SPOTS:
+        if isinstance(move, SpotBet):
+            if (move.kind, move.numbers) in mat.SPOTS:
+                return move
             kind, numbers = mat.spot(move.kind, move.numbers)
             return SpotBet(kind, move.amount, numbers)
         if isinstance(move, Reclaim | Imprison):

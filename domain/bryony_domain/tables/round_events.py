@@ -135,7 +135,7 @@ class Moved(RoundFact, Generic[M], frozen=True):
         )
 
     def _in_betting(self, round: Round, event: Event[Any]) -> Round:
-        if isinstance(self.move, Withdraw):
+        if type(self.move) is Withdraw:
             wagers = {at: wager for at, wager in round.wagers.items() if wager.seat != self.seat or wager.prisoner}
             players = {wager.seat: round.players[wager.seat] for wager in wagers.values()}
             staked = sum(wager.amount for wager in wagers.values())
@@ -143,16 +143,17 @@ class Moved(RoundFact, Generic[M], frozen=True):
             wager = round.game.wager(round.options, self.seat, own_move(round.game, self.move))
             staked = round.staked + wager.amount
             at = spot(wager)
-            if at in round.wagers:
-                wager = replace(wager, amount=wager.amount + round.wagers[at].amount)
-            wagers = round.wagers | {at: wager}
+            wagers = round.wagers.copy()
+            wagers[at] = replace(wager, amount=wager.amount + wagers[at].amount) if at in wagers else wager
             players = round.players if self.seat in round.players else round.players | {self.seat: self.player}
+        moves = round.betting_moves.copy()
+        moves[self.player] = moves.get(self.player, 0) + 1
         return replace(
             round,
             wagers=wagers,
             players=players,
             staked=staked,
-            betting_moves=round.betting_moves | {self.player: round.betting_moves.get(self.player, 0) + 1},
+            betting_moves=moves,
             seeds=round.seeds if self.seed is None else (*round.seeds, self.seed),
             since=round.since or event.at,
             position=event.position,
@@ -167,7 +168,7 @@ def move_types(game: AnyGame) -> tuple[type[Move], ...]:
 
 def own_move(game: AnyGame, move: Move) -> Move:
     """A move as this version of its game knows it. A line of the log does not say which version's class to use."""
-    if type(move) in move_types(game):
+    if type(move) in game.betting_moves or type(move) in move_types(game):
         return move
     try:
         own: Move = msgspec.convert(msgspec.to_builtins(move), Union[move_types(game)])  # noqa: UP007
