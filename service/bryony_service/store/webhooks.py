@@ -53,10 +53,11 @@ async def of_house(connection: Connection, house: str) -> list[WebhookRow]:
 async def hurry(connection: Connection, house: str, id: str, after: str | None) -> None:
     """End any back-off, and perhaps go back in the feed. A node that is sending keeps its lease."""
     await connection.execute(
-        """UPDATE webhooks SET after = least(after, $3), checked = 0,
-                               leased_until = CASE WHEN lease IS NULL THEN now() ELSE leased_until END
-           WHERE house = $1 AND id = $2""",
-        *(house, id, after),
+        "UPDATE webhooks SET after = least(after, $3), checked = 0 WHERE house = $1 AND id = $2", house, id, after
+    )
+    # Apart, since Citus refuses now() within a CASE.
+    await connection.execute(
+        "UPDATE webhooks SET leased_until = now() WHERE house = $1 AND id = $2 AND lease IS NULL", house, id
     )
 
 
