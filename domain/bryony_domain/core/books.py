@@ -222,3 +222,8 @@ class Books:
     def rule_off(self) -> None:
         """Make all changes so far final."""
         self._journal.clear()
+
+    def rule_off_until(self, mark: Mark) -> Mark:
+        """Make the changes before a mark final, and give what now stands for that mark."""
+        del self._journal[: mark[0]]
+        return 0, mark[1], mark[2]

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -23,6 +23,7 @@ from bryony_service.base.answers import Answer, Waiting, rejected
 from bryony_service.base.codes import BATCH_UNDONE, IDEMPOTENCY_KEY_REUSED
 from bryony_service.postgres.database import Connection
 from bryony_service.store.answers import Remembered, recall
+from bryony_service.store.rows import Row
 from bryony_service.writer.cache import Cache, Overtaken
 from bryony_service.writer.commit import Commit
 from bryony_service.writer.feed import Feed, TableSnapshot
@@ -33,6 +34,7 @@ log = structlog.get_logger()
 
 _encode = msgspec.json.Encoder().encode
 
+_NO_ROWS: Set[Row] = frozenset()
 _KEY_REUSED = rejected(
     IDEMPOTENCY_KEY_REUSED("This Idempotency-Key was used for another request. Give each request its own.")
 )
@@ -42,14 +44,15 @@ class Batch:
     """One attempt at a commit. Unless it is `locked`, it counts on the cache being current and every key being new."""
 
     def __init__(self, connection: Connection, cache: Cache, feed: Feed, chance: Chance, commit: Commit, locked: bool):
-        self._connection = connection
+        self.connection = connection
         self._cache = cache
         self._books = cache.books
         self._feed = feed
         self._chance = chance
-        self._locked = locked
+        self.locked = locked
         self._known: dict[bytes, Remembered] = {}
         self._unchecked: list[bytes] = []
+        self.mark = cache.books.mark()
         self.commit = commit
         self.snapshots: list[TableSnapshot] = []
         self.answers: list[tuple[Order, Answer[Any] | Exception]] = []
@@ -71,13 +74,29 @@ class Batch:
                 log.error("upgrade failed", exc_info=failed.error)
 
     async def decide(self, orders: Sequence[Order]) -> None:
-        if self._locked:
+        assert not self.answers or self.answers[-1][0] is orders[len(self.answers) - 1], "the early ones come first"
+        if self.locked:
             self._known = await self._recall([order.key for order in orders if order.key])
             await self._fetch_together([order.creates for order in orders if order.creates])
-        await self._in_turn(orders)
+        await self._in_turn(orders[len(self.answers) :])
         # A key that will be stored is checked by its insert. These will not be, and may have an earlier answer.
         if self._unchecked and await self._recall(self._unchecked):
             raise Overtaken
+
+    def decide_early(self, order: Order) -> bool:
+        """Decide the next order without the database, if it is accepted so. If not, it is left for `decide`."""
+        if order.before or order.after or order.atomic:
+            return False
+        mark = self._books.mark()
+        try:
+            presumed = self._presume(order, order.creates)
+            answer, _ = self._decide(order)
+        except Exception:
+            self._books.undo(mark)
+            return False
+        self.commit.new |= presumed
+        self.answers.append((order, answer))
+        return True
 
     async def _in_turn(self, orders: Sequence[Order]) -> None:
         queue = iter(orders)
@@ -122,43 +141,47 @@ class Batch:
         await self._in_turn([_undone(each, refused) for each in orders[refused + 1 :]])
 
     async def _recall(self, keys: list[bytes]) -> dict[bytes, Remembered]:
-        return await recall(self._connection, self.commit.house, self._cache.seal_key, keys)
+        return await recall(self.connection, self.commit.house, self._cache.seal_key, keys)
 
     async def _fetch_together(self, records: list[tuple[type[Record], str]]) -> None:
         for kind in {kind for kind, _ in records}:
             try:
                 self._books.need(kind.kind, [id for each, id in records if each is kind])
             except Missing as missing:
-                await self._cache.fetch(self._connection, missing, may_move=False)
+                await self._cache.fetch(self.connection, missing, may_move=False)
 
     async def _until_whole(self, order: Order) -> Answer[Any]:
         """Decide an order, fetching whatever it turns out to need."""
         if order.before and order.key not in self._known:
             try:
-                await order.before(self._connection)
+                await order.before(self.connection)
             except Rejection as rejection:
                 order = Order(order.actor, refusing(rejection))
-        creates = order.creates if order.key not in self._known else None
+        creates = order.creates
         while True:
             mark = self._books.mark()
-            presumed = creates if creates and self._books.presume_absent(*creates) else None
+            presumed = self._presume(order, creates)
             try:
                 # One that is committed alone may be for every guest. The books are still this task's, since it waits.
                 answer, decider = await asyncio.to_thread(self._decide, order) if order.before else self._decide(order)
                 break
             except Missing as missing:
                 self._books.undo(mark)
-                await self._cache.fetch(self._connection, missing, may_move=False)
+                await self._cache.fetch(self.connection, missing, may_move=False)
             except Exception as error:
                 self._books.undo(mark)
                 if not presumed:
                     raise _Failed(error) from None
                 creates = None  # No insert will bear this refusal out, so look for the record and decide again.
-        if presumed:
-            self.commit.new.add((presumed[0].kind, presumed[1]))
+        self.commit.new |= presumed
         if decider and order.after:
-            await order.after(self._connection, decider.events)
+            await order.after(self.connection, decider.events)
         return answer
+
+    def _presume(self, order: Order, creates: tuple[type[Record], str] | None) -> Set[Row]:
+        if creates and order.key not in self._known and self._books.presume_absent(*creates):
+            return {(creates[0].kind, creates[1])}
+        return _NO_ROWS
 
     def _decide(self, order: Order) -> tuple[Answer[Any], Decider | None]:
         books = self._books
@@ -181,7 +204,7 @@ class Batch:
         if isinstance(error, Refusal):
             self._remember(order, answer := rejected(error), "refused")
             return answer
-        if order.key and not self._locked and not isinstance(error, Unauthorized):
+        if order.key and not self.locked and not isinstance(error, Unauthorized):
             self._unchecked.append(order.key)
         self.outcomes["rejected" if isinstance(error, Rejection) else "failed"] += 1
         return error

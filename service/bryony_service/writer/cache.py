@@ -41,7 +41,7 @@ class Cache:
         self.books = Books("partial")
         self.live = LiveEvents(seal_key)
         self.head: Head | None = None
-        """The head that the books stand at, or None if they are not loaded."""
+        """The last committed head that the books reflect, or None if they are not loaded."""
         self.longest = 0
         """The greatest size that this node has seen committed."""
 
@@ -55,11 +55,15 @@ class Cache:
 
     def advance(self, head: Head, live_sums: dict[str, int]) -> None:
         """Accept the books as they stand, at this committed head."""
+        self.reach(head, live_sums)
+        self.books.rule_off()
+        self.trim()
+
+    def reach(self, head: Head, live_sums: dict[str, int]) -> None:
+        """Accept a committed head, though the books may have gone on beyond it."""
         self.head, self.longest = head, head.size
         self._last.note(head)
         self.live.take(live_sums)
-        self.books.rule_off()
-        self.trim()
 
     def trim(self) -> None:
         books = self.books

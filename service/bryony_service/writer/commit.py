@@ -25,7 +25,7 @@ from bryony_service.writer.cache import Cache, Overtaken
 from bryony_service.writer.feed import Command
 from bryony_service.writer.orders import Order
 
-_LONG = 10_000
+LONG_COMMIT = 10_000
 """A commit of more events than this is prepared in a thread, so that other houses need not wait for it."""
 
 _EventRow = tuple[int, str | None, str, bytes, str, str, bool, bool]
@@ -119,7 +119,7 @@ class Commit:
     async def write(self, connection: Connection, cache: Cache, changed: set[Row], due: str | None) -> Head:
         """Gives the new head. Outside a transaction this is the whole commit, in one round trip."""
         prepare = partial(self._prepare, cache, changed)
-        head, columns, removed = await asyncio.to_thread(prepare) if len(self._events) > _LONG else prepare()
+        head, columns, removed = await asyncio.to_thread(prepare) if len(self._events) > LONG_COMMIT else prepare()
         if removed:
             if not connection.is_in_transaction():
                 raise Overtaken  # Too rare to earn a place in the one statement, so it is done under the lock.

@@ -1,7 +1,8 @@
-"""The one task that touches a house's books on this node.
+"""All that touches a house's books on this node.
 
-It takes the orders that are waiting, commits them together, and only then answers them. Reads wait their turn
-between commits, so nobody ever sees what is not yet durable.
+One task takes the orders that are waiting, commits them together, and only then answers them. While it waits for the
+database, `submit` decides the next orders at once. Reads wait their turn until the books hold nothing uncommitted, so
+nobody ever sees what is not yet durable.
 """
 
 import asyncio
@@ -27,7 +28,7 @@ from bryony_service.store.head import Head, LogDamaged, lock_head, read_head
 from bryony_service.store.last_head import LastHead
 from bryony_service.writer.batch import Batch
 from bryony_service.writer.cache import Cache, Overtaken
-from bryony_service.writer.commit import Commit
+from bryony_service.writer.commit import LONG_COMMIT, Commit
 from bryony_service.writer.feed import Feed
 from bryony_service.writer.orders import Order
 from bryony_service.writer.timers import Timers
@@ -40,6 +41,8 @@ SMALLEST_HALF = 12
 """Fewer commands than this are not worth a commit of their own."""
 LOOK_SECONDS = 0.005
 """Reads give way to commands after this long."""
+EARLY_SECONDS = 0.1
+"""A batch's events share the time at which it was begun. One that was begun longer ago than this is decided again."""
 TURNS_A_CONNECTION = 16
 """A busy house gives its connection back after this many batches, so that other houses get their turn."""
 WARY_BATCHES = 20
@@ -65,6 +68,9 @@ class Writer:
         self._stale = False
         """The head must be read again before the next reads are answered."""
         self._wary = 0
+        self._early: Batch | None = None
+        """The first of the orders that wait, decided while the database was busy with the commit before theirs."""
+        self._deciding_early = False
         self._task: asyncio.Task[None] | None = None
         self._alarm: tuple[str, asyncio.TimerHandle] | None = None
         self._closed = False
@@ -92,6 +98,7 @@ class Writer:
         self._admit(len(self._orders), QUEUE_LIMIT)
         self._orders.append(order)
         self._start()
+        self._decide_early()
         return order.answered
 
     def submit_together(self, orders: Sequence[Order], atomic: bool) -> None:
@@ -101,6 +108,7 @@ class Writer:
             order.followers, order.atomic = followers, atomic
         self._orders += orders
         self._start()
+        self._decide_early()
 
     def read(self, look: Callable[[Books], T], fresh: bool = True) -> asyncio.Future[T]:
         """Look at the books. If `fresh`, they reflect every write answered so far, on any node.
@@ -159,6 +167,12 @@ class Writer:
         if self._task is None:
             self._task = asyncio.create_task(self._drain())
 
+    def _decide_early(self) -> None:
+        """They stay in the queue, so that giving up the early batch is only a matter of undoing it."""
+        batch, waiting = self._early, min(len(self._orders), BATCH_LIMIT)
+        while self._deciding_early and batch and len(batch.answers) < waiting:
+            self._deciding_early = batch.decide_early(self._orders[len(batch.answers)])
+
     async def _drain(self) -> None:
         while self._orders or self._reads or self._stale:
             # If all went at once, this process would only wait for the database, and then the database for it.
@@ -196,22 +210,24 @@ class Writer:
                 return
         try:
             async with self._database.writing() as connection:
-                await self._turn(connection, orders, reads)
+                await self._turn(connection, orders, reads, last=turns == 1)
                 # With no pause between, so that the database works on one batch while the last one's answers go out.
                 while self._orders and (turns := turns - 1):
                     orders, reads, _ = self._take()
-                    await self._turn(connection, orders, reads)
+                    await self._turn(connection, orders, reads, last=turns == 1)
             self._set_alarm(self.timers.earliest)
         except Exception as error:
             # Whatever happened, and even if the commit went through, the database knows and the cache does not.
             self._cache.drop()
+            self._early = None
             await self._recover(error, [order for order in orders if not order.answered.done()], reads, again)
 
-    async def _turn(self, connection: Connection, orders: Sequence[Order], reads: list[_Read]) -> None:
+    async def _turn(self, connection: Connection, orders: Sequence[Order], reads: list[_Read], last: bool) -> None:
         if not orders:
             await self._cache.catch_up(connection, await read_head(connection, self._house))
         if orders or self._timer_is_due():
-            await self._commit(connection, orders)
+            # Reads must find the books at the head, and so must whoever next takes a connection.
+            await self._commit(connection, orders, decide_early=not reads and not last)
         for read in self._look_in_memory(reads):
             while missing := self._look(read):
                 await self._cache.fetch(connection, missing, may_move=True)
@@ -264,16 +280,20 @@ class Writer:
                 seen.set_exception(error)
         return None
 
-    async def _commit(self, connection: Connection, orders: Sequence[Order]) -> None:
+    async def _commit(self, connection: Connection, orders: Sequence[Order], decide_early: bool) -> None:
         started = time.perf_counter()
-        attempt = None
+        attempt, early, self._early = None, self._early, None
+        unlocked = self._cache.is_latest and not any(order.before or order.after for order in orders)
+        if early and (not unlocked or self._timer_is_due() or -clock.seconds_until(early.commit.at) > EARLY_SECONDS):
+            self._undo(early)
+            early = None
         if self._wary:
             self._wary -= 1
-        elif self._cache.is_latest and not any(order.before or order.after for order in orders):
-            attempt = await self._without_the_lock(connection, orders)
+        elif unlocked:
+            attempt = await self._without_the_lock(early or self._begin(connection), orders, decide_early)
         batch, head = attempt or await self._under_the_lock(connection, orders)
         metrics.EVENTS.inc(head.size - batch.commit.head.size)
-        self._cache.advance(head, batch.commit.live_sums)
+        self._advance(head, batch)
         for order, answer in batch.answers:
             if order.answered.done():
                 continue
@@ -288,39 +308,60 @@ class Writer:
         metrics.BATCHES.observe(len(orders))
         metrics.COMMITS.observe(time.perf_counter() - started)
 
-    async def _without_the_lock(self, connection: Connection, orders: Sequence[Order]) -> tuple[Batch, Head] | None:
-        books = self._cache.books
-        mark = books.mark()
+    def _advance(self, head: Head, batch: Batch) -> None:
+        if self._early and self._early.answers:
+            self._cache.reach(head, batch.commit.live_sums)
+            self._early.mark, self._early.commit.head = self._cache.books.rule_off_until(self._early.mark), head
+        else:
+            self._cache.advance(head, batch.commit.live_sums)
+            self._early = None
+
+    async def _without_the_lock(
+        self, batch: Batch, orders: Sequence[Order], decide_early: bool
+    ) -> tuple[Batch, Head] | None:
         try:
-            return await self._attempt(connection, orders, locked=False)
+            return await self._attempt(batch, orders, decide_early)
         except Overtaken:
-            changed = books.changed()
-            books.undo(mark)
-            self.timers.note(books, changed)
-            self._wary = WARY_BATCHES
+            self._undo(batch)
+            self._early, self._wary = None, WARY_BATCHES
             metrics.OVERTAKEN.inc()
             return None
+
+    def _undo(self, batch: Batch) -> None:
+        books = self._cache.books
+        changed = books.changed()
+        books.undo(batch.mark)
+        self.timers.note(books, changed)
 
     async def _under_the_lock(self, connection: Connection, orders: Sequence[Order]) -> tuple[Batch, Head]:
         async with transaction(connection):
             await self._cache.catch_up(connection, await lock_head(connection, self._house))
-            return await self._attempt(connection, orders, locked=True)
+            return await self._attempt(self._begin(connection, locked=True), orders, decide_early=False)
 
-    async def _attempt(self, connection: Connection, orders: Sequence[Order], locked: bool) -> tuple[Batch, Head]:
-        head, books = self.loaded_head(), self._cache.books
-        commit = Commit(self._house, head, at=max(clock.now(), head.at))
-        batch = Batch(connection, self._cache, self.feed, self._chance, commit, locked)
-        await batch.time_out(self.timers)
-        if self.upgrades:
-            await batch.upgrade()
+    def _begin(self, connection: Connection, locked: bool = False) -> Batch:
+        commit = Commit(self._house, self.loaded_head(), at=max(clock.now(), self._cache.books.at))
+        return Batch(connection, self._cache, self.feed, self._chance, commit, locked)
+
+    async def _attempt(self, batch: Batch, orders: Sequence[Order], decide_early: bool) -> tuple[Batch, Head]:
+        commit, connection, books = batch.commit, batch.connection, self._cache.books
+        if not batch.answers:
+            await batch.time_out(self.timers)
+            if self.upgrades:
+                await batch.upgrade()
         await batch.decide(orders)
         if commit.empty:
-            if not locked and await read_head(connection, self._house) != head:
+            if not batch.locked and await read_head(connection, self._house) != commit.head:
                 raise Overtaken
-            return batch, head
+            return batch, commit.head
         changed = books.changed()
         self.timers.note(books, changed)
-        return batch, await commit.write(connection, self._cache, changed, self.timers.earliest)
+        # A long commit is prepared in a thread, which must have the books to itself.
+        if decide_early and books.position - commit.head.size <= LONG_COMMIT:
+            self._early, self._deciding_early = self._begin(connection), True
+        try:
+            return batch, await commit.write(connection, self._cache, changed, self.timers.earliest)
+        finally:
+            self._deciding_early = False
 
     def loaded_head(self) -> Head:
         """The head that the books stand at, for a look that needs both."""
