@@ -49,6 +49,8 @@ class Connection(HttpToolsProtocol):
     """The bytes that have come since the last that completed a head or added to a body."""
     _body = 0
     _deaf = False
+    _idle = False
+    """Whether nothing has come since the last answer."""
     _awaited: Hashable = None
     _sweeps = 0
 
@@ -64,7 +66,15 @@ class Connection(HttpToolsProtocol):
         if self.scope["method"] != "HEAD" and not self.parser.should_upgrade():
             self.cycle.transport = _Joining(self.transport)  # type: ignore[assignment]
 
+    def on_response_complete(self) -> None:
+        if self.pipeline or self.transport.is_closing():
+            HttpToolsProtocol.on_response_complete(self)
+        else:  # The same, but for a timer, whose work the sweep does.
+            self.flow.resume_reading()
+            self._idle = True
+
     def data_received(self, data: bytes) -> None:
+        self._idle = False
         if len(data) > _PIECE:
             for start in range(0, len(data), _PIECE):
                 if not self.transport.is_closing():
@@ -111,9 +121,12 @@ class Connection(HttpToolsProtocol):
         awaited = self._awaiting()
         self._sweeps = self._sweeps + 1 if awaited is not None and awaited == self._awaited else 0
         self._awaited = awaited
-        if self._sweeps * SWEEP_SECONDS < STALL_SECONDS:
+        idle = self._idle and not self.transport.get_write_buffer_size()
+        if self._sweeps * SWEEP_SECONDS < (self.timeout_keep_alive if idle else STALL_SECONDS):
             return
-        if self._may_answer() and not self._deaf and not self.transport.get_write_buffer_size():
+        if idle:
+            self.transport.close()
+        elif self._may_answer() and not self._deaf and not self.transport.get_write_buffer_size():
             self._refuse(REQUEST_TIMEOUT(f"The request made no headway for {STALL_SECONDS} seconds."))
         else:
             self.transport.abort()
@@ -123,7 +136,7 @@ class Connection(HttpToolsProtocol):
         if unsent := self.transport.get_write_buffer_size():
             return "reading", cycle, unsent
         if cycle is None or cycle.response_complete:
-            return ("head", cycle) if self.timeout_keep_alive_task is None else None
+            return "request" if self._idle else "head", cycle
         if cycle.more_body and not self.flow.read_paused:
             return "body", cycle, self._body // BODY_PER_STALL
         return None

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from bryony_service.web import connections
+from bryony_service.web import connections, server
 from bryony_service.web.api.streaming import Stream
 from tests.floor import code, eventually
 
@@ -112,6 +112,20 @@ async def test_a_request_that_trickles_is_dropped_but_a_quiet_stream_is_not(impa
 
         await floor.dealer.post(f"/tables/{table}/seats", {"player": await floor.player()})
         assert len((await anext(views))[1]["seats"]) == 1
+
+
+@pytest.fixture
+def brief_keep_alive(impatient, monkeypatch):
+    monkeypatch.setattr(server, "KEEP_ALIVE_SECONDS", 1)
+
+
+async def test_an_idle_connection_is_closed_without_a_word_but_not_one_in_use(brief_keep_alive, floor):
+    async with connected(floor) as (reader, writer):
+        for _ in range(10):
+            writer.write(HEALTH + b"\r\n")
+            assert await answer(reader) == (200, None)
+            await asyncio.sleep(0.15)
+        assert await asyncio.wait_for(reader.read(), 30) == b""
 
 
 async def test_a_reader_that_stops_reading_holds_up_no_bet_and_is_dropped(impatient, floor):

@@ -1,6 +1,7 @@
 """The console as a litestar application: its pages, its files, its errors, and the headers of every answer."""
 
 import pkgutil
+from collections.abc import Awaitable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -42,13 +43,12 @@ def with_console(node: Node, api: ASGIApp) -> ASGIApp:
     """Serve / and /console, and leave all else to `api`. Templates and errors are settings of a whole application."""
     console = application()
 
-    async def serve(scope: Any, receive: Any, send: Send) -> None:
+    def serve(scope: Any, receive: Any, send: Send) -> Awaitable[None]:
         if not scope["path"].startswith("/console") and scope["path"] != "/":
-            await api(scope, receive, send)
-        elif scope["path"].startswith(scripts.PREFIX):
-            await scripts.hand_on(api, Visit(node, scope), scope, receive, send)
-        else:
-            await serve_page(scope, receive, send)
+            return api(scope, receive, send)
+        if scope["path"].startswith(scripts.PREFIX):
+            return scripts.hand_on(api, Visit(node, scope), scope, receive, send)
+        return serve_page(scope, receive, send)
 
     async def serve_page(scope: Any, receive: Any, send: Send) -> None:
         scope["state"]["operation"] = "console"
