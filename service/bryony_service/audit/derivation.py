@@ -12,7 +12,7 @@ from bryony_domain.core.books import Books
 from bryony_domain.core.events import Event, Fact
 from bryony_domain.edge.revenue import GameRevenue, RevenueProjection
 from bryony_domain.exceptions.report import ExceptionRow
-from bryony_domain.house.currency import currency
+from bryony_domain.house.currency import Currency, currency
 from bryony_service.audit import sqlite_file
 from bryony_service.audit.against import Against, Comparison
 from bryony_service.audit.claims import read_claims
@@ -41,6 +41,10 @@ class Derived(Struct, kw_only=True):
     """From the schedule."""
     reasons: dict[int, str] = {}
     """From the schedule, for the positions of the exceptions."""
+
+    @property
+    def money(self) -> Currency:
+        return Currency("", self.currency, self.decimals)
 
     @property
     def agrees(self) -> bool:

@@ -38,7 +38,7 @@ def agreements(derived: Derived) -> Iterator[str]:
 def revenue(derived: Derived) -> Iterator[str]:
     if derived.revenue is None or not derived.revenue.days:
         return
-    money = Currency("", derived.currency, derived.decimals)
+    money = derived.money
     days = {month: list(rows) for month, rows in groupby(derived.revenue.days, lambda row: row.period[:7])}
     table = [("Period", "Game", "Win", "Expected", "Luck", "Declared")]
     for month in sorted({*days, *(row.period for row in derived.revenue.months)}):

@@ -7,6 +7,7 @@ from bryony_domain.audit.findings import OpenRound
 from bryony_domain.audit.shares import LateVoid
 from bryony_domain.audit.statements import itemise
 from bryony_domain.exceptions.report import ExceptionRow
+from bryony_domain.house.currency import Currency
 from bryony_service.audit import derived_wording
 from bryony_service.audit.verification import Verdict
 
@@ -67,7 +68,7 @@ def _export(verdict: Verdict) -> Iterator[str]:
         yield f"  - {voids} voided after a draw, or after the close at a real table: whether there was good reason."
     if unchecked.live_rounds:
         yield f"  - {count(len(unchecked.live_rounds), 'live round')}: a seed is shown only when its round ends."
-        yield from _named([*_drawn([round for round in unchecked.live_rounds if round.draws or round.withheld])])
+        yield from _named([_drawn(it, verdict.money) for it in unchecked.live_rounds if it.draws or it.withheld])
     if verdict.extends is None:
         yield "  - That the log was never cut back or rewritten: give --since a checkpoint that you kept."
     yield from _steering(verdict)
@@ -85,7 +86,8 @@ def _exceptions(verdict: Verdict) -> Iterator[str]:
 def _exception(row: ExceptionRow, verdict: Verdict) -> str:
     actors = (f"{verdict.names[actor]} ({actor})" if actor in verdict.names else actor for actor in row.actors)
     reason = next((f": {verdict.reasons[at]!r}" for at in row.positions if at in verdict.reasons), "")
-    return f"      {row.day}, {row.kind} of {row.amount:,} at {row.positions[0]}, by {', '.join(actors) or 'guests'}{reason}"
+    amount = verdict.money.write(row.amount)
+    return f"      {row.day}, {row.kind} of {amount} at {row.positions[0]}, by {', '.join(actors) or 'guests'}{reason}"
 
 
 def _witnessed(verdict: Verdict) -> Iterator[str]:
@@ -99,11 +101,11 @@ def _witnessed(verdict: Verdict) -> Iterator[str]:
         yield f"Drawn with a trusted witness's share: {count(verdict.witnessed.shares, 'round')}."
     if voids := verdict.voids_after_close:
         yield f"Voided after betting had closed: {count(len(voids), 'round')}."
-        yield from _named([f"      {late_void(void)}" for void in voids])
+        yield from _named([f"      {late_void(void, verdict.money)}" for void in voids])
 
 
-def late_void(void: LateVoid) -> str:
-    text = f"{void.round} at {void.position} ({void.cause}), {void.at_stake:,} at stake"
+def late_void(void: LateVoid, money: Currency) -> str:
+    text = f"{void.round} at {void.position} ({void.cause}), {money.write(void.at_stake)} at stake"
     if void.witness and not void.share_logged:
         text += "; its share never reached the log"
     return text + first_draw(void.first_draw)
@@ -134,10 +136,9 @@ def _named(lines: list[str]) -> Iterator[str]:
         yield f"      and {len(lines) - _ROUNDS_NAMED:,} more, which --json lists"
 
 
-def _drawn(rounds: list[OpenRound]) -> Iterator[str]:
-    for round in rounds:
-        unseen = count(round.withheld, "withheld event") if round.withheld else count(round.draws, "draw")
-        yield f"      {round.round} ({round.game}, opened at {round.opened}): {unseen}, {round.at_stake:,} at stake"
+def _drawn(live: OpenRound, money: Currency) -> str:
+    unseen = count(live.withheld, "withheld event") if live.withheld else count(live.draws, "draw")
+    return f"      {live.round} ({live.game}, opened at {live.opened}): {unseen}, {money.write(live.at_stake)} at stake"
 
 
 def _recorded(verdict: Verdict) -> Iterator[str]:

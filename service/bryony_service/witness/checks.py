@@ -16,6 +16,7 @@ from bryony_domain.core.events import Event, Fact
 from bryony_domain.core.quotes import Quoting, misquoted
 from bryony_domain.core.times import later
 from bryony_domain.exceptions.finder import FOLLOWED
+from bryony_domain.house.currency import currency
 from bryony_domain.tables.draws import share_text
 from bryony_domain.tables.pit import TableChanged
 from bryony_domain.tables.round_events import RoundOpened, RoundStarted, RoundWitnessed
@@ -144,7 +145,7 @@ class Checks:
             void = voided.void
             self._store.close_share(void.round, void.position)
             share = self._store.share_of(void.round)
-            detail = late_void(voided.with_share(share) if share else void)
+            detail = late_void(voided.with_share(share) if share else void, currency(self._books))
             self._note("void_after_close", void.position, f"Voided after its betting had closed: {detail}.")
         self.replay.checker.late_voids.clear()
 

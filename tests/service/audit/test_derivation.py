@@ -6,10 +6,13 @@ import re
 import sqlite3
 from hashlib import sha256
 from pathlib import Path
+from random import Random
 
 import pytest
 
 from bryony_domain.edge.projection import EdgeProjection
+from bryony_domain.house.approvals import ThresholdSet
+from bryony_domain.house.currency import CurrencySet
 from bryony_domain.house.tokens import TokenIssued
 from bryony_domain.tables.outside import ProviderAppointed, SessionStarted
 from bryony_domain.tables.table import TableOpened
@@ -18,7 +21,7 @@ from bryony_service.audit.derivation import Asked
 from bryony_service.audit.verification import verify
 from tests.compatibility.test_releases import each_release, kept
 from tests.domain.tables.test_corrections import correct
-from tests.forgery import Log, open_tables, play
+from tests.forgery import Log, open_tables, play, play_a_step
 from tests.salon import CLIENT, MANAGER, OWNER
 from tests.service.audit.two_months import TwoMonths, bet
 
@@ -190,3 +193,17 @@ def test_voids_after_the_close_at_a_real_wheel_are_counted(house):
         house.wheel.move(1, bet("red", 1)).deal().void()
     house.wheel.move(1, bet("red", 1)).void()
     assert Log(house.salon).verdict().unchecked.voids_after_a_draw == 5
+
+
+def test_every_amount_in_an_exports_verdict_has_the_houses_decimals(house):
+    house.salon.do(OWNER, "house", ThresholdSet(1_000))
+    house.salon.do(MANAGER, "house", CurrencySet("EUR", 2))
+    for _ in range(2):
+        house.wheel.move(2, bet("red", 125)).deal().void()
+    cards = house.salon.table("knucklebones", 2)
+    play_a_step(cards, random := Random(1))
+    while not cards.round.draws:
+        play_a_step(cards, random)
+    said = house.verify().stdout
+    assert "late_void of 2.55 at" in said and ", 1.25 at stake" in said  # With the 5 that the house voided before.
+    assert re.search(r"knucklebones, opened at \d+\): \d+ (draw|withheld event)s?, \d+\.\d\d at stake", said)
