@@ -33,8 +33,8 @@ def answers_before_the_commit():
     async def decide_and_answer(batch, orders):
         await decide(batch, orders)
         for order, answer in batch.answers:
-            if not order.answered.done() and not isinstance(answer, Exception):
-                order.answered.set_result(answer)
+            if not order.answered.done():
+                (order.answered.set_exception if isinstance(answer, Exception) else order.answered.set_result)(answer)
 
     Batch.decide = decide_and_answer
 
