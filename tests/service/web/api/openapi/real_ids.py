@@ -7,6 +7,7 @@ import json
 import os
 import re
 import uuid
+from calendar import isleap
 from random import Random
 
 import schemathesis
@@ -19,6 +20,7 @@ REAL = json.loads(os.environ["FUZZ_IDS"])
 RANDOM = Random(1)
 
 _is_key = re.compile(r"[!#-~][ -~]{0,254}").fullmatch
+_is_leap_day = re.compile(r"([0-9]{4})-02-29(\.[0-9]{2})?").fullmatch
 
 
 @schemathesis.hook
@@ -32,6 +34,8 @@ def before_call(context, case, kwargs):
         for name, value in part.items() if isinstance(part, dict) else ():
             if name in REAL and _is_id(value):
                 part[name] = RANDOM.choice(REAL[name])
+            elif isinstance(value, str) and (day := _is_leap_day(value)) and not isleap(int(day[1])):
+                part[name] = value.replace("-02-29", "-02-28")  # A day's pattern cannot tell which years have it.
     if isinstance(case.body, dict) and isinstance(named := case.body.get("players"), list):
         case.body["players"] = [RANDOM.choice(REAL["player"]) if _is_id(each) else each for each in named]
     if isinstance(case.body, dict) and type(position := case.body.get("position")) is int and 0 < position < 2**53:
