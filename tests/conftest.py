@@ -11,6 +11,8 @@ from bryony_service.postgres.embedded import EmbeddedServer
 from tests.databases import Databases
 from tests.floor import Floor, serve
 
+pytest.register_assert_rewrite("tests.compatibility.unfinished")
+
 _LOG = io.BytesIO()
 
 
