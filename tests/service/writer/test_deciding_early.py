@@ -13,6 +13,7 @@ from bryony_service.base import clock
 from bryony_service.node.house import Done
 from bryony_service.writer import writer as writing
 from bryony_service.writer.orders import Order
+from tests.databases import skip_on_citus, waiting_on_locks
 from tests.floor import code, eventually
 from tests.process import bryony
 
@@ -41,9 +42,9 @@ class Till:
     async def while_committing(self, key, command):
         """Gives the answer to come, while the database makes the command's commit wait."""
         holder = await asyncpg.connect(self.floor.database.superuser)
-        await holder.execute("BEGIN; UPDATE heads SET size = size")
+        await holder.execute("BEGIN; UPDATE heads SET size = size WHERE house = 'main'")
         answer = self.submit(key, command)
-        await eventually(lambda: self.floor.sql(WAITING))
+        await waiting_on_locks(self.floor.database)
         try:
             yield answer
         finally:
@@ -86,6 +87,7 @@ async def test_they_are_decided_again_if_the_commit_before_them_does_nothing(til
 
 
 async def test_they_act_once_if_the_commit_before_them_loses_its_connection(till, patient):
+    await skip_on_citus(till.floor.database, "the commit waits in a session on a worker")
     async with till.while_committing("first", BoughtIn(90)) as first:
         second = till.submit("a", CashedOut(60))
         await till.floor.sql(f"SELECT pg_terminate_backend(pid) FROM ({WAITING}) AS waiting")
