@@ -6,7 +6,7 @@ import sys
 import uvloop
 
 from bryony_service.web.server import tune_process
-from tests.bench import bets, clients, crowd, greed, growth, outside, witness
+from tests.bench import bets, clients, crowd, greed, growth, outside, quiet, witness
 from tests.bench.figures import Figures
 from tests.bench.history import durable_database
 
@@ -16,7 +16,7 @@ def main():
     parser.add_argument(
         "which",
         nargs="?",
-        choices=("bets", "clients", "crowd", "greed", "growth", "outside", "witness"),
+        choices=("bets", "clients", "crowd", "greed", "growth", "outside", "quiet", "witness"),
         default="bets",
     )
     parser.add_argument("--runs", type=int, default=3, help="how many times to take each measure")
@@ -36,11 +36,8 @@ def main():
         elif flags.which == "witness":
             uvloop.run(witness.measure(figures, *first[:2], flags.events or 200_000, flags.runs, flags.seconds))
         else:
-            uvloop.run(
-                {"bets": bets, "clients": clients, "crowd": crowd, "greed": greed}[flags.which].measure(
-                    figures, *first, flags.runs, flags.seconds
-                )
-            )
+            module = {"bets": bets, "clients": clients, "crowd": crowd, "greed": greed, "quiet": quiet}[flags.which]
+            uvloop.run(module.measure(figures, *first, flags.runs, flags.seconds))
     sys.exit(bool(figures.missed))
 
 
