@@ -13,6 +13,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
+from bryony_domain.games.catalogue import GAMES
 from bryony_service.demo.bots import Bots, Staff
 from bryony_service.demo.client import Client
 from bryony_service.usecases.seed_files import Seed, SeedTable
@@ -75,6 +76,8 @@ def _edge_table(rows: list[dict[str, Any]], names: dict[str, str]) -> Table:
     table.add_section()
     totals: list[Any] = [sum(row[column] for row in figures.values()) for column in range(5)]
     table.add_row("All tables", *_cells(*totals), style="bold")
+    if any(row["game"] not in GAMES for row in rows):
+        table.caption, table.caption_justify = "The luck leaves out counted tables and outside games.", "left"
     return table
 
 

@@ -92,6 +92,7 @@ async def test_the_demo_plays_every_table_balances_its_books_and_is_audited_as_t
     played = await bryony("demo", "--data", tmp_path / "night", "--port", 0, "--rounds", 1, "--exit")
     assert played.returncode == 0, played.stderr
     assert ["Sum", "0"] in [line.split() for line in played.stdout.splitlines()]
+    assert "The luck leaves out counted tables and outside games." in played.stdout
     monkeypatch.chdir(tmp_path / "night/audit")
     shown = dict(re.findall(r"^\$ bryony (verify .*)\n((?:[^$`\n].*\n)+)", (ROOT / "README.md").read_text(), re.M))
     assert len(shown) == 2
