@@ -10,15 +10,13 @@ from tests.bench import bets, clients, crowd, greed, growth, outside, quiet, wit
 from tests.bench.figures import Figures
 from tests.bench.history import durable_database
 
+UNSIZED = {"bets": bets, "clients": clients, "crowd": crowd, "greed": greed, "quiet": quiet}
+"""Those that take neither --events nor --refs."""
+
 
 def main():
     parser = argparse.ArgumentParser("make bench", description=__doc__)
-    parser.add_argument(
-        "which",
-        nargs="?",
-        choices=("bets", "clients", "crowd", "greed", "growth", "outside", "quiet", "witness"),
-        default="bets",
-    )
+    parser.add_argument("which", nargs="?", choices=sorted([*UNSIZED, "growth", "outside", "witness"]), default="bets")
     parser.add_argument("--runs", type=int, default=3, help="how many times to take each measure")
     parser.add_argument("--seconds", type=int, default=8, help="the length of each run, 2 or more")
     parser.add_argument("--events", type=int, help="the longer log: 5,000,000 for growth, 200,000 for witness")
@@ -36,8 +34,7 @@ def main():
         elif flags.which == "witness":
             uvloop.run(witness.measure(figures, *first[:2], flags.events or 200_000, flags.runs, flags.seconds))
         else:
-            module = {"bets": bets, "clients": clients, "crowd": crowd, "greed": greed, "quiet": quiet}[flags.which]
-            uvloop.run(module.measure(figures, *first, flags.runs, flags.seconds))
+            uvloop.run(UNSIZED[flags.which].measure(figures, *first, flags.runs, flags.seconds))
     sys.exit(bool(figures.missed))
 
 
