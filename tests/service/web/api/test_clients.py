@@ -153,7 +153,7 @@ async def test_a_private_tables_rounds_are_read_by_no_guest_but_the_invited(floo
     anne, bess = await floor.player(), await floor.player()
     table = (await floor.manager.post("/tables", {"game": "roulette", "bank": 1000, "invited": [anne]}))["id"]
     await floor.dealer.post(f"/tables/{table}/seats", {"player": anne})
-    await floor.bet(table, anne)
+    await floor.bet(table, anne, "straight", numbers=[17])  # After zero, a bet on red would keep the round live.
     round = (await floor.dealer.post(f"/tables/{table}/deal"))["round"]
     invited, stranger = [await floor.token("player", player=each) for each in (anne, bess)]
     for part in ("", "/events", "/events?after=999", "/steps", f"/steps?as={anne}", "/draws", "/receipt"):
