@@ -16,7 +16,8 @@ from bryony_domain.core.times import later
 from bryony_domain.house.approvals import Approval, ApprovalDeclined
 from bryony_domain.house.controls import controls
 from bryony_domain.house.people import person_of
-from bryony_domain.house.roles import OWNERS, SIGNING_IN, STAFF, StaffRole, covers
+from bryony_domain.house.powers import powers_of
+from bryony_domain.house.roles import MANAGERS, OWNERS, PROVIDERS, SIGNING_IN, STAFF, StaffRole, covers
 from bryony_domain.house.tokens import Member, Token, TokenRevoked, find_serving, has_expired, require_new_id
 from bryony_domain.ledger.codes import BAD_ID, INVALID_REQUEST
 from bryony_domain.ledger.refusals import Refusal, Rejection, Unauthorized
@@ -116,12 +117,20 @@ def change_role(decision: Decision, changed: RoleChanged) -> None:
         return
     _end_sessions(decision)
     for token in _live_tokens(decision):
-        known = token.staff == member.id or (token.issuer == member.id and token.role in STAFF)
-        if known and not covers(changed.role, token.role):
+        if member.id in (token.staff, token.issuer) and _outranks(decision.books, token, changed.role):
             decision.emit(TokenRevoked(), stream=token.id)
     for invited in _could_know(decision.books, member.id):
         if not covers(changed.role, invited.role):
             decision.emit(InvitationWithdrawn(), stream=invited.id)
+
+
+def _outranks(books: Books, token: Token, role: str) -> bool:
+    """A provider pays out, and a client's powers are a manager's. Other programs and guests only play or read."""
+    if token.role in STAFF:
+        return not covers(role, token.role)
+    if token.role in PROVIDERS:
+        return role not in OWNERS
+    return role not in MANAGERS and bool(powers_of(books, token.id).grant.may)
 
 
 @fact("staff.dismissed")

@@ -126,7 +126,7 @@ class RoleRequest(Explained, frozen=True, kw_only=True):
 
 @usecase(by=OWNERS)
 async def change_role(call: Call, staff: str, body: RoleRequest) -> Answer[Done]:
-    """Change a role. It ends that person's sessions, and revokes their tokens that could do more than they now may."""
+    """Change a role. It ends that person's sessions, and revokes tokens they hold or issued that outrank the new one."""
     return await _change(call, staff, RoleChanged(body.role), body.reason)
 
 

@@ -6,6 +6,7 @@ from bryony_domain.core.times import later
 from bryony_domain.house.approvals import Approval, ApprovalGranted, ThresholdSet
 from bryony_domain.house.cage import BoughtIn, CashedOut
 from bryony_domain.house.controls import ControlChanges, ControlsSet
+from bryony_domain.house.powers import Grant, PowersSet
 from bryony_domain.house.sign_in import CodeIssued, CodeRedeemed
 from bryony_domain.house.staff import (
     Dismissed,
@@ -17,7 +18,7 @@ from bryony_domain.house.staff import (
     StaffSignedOut,
 )
 from bryony_domain.house.tills import TillOpened
-from bryony_domain.house.tokens import Member, TokenIssued, TokenRevoked
+from bryony_domain.house.tokens import Member, Token, TokenIssued, TokenRevoked
 from bryony_domain.tables.witnesses import WitnessAppointed
 from bryony_service.base.cosignatures import Cosigner
 from tests.forgery import Log
@@ -139,6 +140,23 @@ def test_an_owner_who_is_demoted_knows_no_secret_above_their_new_role(salon):
     salon.do("stf_level", "stf_level", PasswordSet(since(salon, "stf_level")))
     with refused("bad_invitation"):
         salon.do("stf_above", "stf_above", PasswordSet(since(salon, "stf_above")))
+
+
+@pytest.mark.parametrize(
+    ("role", "kept"), [("manager", {"website", "giver"}), ("cashier", {"website"}), ("auditor", {"website"})]
+)
+def test_an_owner_who_is_demoted_keeps_no_program_that_moves_more_coin_than_they_may(salon, role, kept):
+    member = hire(salon, "owner")
+    own = session(salon, member)
+    roles = {"website": "client", "giver": "client", "slots": "provider"}
+    tokens = {name: token_of(salon, None, of, by=own) for name, of in roles.items()}
+    tokens["another's"] = token_of(salon, None, "client")
+    for name in ("giver", "another's"):
+        salon.do(OWNER, tokens[name], PowersSet(Grant(("give_gifts",))))
+
+    salon.do(OWNER, member, RoleChanged(role))
+
+    assert {name for name, id in tokens.items() if not salon.books.get(Token, id).revoked} == kept | {"another's"}
 
 
 def test_an_invitation_works_once_for_three_days_and_a_reset_ends_the_password_and_its_sessions(salon):
