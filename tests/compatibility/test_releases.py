@@ -4,6 +4,7 @@ import contextlib
 import gzip
 import io
 import json
+import subprocess
 from itertools import chain
 from pathlib import Path
 
@@ -25,7 +26,9 @@ from tests.compatibility.tables import schema_of
 from tests.compatibility.unfinished import finish_all
 from tests.conftest import scratch_database
 from tests.contract import document
+from tests.databases import connected, waiting_on_locks
 from tests.floor import Caller, serve
+from tests.process import BRYONY
 from tests.wall_clock import WallClock
 from tests.witnesses import bryony
 
@@ -157,6 +160,35 @@ async def test_its_database_is_migrated_served_and_played_on(release, postgres, 
             assert await floor.node.houses["main"].writer.read(lambda books: books.house.versions) == newest()
             raised = [event["position"] for event in await floor.events(type="house.versions_raised")]
             assert len(raised) <= 1 and all(position > len(events_of(release)) for position in raised)
+            await is_sound(floor, house, checkpoint)
+
+
+@pytest.mark.parametrize(
+    ("lock", "stopped_at"),
+    [("LOCK events IN ACCESS SHARE MODE", ""), ("SELECT FROM requests FOR UPDATE", "UPDATE requests SET seal")],
+    ids=["migrating", "sealing"],
+)
+async def test_a_first_start_that_is_killed_half_way_loses_nothing(postgres, tmp_path, monkeypatch, lock, stopped_at):
+    release, house = RELEASES[0], kept(RELEASES[0], "house")
+    monkeypatch.setattr(clock, "now", lambda: house["at"])
+    async with scratch_database(postgres, migrated=False) as database:
+        checkpoint = await load_unmigrated(release, tmp_path, database.owner)
+        if stopped_at:
+            await upgrade.migrate(database.owner)
+        before = await schema_of(database.owner)
+        async with connected(database.owner) as holder, holder.transaction():
+            await holder.execute(lock)
+            command = [*BRYONY, "serve", "--data", tmp_path, "--port", "0", "--database-url", database.owner]
+            with subprocess.Popen(command) as node:
+                try:
+                    await waiting_on_locks(database, statement=stopped_at)
+                finally:
+                    node.kill()
+        assert await schema_of(database.owner) == before
+
+        await upgrade.migrate(database.owner, postgres.service_role)
+        async with served(release, tmp_path, database) as floor:
+            await answers_as_before(floor, house)
             await is_sound(floor, house, checkpoint)
 
 
