@@ -9,12 +9,10 @@ import jsonschema_rs
 from bryony_service.web.api import openapi
 from bryony_service.web.api.app import application
 from bryony_service.web.api.openapi.schemas import nodes
-from bryony_service.web.console import app as console
 
 
 @cache
 def document():
-    console.application()  # A node's document lists the codes that only its pages give, too.
     return json.loads(json.dumps(openapi.document(application())))
 
 

@@ -50,7 +50,9 @@ BATCH_UNDONE = FailedDependency.declare(
     "batch_undone", "Another command of an atomic batch was refused. `field` names it."
 )
 TOO_MANY_EXPORTS = TooMany.declare("too_many_exports", "The node is sending too many exports.")
+TOO_MANY_GUESSES = TooMany.declare("too_many_guesses", "After wrong passwords or one-time codes, the next must wait.")
 TOO_MANY_REQUESTS = TooMany.declare("too_many_requests", "The token has too many requests under way.")
+TOO_MANY_SIGN_INS = TooMany.declare("too_many_sign_ins", "The node is checking too many passwords.")
 TOO_MANY_STREAMS = TooMany.declare("too_many_streams", "The token has too many streams open.")
 TOO_MANY_UPLOADS = TooMany.declare("too_many_uploads", "The node is taking too many large files.")
 DATABASE_UNAVAILABLE = Unavailable.declare("database_unavailable", "The database did not answer.")

@@ -11,9 +11,7 @@ import pyotp
 from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
 
-from bryony_service.base.answers import TooMany
-
-TOO_MANY_SIGN_INS = TooMany.declare("too_many_sign_ins", "The node is checking too many passwords.")
+from bryony_service.base.codes import TOO_MANY_SIGN_INS
 
 HASHING_LIMIT = 32
 """Passwords that wait to be hashed, from browsers that the house does not know."""

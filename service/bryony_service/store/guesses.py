@@ -5,10 +5,8 @@ from hashlib import blake2b
 
 from bryony_domain.core.times import later
 from bryony_service.base import clock
-from bryony_service.base.answers import TooMany
+from bryony_service.base.codes import TOO_MANY_GUESSES
 from bryony_service.postgres.database import Database
-
-TOO_MANY_GUESSES = TooMany.declare("too_many_guesses", "After wrong passwords or one-time codes, the next must wait.")
 
 _WAITS = (0, 0, 0, 0, 5, 10, 20, 40, 80, 160, 300, 900)
 """In seconds, after each wrong guess. The last holds for all that follow."""
