@@ -18,8 +18,6 @@ _LOG = io.BytesIO()
 
 def pytest_configure(config):
     logs.configure("info", _LOG)
-    # A command that a test runs in this process would take the log from every later test.
-    logs.configure = lambda level: None
     config.addinivalue_line("markers", "database: uses the session's PostgreSQL, which may be BRYONY_TEST_DATABASE_URL")
 
 

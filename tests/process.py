@@ -6,15 +6,18 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 from tests.floor import Floor, client_for
 
 BRYONY = (sys.executable, "-m", "bryony_service")
+WITH_A_CLOCK = (sys.executable, "-P", str(Path(__file__).with_name("faults") / "launch.py"))
+"""Its clock is ahead by the seconds in the file that FAULTS_CLOCK names."""
 
 
-async def bryony(*arguments, env=None):
+async def bryony(*arguments, env=None, program=BRYONY):
     """Runs to its end, and gives a `CompletedProcess`."""
-    command = [*BRYONY, *map(str, arguments)]
+    command = [*program, *map(str, arguments)]
     return await asyncio.to_thread(
         subprocess.run, command, capture_output=True, text=True, timeout=240, env=os.environ | (env or {})
     )

@@ -5,14 +5,12 @@ import contextlib
 import os
 import signal
 import subprocess
-import sys
-from pathlib import Path
 
 from bryony_service.postgres import schema
 from bryony_service.postgres.embedded import EmbeddedServer
 from tests.databases import execute
 from tests.faults.wire import Wire
-from tests.process import Service
+from tests.process import WITH_A_CLOCK, Service
 
 DISK_MB = 1_024
 
@@ -63,12 +61,12 @@ class Postgres(EmbeddedServer):
 
 
 class Node(Service):
-    program = (sys.executable, str(Path(__file__).with_name("launch.py")))
+    program = WITH_A_CLOCK
 
     def __init__(self, folder, name, wire, broken):
         self.wire, self._clock = wire, folder / f"{name}.clock"
         self._clock.write_text("0")
-        env = {"FAULTS_CLOCK": str(self._clock), "FAULTS_BROKEN": broken or "", "PYTHONSAFEPATH": "1"}
+        env = {"FAULTS_CLOCK": str(self._clock), "FAULTS_BROKEN": broken or ""}
         env["PYTHONDONTWRITEBYTECODE"] = ""  # Or each restart compiles everything again.
         super().__init__(folder / "data", "--database-url", wire.url, log=folder / f"{name}.log", env=env)
 

@@ -1,18 +1,19 @@
 """Two months, with a correction and a late count that cross between them. tests/two_months.py has the arithmetic."""
 
-import asyncio
 import contextlib
 import csv
 import io
 import shlex
 import sqlite3
+import time
 import zipfile
+from datetime import datetime
 
 import pytest
-from click.testing import CliRunner
 
-from bryony_service.cli import main
+from bryony_service.base import clock
 from tests.floor import code
+from tests.process import WITH_A_CLOCK, bryony
 from tests.service.reports.test_hledger import hledger, pytestmark  # noqa: F401
 from tests.two_months import FEBRUARY, JANUARY, VAULT, two_months
 from tests.wall_clock import WallClock
@@ -42,9 +43,11 @@ def wall(monkeypatch):
     return WallClock(monkeypatch, "2026-01-30T20:00")
 
 
-async def bryony(*arguments):
-    """In this process, whose clock the test has set."""
-    return await asyncio.to_thread(CliRunner().invoke, main, list(map(str, arguments)), catch_exceptions=False)
+async def pack_of(floor, month, output):
+    ahead = floor.folder.with_suffix(".clock")
+    ahead.write_text(str(datetime.fromisoformat(clock.now()).timestamp() - time.time()))
+    beside = "--data", floor.folder, "--database-url", floor.database.service
+    return await bryony("pack", month, "-o", output, *beside, program=WITH_A_CLOCK, env={"FAULTS_CLOCK": str(ahead)})
 
 
 def table(path):
@@ -63,8 +66,7 @@ async def test_the_pack_the_verifiers_file_and_hledger_agree_to_the_coin(floor, 
     await two_months(floor, wall)
     january = await floor.auditor.send("GET", "/reports/pack?month=2026-01")
     (tmp_path / "2026-01.zip").write_bytes(january.content)
-    beside = "--data", floor.folder, "--database-url", floor.database.service
-    assert (await bryony("pack", "2026-02", "-o", tmp_path / "2026-02.zip", *beside)).exit_code == 0
+    assert (await pack_of(floor, "2026-02", tmp_path / "2026-02.zip")).returncode == 0
 
     for month, wins in WINS.items():
         pack = tmp_path / month
@@ -76,7 +78,7 @@ async def test_the_pack_the_verifiers_file_and_hledger_agree_to_the_coin(floor, 
         assert all(file.name in readme for file in pack.iterdir() if file.name != "README.txt")
         verify = next(shlex.split(line)[1:] for line in readme.splitlines() if line.startswith("bryony "))
         verdict = await bryony(*verify)
-        assert verdict.exit_code == 0, verdict.output
+        assert verdict.returncode == 0, verdict
 
         with contextlib.closing(sqlite3.connect(pack / "audit.sqlite")) as derived:
             by_game = "SELECT game, sum(win) FROM table_days WHERE month = ? GROUP BY game"
@@ -103,7 +105,7 @@ async def test_the_pack_the_verifiers_file_and_hledger_agree_to_the_coin(floor, 
             doctored.writeheader()
             doctored.writerows(closes)
         caught = await bryony(*verify)
-        assert caught.exit_code == 1 and closes[0]["day"] in caught.output and "win" in caught.output, caught.output
+        assert caught.returncode == 1 and closes[0]["day"] in caught.stdout and "win" in caught.stdout, caught
     assert sum(int(row["paid"]) for row in table(tmp_path / "2026-01/cage.csv")) == 70
 
 
@@ -111,7 +113,6 @@ async def test_there_is_no_pack_of_a_month_that_the_house_has_not_had(floor, tmp
     assert code(await floor.auditor.send("GET", "/reports/pack?month=2025-12")) == (404, "day_not_found")
     for month in ("2026-13", "January", "2026-1", "9999-12"):
         assert code(await floor.auditor.send("GET", f"/reports/pack?month={month}")) == (400, "invalid_request")
-    beside = "--data", floor.folder, "--database-url", floor.database.service
-    refused = await bryony("pack", "2026-02", "-o", tmp_path / "pack.zip", *beside)
-    assert refused.exit_code == 1 and "has no gaming day" in refused.output
+    refused = await pack_of(floor, "2026-02", tmp_path / "pack.zip")
+    assert refused.returncode == 1 and "has no gaming day" in refused.stderr
     assert not list(tmp_path.glob("*pack*"))
