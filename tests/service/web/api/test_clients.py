@@ -16,7 +16,7 @@ from tests.service.web.api.test_every_route import ROUTES, body_of, path_of
 from tests.service.web.api.test_streams import take
 from tests.witnesses import Appointed
 
-ODD = "chat/ß 7%2F?#@x"
+ODD = "gateway/ß 7%2F?#@x"
 ALL = ["open_tables", "give_gifts", "move_cash", "erase"]
 BET = {"type": "bet", "kind": "red", "amount": 10}
 
@@ -61,7 +61,7 @@ async def test_a_ref_of_any_characters_stands_in_a_path_a_query_and_a_body_and_i
     assert [(it["id"], it["ref"]) for it in (await bot.get("/tables", player=ref, ref=ODD))["tables"]] == [(table, ODD)]
     (refusal,) = (await floor.cashier.get(f"{who}/refusals"))["refusals"]
     assert refusal["request"].endswith(f"/tables/{table}/seats/{player}")
-    assert "chat" not in (await floor.auditor.send("GET", "/export")).text + service_log.getvalue().decode()
+    assert "gateway" not in (await floor.auditor.send("GET", "/export")).text + service_log.getvalue().decode()
     for path, body, holder in (("/players", {"name": "Twin"}, player), ("/tables", {"game": "merelon"}, table)):
         assert facts(await bot.send("POST", path, body | {"ref": ODD})) == {
             "code": "ref_taken",

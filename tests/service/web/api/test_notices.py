@@ -1,6 +1,7 @@
 """The feed of notices."""
 
 import json
+import re
 
 from bryony_domain.core.times import later
 from bryony_service.base import clock
@@ -36,7 +37,7 @@ async def test_a_client_hears_of_all_that_touches_its_players_in_order_and_witho
     await floor.client.post(f"/players/{player}/self-exclusions", {"days": 1})
     until = (await floor.client.get(f"/players/{player}/limits"))["excluded_until"]
     day = (await floor.manager.post("/days/current/close"))["day"]
-    assert "nne" not in json.dumps(await notices(floor.manager))
+    assert not re.search(r"(?i)\banne|elliot", json.dumps(await notices(floor.manager)))
     await floor.manager.post(f"/players/{player}/erasure")
 
     def change(cause, amount, balance):
