@@ -1,9 +1,11 @@
 """A whole night, done in browsers alone. The API is asked only to check what the pages did."""
 
 import re
+from datetime import datetime
 
 from playwright.async_api import expect
 
+from bryony_service.base import clock
 from tests.floor import eventually
 from tests.process import bryony
 
@@ -28,6 +30,11 @@ async def press(page, name, notice):
 
 def last_part(page):
     return page.url.rpartition("/")[2]
+
+
+async def put_off_the_cut_off(floor):
+    """So that the house does not close the day by itself in the middle of a long test."""
+    await floor.manager.patch("/settings", {"cut_off_hour": (datetime.fromisoformat(clock.now()).hour + 12) % 24})
 
 
 async def welcome(staff, visitor, name):
@@ -65,6 +72,7 @@ async def staked(staff, coins):
 
 
 async def test_a_night_is_run_played_closed_and_audited(floor, visitor, tmp_path):
+    await put_off_the_cut_off(floor)
     staff = await visitor(floor.manager)
     (anne, hers), (odd, his) = [await welcome(staff, visitor, name) for name in ("Anne", ODD)]
 
@@ -108,6 +116,7 @@ async def test_a_night_is_run_played_closed_and_audited(floor, visitor, tmp_path
         await expect(phone.locator("#status")).to_contain_text("You won 35" if net > 0 else "You lost 1")
         assert await floor.balance(player) == had + net
 
+    await floor.auditor.get("/reports/edge", min_position=await floor.size())
     await follow(staff, "Accounts")
     await expect(staff.get_by_role("img", name=re.compile("Through the night the house won"))).to_be_visible()
     await follow(staff, "Gaming days", "Review and close today")

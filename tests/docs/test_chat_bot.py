@@ -55,12 +55,15 @@ async def play(floor):
     assert (net, balance) == (10 if pocket in RED else -10 if pocket else -5, 100 + net)
     assert challenged.startswith("You challenge zoë/2 for 20.")
 
-    poor, fought, top = await chat(floor, bot, "cass: bet 17 5", "zoë/2: duel anne", "anne: top")
+    poor, fought = await chat(floor, bot, "cass: bet 17 5", "zoë/2: duel anne")
     assert poor == "That needs 5, and there is only 0."
     annes, zoes = map(int, re.fullmatch(r"The cards are shown: anne (\S+), zoë/2 (\S+)\.", fought).groups())
     assert annes == -zoes
     players = (await floor.owner.get("/players", ref=["chat:anne", "chat:zoë/2"]))["players"]
     assert [(it["balance"], it["tables"]) for it in players] == [(balance + annes, []), (100 + zoes, [])]
+    size = (await floor.owner.get("/reports/trial-balance"))["position"]
+    await floor.owner.get("/reports/standings", min_position=size)
+    (top,) = await chat(floor, bot, "anne: top")
     # The demo's own guests play too, and may push the duel's loser off the list.
     ranked = {name: int(won) for name, won in re.findall(r"\d+\. (.+?) ([+-]\d+)(?:  |$)", top)}
     assert len(ranked) >= 2 and list(ranked.values()) == sorted(ranked.values(), reverse=True)

@@ -1,6 +1,7 @@
 import asyncio
 import csv
 import io
+import re
 
 import pytest
 
@@ -51,7 +52,7 @@ async def test_a_night_at_an_outside_game_reaches_the_close_the_reports_and_the_
     sheet = await game.provider.send("GET", f"{game.path}/transactions", params={"format": "csv"})
     assert sum(int(row["net"]) for row in csv.DictReader(io.StringIO(sheet.content.decode("utf-8-sig")))) == -129
 
-    (row,) = (await floor.auditor.get("/reports/edge", by="table"))["rows"]
+    (row,) = (await floor.auditor.get("/reports/edge", by="table", min_position=await floor.size()))["rows"]
     assert (row["rounds"], row["turnover"], row["house_win"], row["declared_win"]) == (3, 175, 129, 129)
     movements = (await floor.cashier.get(f"/players/{anne}/statement"))["movements"]
     assert (movements[-1]["cause"], movements[-1]["balance"]) == ("Payout from an outside game: jackpot", 871)
@@ -221,7 +222,7 @@ async def test_a_refs_text_stays_out_of_the_log_and_goes_with_its_player(floor, 
     anne, bede = await game.player(10), await game.player(10)
     first = (await game.debit("anne@example.org/1", anne, 10, round="anne-spin")).json()
     await game.debit("=1+1", bede, 1)
-    assert b"anne" not in (await floor.auditor.send("GET", "/export")).content
+    assert not re.search(r"\banne\b", (await floor.auditor.send("GET", "/export")).text)
     await floor.manager.post(f"/players/{anne}/erasure")
     assert [(each["ref"], each["round"]) for each in await game.listed()] == [(None, None), ("=1+1", None)]
     assert (await game.debit("anne@example.org/1", anne, 10, round="anne-spin")).json() == first

@@ -219,5 +219,6 @@ async def test_signing_in_again_does_not_let_a_person_review_their_own_exception
     await join(floor, "Mary", "manager")
     async with at_work(floor, "Mary") as browser:
         await browser.submit(f"/console/guests/{guest}", f"/console/guests/{guest}/coin/buy-ins", amount="12000")
+    await floor.auditor.get("/reports/exceptions", min_position=await floor.size())
     async with at_work(floor, "Mary") as browser:
         assert "a colleague must review it" in await browser.read("/console/audit/exceptions")

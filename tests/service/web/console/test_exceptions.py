@@ -35,6 +35,9 @@ async def test_the_floor_and_the_close_count_exceptions_until_another_person_rev
         page = await browser.get(here)
         assert "Large cash · 10,001" in words(page) and "Anne" in words(page)
         action = re.search(rf'action="({here}/[^"]+)"', page.text)[1]
-        assert "No exception awaits" in words(await browser.submit(here, action, reason="Passport seen"))
+        reviewed = await browser.submit(here, action, reason="Passport seen")
+        assert reviewed.url.path == here and "It is marked as reviewed" in words(reviewed)
+        await floor.auditor.get("/reports/exceptions", min_position=await floor.size())
+        assert "No exception awaits" in words(await browser.get(reviewed.url))
         assert "Passport seen" in words(await browser.get(f"{here}?day={day}"))
         assert "not reviewed" not in words(await browser.get("/console/floor"))

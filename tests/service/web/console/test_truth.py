@@ -145,6 +145,7 @@ async def test_by_player_says_whose_win_it_is(floor):
     table = await floor.table("roulette", anne, chance="recorded")
     await floor.bet(table, anne)
     await floor.spin(table, 2)
+    await floor.auditor.get("/reports/edge", min_position=await floor.size())
     async with browsing(floor, floor.auditor) as browser:
         page = await browser.read("/console/accounts", by="player")
     assert "Each win is the house’s" in page and "Anne +10" in page
