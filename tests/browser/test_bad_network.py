@@ -51,6 +51,7 @@ async def test_an_unanswered_move_keeps_its_key_when_the_page_is_opened_again(fl
         page = await context.new_page()
         async with page.expect_response("**/moves"):
             await page.goto(address)
+        await page.locator(".felt").wait_for()
         return page
 
     # The first bet reaches the house before the network fails, and the second does not.

@@ -1,6 +1,7 @@
 """A guest's lobby, table and purse, beyond the rules of any one game."""
 
 import re
+import time
 from itertools import combinations
 
 from playwright.async_api import expect
@@ -18,6 +19,15 @@ ODD_NAME = "<script>alert(1)</script><img src=x>"
 
 def number(page, pocket):
     return button(page, f"Straight {pocket}")
+
+
+async def click_at(target, moment, count):
+    """The page is told when the click was made, however long a busy machine takes to deliver it."""
+    await target.hover()
+    box, session = await target.bounding_box(), await target.page.context.new_cdp_session(target.page)
+    click = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2, "button": "left", "clickCount": count}
+    for type in ("mousePressed", "mouseReleased"):
+        await session.send("Input.dispatchMouseEvent", click | {"type": type, "timestamp": moment})
 
 
 async def stakes(floor, table, count):
@@ -86,8 +96,10 @@ async def test_a_double_tap_a_lost_answer_and_a_reload_each_pay_once(floor, visi
     page = await guest_at(floor, visitor, table, guest)
 
     # The second tap comes after the house has answered the first.
-    await button(page, "Red").dblclick(delay=100)
+    began = time.time()
+    await click_at(button(page, "Red"), began, count=1)
     await says(page, "You have staked 10")
+    await click_at(button(page, "Red"), began + 0.2, count=2)
 
     keys = []
 
