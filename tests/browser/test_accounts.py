@@ -49,9 +49,6 @@ async def test_a_cashier_is_invited_signs_in_with_a_code_is_dismissed_and_has_an
     await expect(owner.get_by_role("article")).to_contain_text(["Cas Reed"])
     await owner.get_by_label("What you found").fill("The cash is in the safe")
     await owner.get_by_role("button", name="Mark as reviewed").click()
-    await expect(owner.get_by_text("It is marked as reviewed")).to_be_visible()
-    await floor.auditor.get("/reports/exceptions", min_position=await floor.size())
-    await owner.reload()
     await expect(owner.get_by_text("No exception awaits a review")).to_be_visible()
 
 

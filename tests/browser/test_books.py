@@ -4,7 +4,7 @@ import json
 
 from playwright.async_api import expect
 
-from tests.browser.test_night import button, follow, last_part, open_table, press, put_off_the_cut_off, sit
+from tests.browser.test_night import button, follow, last_part, open_table, press, sit
 from tests.floor import Caller
 from tests.outside import Game
 from tests.process import bryony
@@ -38,7 +38,6 @@ async def close_till(cashier, pieces, total):
 
 
 async def test_a_night_with_tills_a_card_chips_and_tables_of_every_kind(floor, visitor, tmp_path):
-    await put_off_the_cut_off(floor)
     owner, manager = await visitor(floor.owner), await visitor(floor.manager)
     door, bar = await visitor(floor.cashier), await visitor(await floor.token("cashier"), phone=True)
     await follow(owner, "Controls")
@@ -114,8 +113,6 @@ async def test_a_night_with_tills_a_card_chips_and_tables_of_every_kind(floor, v
     await press(manager, "Rate", "The rating is entered")
     await fill(manager, Chips_in_the_tray="47", Cash_in_the_box="30")
     await press(manager, "Enter the count", "it adds 7.00 to the table’s win")
-    await floor.auditor.get("/reports/edge", min_position=await floor.size())
-    await manager.reload()
     await expect(manager.get_by_role("group", name="Nights").get_by_role("row").last).to_contain_text("+7.00200.003.00")
     await fill(bar, Chips_handed_in="43")
     await press(bar, "Redeem chips", "Redeemed chips for 43.00")

@@ -1,5 +1,7 @@
 from playwright.async_api import expect
 
+from tests.databases import connected
+
 
 async def test_a_script_calls_the_api_and_follows_a_stream_over_plain_http(floor, visitor):
     player = await floor.player()
@@ -30,3 +32,13 @@ async def test_a_wrong_token_is_explained_and_the_form_can_be_used_again(floor, 
     await page.get_by_label("Token or code").fill(floor.manager.token)
     await page.keyboard.press("Enter")
     await expect(page.get_by_role("heading", level=1)).to_have_text("The floor")
+
+
+async def test_the_floor_says_that_its_reports_are_behind_for_just_as_long_as_they_are(floor, visitor):
+    page = await visitor(floor.manager)
+    await floor.auditor.get("/reports/edge", min_position=await floor.size())
+    async with connected(floor.database.superuser) as blocker, blocker.transaction():
+        await blocker.execute("SELECT FROM cursors WHERE house = 'main' FOR UPDATE")
+        await floor.owner.post("/vault/deposits", {"amount": 1})
+        await expect(page.get_by_text("Reports are catching up")).to_be_visible()
+    await expect(page.get_by_text("Reports are catching up")).to_have_count(0)

@@ -35,7 +35,10 @@ class Follower:
         """While it is idle, whatever the log has gained is another node's to follow."""
         if self._following is None or self._position is None:
             return 0
-        return max(self._size() - self._position, 0)
+        return self.short_of(self._size())
+
+    def short_of(self, position: int) -> int:
+        return max(position - (self._position or 0), 0)
 
     def nudge(self) -> None:
         """The log has grown."""

@@ -59,6 +59,10 @@ class Call:
     """The use case that last let it in."""
     uncounted: bool = False
     """Whether a guest's command protects them, so that no allowance may stand in its way."""
+    patient: bool = False
+    """Whether its reports wait as long as for a `min_position`, because the caller will look for a write in them."""
+    unreported: int = 0
+    """The most events that a report which it has read may lack."""
     _turn: ReadTurn | None = None
 
     @property

@@ -137,11 +137,12 @@ async def require_in_log(call: Call, min_position: int | None) -> int:
 async def catch_up(call: Call, min_position: int | None) -> None:
     size = await require_in_log(call, min_position)
     try:
-        async with asyncio.timeout(GRACE_SECONDS if min_position is None else WAIT_SECONDS):
+        async with asyncio.timeout(GRACE_SECONDS if min_position is None and not call.patient else WAIT_SECONDS):
             await call.house.follower.reach(size if min_position is None else min_position)
     except TimeoutError:
         if min_position is not None:
             raise REPORT_BEHIND("The report has not reached `min_position` yet. Try again shortly.") from None
+        call.patient, call.unreported = False, max(call.unreported, call.house.follower.short_of(size))
 
 
 def require_few(rows: Sequence[object]) -> None:

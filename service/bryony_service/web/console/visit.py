@@ -95,9 +95,9 @@ class Visit:
 
     @property
     def reports_lack(self) -> int:
-        """How many of the newest events, if they are far behind."""
+        """How many of the newest events, if they are far behind, or if one on this page could wait no longer."""
         lag = self.call.house.follower.lag
-        return lag if lag > FAR_BEHIND else 0
+        return lag if lag > FAR_BEHIND else self.call.unreported
 
     @property
     def zone(self) -> tzinfo:
@@ -189,6 +189,7 @@ class Visit:
         if sealed := self.cookie("notice"):
             if opened := await unseal(self.node, "notice", sealed):
                 self.notice = opened[1].partition(" ")[::2]
+                self.call.patient = not self.reports_lack
             self.set_cookie("notice", "", 0)
 
     @property

@@ -1,7 +1,10 @@
 """The controls against theft, and the exceptions, as staff meet them."""
 
+import asyncio
 import re
 
+from bryony_service.usecases.reporting import GRACE_SECONDS
+from tests.databases import connected, waiting_on_locks
 from tests.service.web.console.browsing import browsing, words
 
 
@@ -35,9 +38,27 @@ async def test_the_floor_and_the_close_count_exceptions_until_another_person_rev
         page = await browser.get(here)
         assert "Large cash · 10,001" in words(page) and "Anne" in words(page)
         action = re.search(rf'action="({here}/[^"]+)"', page.text)[1]
-        reviewed = await browser.submit(here, action, reason="Passport seen")
-        assert reviewed.url.path == here and "It is marked as reviewed" in words(reviewed)
-        await floor.auditor.get("/reports/exceptions", min_position=await floor.size())
-        assert "No exception awaits" in words(await browser.get(reviewed.url))
+        assert "No exception awaits" in words(await browser.submit(here, action, reason="Passport seen"))
         assert "Passport seen" in words(await browser.get(f"{here}?day={day}"))
         assert "not reviewed" not in words(await browser.get("/console/floor"))
+
+
+async def test_a_slow_report_is_waited_for_after_a_form_and_is_otherwise_said_to_be_behind(floor):
+    await floor.cashier.post(f"/players/{await floor.player(0)}/buy-ins", {"amount": 10_001})
+    await floor.auditor.get("/reports/exceptions", min_position=await floor.size())
+    here = "/console/audit/exceptions"
+    async with browsing(floor, floor.manager) as browser, connected(floor.database.superuser) as blocker:
+        action = re.search(rf'action="({here}/[^"]+)"', (await browser.get(here)).text)[1]
+        async with blocker.transaction():
+            await blocker.execute("SELECT FROM cursors WHERE house = 'main' FOR UPDATE")
+            reviewing = asyncio.create_task(browser.submit(here, action, reason="Passport seen"))
+            await waiting_on_locks(floor.database)
+            await asyncio.sleep(2 * GRACE_SECONDS)
+        said = words(await reviewing)
+        assert "It is marked as reviewed" in said and "No exception awaits" in said and "catching up" not in said
+
+        async with blocker.transaction():
+            await blocker.execute("SELECT FROM cursors WHERE house = 'main' FOR UPDATE")
+            for _ in range(2):
+                await floor.owner.post("/vault/deposits", {"amount": 1})
+            assert "may leave out the newest 2 events" in await browser.read(here)

@@ -48,6 +48,6 @@ async def test_a_page_says_so_while_its_reports_are_far_behind(floor, monkeypatc
             await blocker.execute("SELECT FROM cursors WHERE house = 'main' FOR UPDATE")
             for _ in range(3):
                 await floor.owner.post("/vault/deposits", {"amount": 1})
-            assert "still leave out the newest 3 events" in await browser.read("/console/floor")
+            assert "may leave out the newest 3 events" in await browser.read("/console/floor")
         await floor.auditor.get("/reports/edge", min_position=await floor.size())
         assert "catching up" not in await browser.read("/console/floor")
