@@ -3,9 +3,11 @@
 import contextlib
 import io
 import os
+import time
 
 import pytest
 
+from bryony_domain.house.calendar import CUT_OFF_HOUR
 from bryony_service.base import logs
 from bryony_service.postgres.embedded import EmbeddedServer
 from tests.databases import Databases
@@ -24,6 +26,14 @@ def pytest_configure(config):
 def pytest_itemcollected(item):
     if "postgres" in getattr(item, "fixturenames", ()):
         item.add_marker("database")
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_protocol():
+    """A house closes its day by the real clock, so no test begins just before the usual cut-off."""
+    if (left := (3600 * CUT_OFF_HOUR - time.time()) % 86_400) < 180:
+        time.sleep(left)
+    return (yield)
 
 
 @pytest.fixture(autouse=True)

@@ -1,11 +1,9 @@
 """A whole night, done in browsers alone. The API is asked only to check what the pages did."""
 
 import re
-from datetime import datetime
 
 from playwright.async_api import expect
 
-from bryony_service.base import clock
 from tests.floor import eventually
 from tests.process import bryony
 
@@ -30,11 +28,6 @@ async def press(page, name, notice):
 
 def last_part(page):
     return page.url.rpartition("/")[2]
-
-
-async def put_off_the_cut_off(floor):
-    """So that the house does not close the day by itself in the middle of a long test."""
-    await floor.manager.patch("/settings", {"cut_off_hour": (datetime.fromisoformat(clock.now()).hour + 12) % 24})
 
 
 async def welcome(staff, visitor, name):
@@ -72,7 +65,6 @@ async def staked(staff, coins):
 
 
 async def test_a_night_is_run_played_closed_and_audited(floor, visitor, tmp_path):
-    await put_off_the_cut_off(floor)
     staff = await visitor(floor.manager)
     (anne, hers), (odd, his) = [await welcome(staff, visitor, name) for name in ("Anne", ODD)]
 
