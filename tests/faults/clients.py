@@ -182,8 +182,8 @@ class Cage:
 class Shift:
     """A manager who works one till after another, and keeps a counted table."""
 
-    def __init__(self, guests, table, manager, random):
-        self._guests, self._table, self._manager = guests, table, manager
+    def __init__(self, guests, table, manager, model, random):
+        self._guests, self._table, self._manager, self._model = guests, table, manager, model
         self._random = Random(random.random())
         self._till = None
 
@@ -191,8 +191,10 @@ class Shift:
         random, post = self._random, self._manager.post
         amount, tender = random.randint(1, 100), random.choice([{}, {"tender": "card"}])
         if self._till is None and noting:  # Its name takes a transaction, as a note does.
-            opened = await post("/tills", {"name": "Desk", "float": 50}, {"type": "till.opened"})
-            self._till = opened["id"]
+            if opened := await post("/tills", {"name": "Desk", "float": 50}, {"type": "till.opened"}):
+                self._till = opened["id"]
+            else:
+                self._model.complaints.append("tills: a manager who was told of no open till was refused one")
             return
         paid, guest = {"amount": amount} | tender, random.choice(self._guests)
         choices = [

@@ -33,6 +33,11 @@ async def cut(moment, in_transaction, night, node):
     await _at(night, node, moment, in_transaction=in_transaction)
 
 
+async def overtake_node(night, node):
+    """It has every request until it commits without the lock, and then the other node writes too."""
+    await _at(night, node, "after", lambda: None, in_transaction=False)
+
+
 async def kill_node(night, node):
     await _at_any_moment(night, node, node.process.kill)
     await node.kill()
@@ -208,6 +213,7 @@ MISHAPS = {
 } | {
     mishap.__name__: mishap
     for mishap in (
+        overtake_node,
         kill_node,
         kill_both_nodes,
         stop_node,

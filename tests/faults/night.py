@@ -101,7 +101,7 @@ class Night:
         self._tables = [Table(id, players, *map(self._client, tokens), self.random) for id, players, *tokens in seated]
         # Cashiers wait for an answer, where the others soon hang up and try again.
         self._cages = [Cage(guests, self._client(token, 30), self.model, self.random) for token in cashiers]
-        self._cages.append(Shift(guests, counted, self._client(pit_boss, 30), self.random))
+        self._cages.append(Shift(guests, counted, self._client(pit_boss, 30), self.model, self.random))
         self._cages.append(Provider(guests, slots, self._client(provider, 30), self.random))
         followed = [None, *(table.id for table in self.random.sample(self._tables, min(2, len(self._tables))))]
         self.model.streams = [Heard(table, self.model.start) for table in followed]

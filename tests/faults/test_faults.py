@@ -46,7 +46,7 @@ def test_the_disk_of_that_night_really_fills(tmp_path):
     [
         ("answers_before_the_commit", ["cut_before_statement"] * 3, {"commands"}),
         ("ignores_keys", ["cut_after_statement"], {"commands", "keys"}),
-        ("writes_without_checking_the_head", [], {"failure"}),
+        ("writes_without_checking_the_head", ["overtake_node"] * 10, {"failure"}),
         ("reads_without_checking_the_head", [], {"reads"}),
         ("drops_stream_messages", [], {"streams"}),
     ],
