@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import json
 import os
 import re
@@ -33,8 +34,9 @@ async def test_the_embedded_house_outlives_a_kill_of_either_process(tmp_path):
         os.kill(int(killed), signal.SIGKILL)
 
         async def back():
-            restarted = pid_file.exists() and pid_file.read_text().split()[:1] != [killed]
-            return restarted and (await floor.http.get(f"{service.url}/healthz")).is_success
+            with contextlib.suppress(FileNotFoundError):
+                restarted = pid_file.read_text().split()[:1] != [killed]
+                return restarted and (await floor.http.get(f"{service.url}/healthz")).is_success
 
         await eventually(back, 60)
         await floor.bet(table, player)
@@ -101,9 +103,8 @@ async def test_the_demo_plays_every_table_balances_its_books_and_is_audited_as_t
     for command, output in shown.items():
         repeated = await bryony(*command.split())
         assert f"$ bryony {command}\n{repeated.stdout.partition('Not checked')[0]}" in played.stdout
-        for line in re.sub(
-            r"\S*\d\S*|exception,", "…", output
-        ).splitlines():  # Ids and counts differ from night to night.
+        # Ids and counts differ from night to night, and plurals with them.
+        for line in re.sub(r"\S*\d\S*|exception,|(?<=closed day)s", "…", output).splitlines():
             assert Step(None, command, line).printed(repeated.stdout), repeated.stdout
     async with Service(tmp_path / "night") as service, service.floor() as floor:
         rows = (await floor.owner.get("/reports/edge", by="game"))["rows"]
@@ -112,8 +113,12 @@ async def test_the_demo_plays_every_table_balances_its_books_and_is_audited_as_t
             "outside",
             *(table.game for table in shipped_seed("longest_night").tables),
         }
-        shares = await floor.owner.get("/events", type="round.witnessed")
-        assert len(shares["events"]) == sum(table.witnessed for table in shipped_seed("longest_night").tables) > 0
+        # After a zero, a wheel's timer spins once more for its prisoners, if the night lasts that long.
+        opened = (await floor.owner.get("/events", type="round.opened", limit=1000))["events"]
+        sequels = {event["round"] for event in opened if event["data"].get("prisoners")}
+        witnessed = (await floor.owner.get("/events", type="round.witnessed"))["events"]
+        shares = [event for event in witnessed if event["round"] not in sequels]
+        assert len(shares) == sum(table.witnessed for table in shipped_seed("longest_night").tables) > 0
         tills = (await floor.owner.get("/tills", status="closed"))["tills"]
         assert [till["closes"][0]["difference"] for till in tills] == [-5, 0]
 
