@@ -2,6 +2,7 @@ import asyncio
 import gzip
 import io
 import json
+import zlib
 
 import asyncpg
 import pytest
@@ -270,18 +271,27 @@ async def test_an_older_backup_goes_through_the_migrations_after_its_rows_are_lo
     assert await sql(spare, "SELECT name FROM people") == [("ANNE",)]
 
 
+def flipped(packed):
+    """With a byte changed near its middle. A few flips only point to another copy of the same text, and harm nothing."""
+    for at in range(len(packed) // 2, len(packed)):
+        spoiled = packed[:at] + bytes([packed[at] ^ 0xFF]) + packed[at + 1 :]
+        try:
+            gzip.decompress(spoiled)
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            return spoiled
+    raise AssertionError("No flip damages it.")
+
+
 async def test_a_file_that_is_not_whole_or_not_ours_is_refused_with_its_cause(floor, tmp_path):
     await floor.player(name="Anne")
     whole = (await backup_of(floor)).getvalue()
     text = gzip.decompress(whole)
     export = (await floor.auditor.send("GET", "/export")).content
     await floor.sql("UPDATE alembic_version SET version_num = '9999'")
-    flipped = bytearray(whole)
-    flipped[len(whole) // 2] ^= 0xFF
     spoiled = [
         *((whole[:length], "cut short") for length in (10, len(whole) // 2, len(whole) - 1)),
         (gzip.compress(text[: text.rindex(b'{"mac"')]), "cut short"),
-        (bytes(flipped), "damaged"),
+        (flipped(whole), "damaged"),
         (gzip.compress(text.replace(b"Anne", b"Anna")), "changed since it was written"),
         (gzip.compress(text.replace(f"\t{floor.dealer.id}\t".encode(), b"\ttok_owner\t")), "changed since"),
         (whole + whole, "changed since it was written"),
