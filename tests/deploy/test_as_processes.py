@@ -2,8 +2,10 @@
 
 import asyncio
 import contextlib
+import itertools
 import json
 import os
+import random
 import re
 import shutil
 import socket
@@ -48,9 +50,12 @@ def test_the_installed_wheel_plays_the_demo_and_holds_every_file_of_the_source(i
     assert [path for path in wanted if not (packages / path).exists()] == []
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+def free_ports():
+    """Below those that the system hands out, so that no other test is given one before its server starts."""
+    for port in random.SystemRandom().sample(range(10_000, 20_000), 1_000):
+        with contextlib.suppress(OSError):
+            socket.create_server(("127.0.0.1", port)).close()
+            yield port
 
 
 @contextlib.contextmanager
@@ -67,7 +72,8 @@ class Composition:
 
     def __init__(self, image, server, folder):
         self.image, self.server, self.folder = image, server, folder
-        self.services, self.port, self.tls_port = composed(**DOT_ENV), free_port(), free_port()
+        self.services = composed(**DOT_ENV)
+        self.port, self.http_port, self.tls_port = itertools.islice(free_ports(), 3)
         (folder / "backups").mkdir()
 
     async def make_the_database(self):
@@ -121,7 +127,7 @@ class Composition:
     @contextlib.asynccontextmanager
     async def proxy(self):
         """Gives what trusts its certificate: for localhost, Caddy is its own authority."""
-        loopback = f"\n{{\n\tdefault_bind 127.0.0.1\n\thttp_port {free_port()}\n\thttps_port {self.tls_port}\n"
+        loopback = f"\n{{\n\tdefault_bind 127.0.0.1\n\thttp_port {self.http_port}\n\thttps_port {self.tls_port}\n"
         (self.folder / "Caddyfile").write_text((DEPLOY / "Caddyfile").read_text().replace("\n{\n", loopback, 1))
         settings = self.services["proxy"]["environment"] | {
             "UPSTREAM": f"127.0.0.1:{self.port}",
