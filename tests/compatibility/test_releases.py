@@ -165,7 +165,10 @@ async def test_its_database_is_migrated_served_and_played_on(release, postgres, 
 
 @pytest.mark.parametrize(
     ("lock", "stopped_at"),
-    [("LOCK events IN ACCESS SHARE MODE", ""), ("SELECT FROM requests FOR UPDATE", "UPDATE requests SET seal")],
+    [
+        ("LOCK events IN ACCESS SHARE MODE", ""),
+        ("SELECT FROM requests WHERE house = 'main' FOR UPDATE", "SET seal"),
+    ],
     ids=["migrating", "sealing"],
 )
 async def test_a_first_start_that_is_killed_half_way_loses_nothing(postgres, tmp_path, monkeypatch, lock, stopped_at):
