@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import json
 import os
+import random
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +23,14 @@ async def bryony(*arguments, env=None, program=BRYONY):
     return await asyncio.to_thread(
         subprocess.run, command, capture_output=True, text=True, timeout=240, env=os.environ | (env or {})
     )
+
+
+def free_ports(among):
+    """Give a range below those that the system hands out, so that no other test gets one while its server is down."""
+    for port in random.SystemRandom().sample(among, 1_000):
+        with contextlib.suppress(OSError):
+            socket.create_server(("127.0.0.1", port)).close()
+            yield port
 
 
 class Service:

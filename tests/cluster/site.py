@@ -6,12 +6,10 @@ loopback addresses, and each well-known port a free one.
 
 import contextlib
 import os
-import random
 import re
 import secrets
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -20,6 +18,7 @@ from pathlib import Path
 import pytest
 
 from bryony_service.postgres.embedded.child import Child, spawn_options, unprivileged_account
+from tests.process import free_ports
 
 DEPLOY = Path(__file__).parents[2] / "deploy" / "cluster"
 PORTS = (443, 2379, 2380, 5000, 5432, 6432, 8000, 8008)
@@ -55,7 +54,7 @@ class Site(contextlib.ExitStack):
         self.account = unprivileged_account()
         self._hand_over(self.folder)
         self._network = f"127.{1 + secrets.randbelow(250)}.{secrets.randbelow(250)}"
-        self.ports = dict(zip(PORTS, _free_ports(), strict=False))
+        self.ports = dict(zip(PORTS, free_ports(range(20_000, 32_000)), strict=False))
         roles = ("SUPERUSER", "OWNER", "SERVICE", "REPLICATION", "PATRONI")
         self.passwords = {role: secrets.token_hex(16) for role in roles}
 
@@ -125,11 +124,3 @@ class Site(contextlib.ExitStack):
         if self.account:
             os.chown(path, self.account.uid, self.account.gid)
         return path
-
-
-def _free_ports():
-    """Below those that the system hands out, so that no other test is given one while its server is down."""
-    for port in random.SystemRandom().sample(range(20_000, 32_000), 1_000):
-        with contextlib.suppress(OSError):
-            socket.create_server(("127.0.0.1", port)).close()
-            yield port

@@ -5,10 +5,8 @@ import contextlib
 import itertools
 import json
 import os
-import random
 import re
 import shutil
-import socket
 import ssl
 import subprocess
 import sys
@@ -21,6 +19,7 @@ from bryony_service.postgres.embedded import EmbeddedServer
 from tests.databases import execute, in_database
 from tests.deploy.files import DEPLOY, DOT_ENV, ROOT, composed, instructions, run, validator
 from tests.floor import Floor, eventually
+from tests.process import free_ports
 from tests.service.web.console.browsing import Browser
 
 pytestmark = pytest.mark.skipif(not os.environ.get("CI"), reason="installs every dependency anew; set CI=true")
@@ -50,14 +49,6 @@ def test_the_installed_wheel_plays_the_demo_and_holds_every_file_of_the_source(i
     assert [path for path in wanted if not (packages / path).exists()] == []
 
 
-def free_ports():
-    """Below those that the system hands out, so that no other test is given one before its server starts."""
-    for port in random.SystemRandom().sample(range(10_000, 20_000), 1_000):
-        with contextlib.suppress(OSError):
-            socket.create_server(("127.0.0.1", port)).close()
-            yield port
-
-
 @contextlib.contextmanager
 def running(*command, log, **options):
     with log.open("ab") as file, subprocess.Popen(command, stderr=file, cwd=log.parent, **options) as process:
@@ -73,7 +64,7 @@ class Composition:
     def __init__(self, image, server, folder):
         self.image, self.server, self.folder = image, server, folder
         self.services = composed(**DOT_ENV)
-        self.port, self.http_port, self.tls_port = itertools.islice(free_ports(), 3)
+        self.port, self.http_port, self.tls_port = itertools.islice(free_ports(range(10_000, 20_000)), 3)
         (folder / "backups").mkdir()
 
     async def make_the_database(self):
