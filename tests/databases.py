@@ -54,6 +54,15 @@ async def waiting_on_locks(database, count=1, statement=""):
         await eventually(lambda: connection.fetchval(waiting, count, statement))
 
 
+@contextlib.asynccontextmanager
+async def reports_stalled(floor):
+    """They catch up with the log, and then follow it no further."""
+    await floor.auditor.get("/reports/edge", min_position=await floor.size())
+    async with connected(floor.database.superuser) as blocker, blocker.transaction():
+        await blocker.execute("SELECT FROM cursors WHERE house = 'main' FOR UPDATE")
+        yield
+
+
 class Databases:
     def __init__(self, url):
         self.superuser_url = url

@@ -1,6 +1,6 @@
 from playwright.async_api import expect
 
-from tests.databases import connected
+from tests.databases import reports_stalled
 
 
 async def test_a_script_calls_the_api_and_follows_a_stream_over_plain_http(floor, visitor):
@@ -36,9 +36,7 @@ async def test_a_wrong_token_is_explained_and_the_form_can_be_used_again(floor, 
 
 async def test_the_floor_says_that_its_reports_are_behind_for_just_as_long_as_they_are(floor, visitor):
     page = await visitor(floor.manager)
-    await floor.auditor.get("/reports/edge", min_position=await floor.size())
-    async with connected(floor.database.superuser) as blocker, blocker.transaction():
-        await blocker.execute("SELECT FROM cursors WHERE house = 'main' FOR UPDATE")
+    async with reports_stalled(floor):
         await floor.owner.post("/vault/deposits", {"amount": 1})
         await expect(page.get_by_text("Reports are catching up")).to_be_visible()
     await expect(page.get_by_text("Reports are catching up")).to_have_count(0)

@@ -4,7 +4,7 @@ import asyncio
 import re
 
 from bryony_service.usecases.reporting import GRACE_SECONDS
-from tests.databases import connected, waiting_on_locks
+from tests.databases import reports_stalled, waiting_on_locks
 from tests.service.web.console.browsing import browsing, words
 
 
@@ -47,18 +47,16 @@ async def test_a_slow_report_is_waited_for_after_a_form_and_is_otherwise_said_to
     await floor.cashier.post(f"/players/{await floor.player(0)}/buy-ins", {"amount": 10_001})
     await floor.auditor.get("/reports/exceptions", min_position=await floor.size())
     here = "/console/audit/exceptions"
-    async with browsing(floor, floor.manager) as browser, connected(floor.database.superuser) as blocker:
+    async with browsing(floor, floor.manager) as browser:
         action = re.search(rf'action="({here}/[^"]+)"', (await browser.get(here)).text)[1]
-        async with blocker.transaction():
-            await blocker.execute("SELECT FROM cursors WHERE house = 'main' FOR UPDATE")
+        async with reports_stalled(floor):
             reviewing = asyncio.create_task(browser.submit(here, action, reason="Passport seen"))
             await waiting_on_locks(floor.database)
             await asyncio.sleep(2 * GRACE_SECONDS)
         said = words(await reviewing)
         assert "It is marked as reviewed" in said and "No exception awaits" in said and "catching up" not in said
 
-        async with blocker.transaction():
-            await blocker.execute("SELECT FROM cursors WHERE house = 'main' FOR UPDATE")
+        async with reports_stalled(floor):
             for _ in range(2):
                 await floor.owner.post("/vault/deposits", {"amount": 1})
             assert "may leave out the newest 2 events" in await browser.read(here)

@@ -3,7 +3,7 @@
 import pytest
 
 from bryony_service.web.console import visit
-from tests.databases import connected
+from tests.databases import reports_stalled
 from tests.service.web.console.browsing import FOR_PROGRAMS, browsing, words
 from tests.two_months import two_months
 from tests.wall_clock import WallClock
@@ -42,10 +42,8 @@ async def test_the_accountants_pages_give_the_figures_in_the_houses_money(floor,
 
 async def test_a_page_says_so_while_its_reports_are_far_behind(floor, monkeypatch):
     monkeypatch.setattr(visit, "FAR_BEHIND", 2)
-    async with browsing(floor, floor.manager) as browser, connected(floor.database.superuser) as blocker:
-        await floor.auditor.get("/reports/edge", min_position=await floor.size())
-        async with blocker.transaction():
-            await blocker.execute("SELECT FROM cursors WHERE house = 'main' FOR UPDATE")
+    async with browsing(floor, floor.manager) as browser:
+        async with reports_stalled(floor):
             for _ in range(3):
                 await floor.owner.post("/vault/deposits", {"amount": 1})
             assert "may leave out the newest 3 events" in await browser.read("/console/floor")
